@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { checkParams } from './check-params.js';
+import { checkTool } from './check-tool.js';
+import { milliseconds } from './duration.js';
+import { UsageError } from './errors.js';
+import { callback, checkFields, duration, firstDuplicate, schema } from './fields.js';
+import type { Job } from './job.js';
+import { inputJsonSchema, isRecursive } from './json-schema.js';
+
+const count = z.int().positive().optional();
+const dollars = z.number().positive().optional();
+
+const fields = z.strictObject({
+  name: z.string().regex(/^\w[\w.-]{0,99}$/, 'expected up to 100 letters, digits, dots, hyphens or underscores'),
+  model: z.string().min(1),
+  prompt: z.union([z.string().min(1), callback], 'expected text or a function'),
+  tools: z.array(z.unknown()),
+  input: schema.optional(),
+  output: schema.optional(),
+  system: z.union([z.string(), z.array(z.object({}))]).optional(),
+  params: z.object({}).optional(),
+  limits: z.strictObject({ costUsd: dollars, calls: count, turns: count, duration: duration.optional() }).optional(),
+  schedule: z
+    .strictObject({
+      cron: z.string(),
+      timezone: z.string().optional(),
+      input: z.unknown().optional(),
+      items: callback.optional(),
+      concurrency: count,
+      maxCostUsd: dollars,
+      pinned: z.string().optional(),
+    })
+    .optional(),
+  execution: z.enum(['hosted', 'local']).optional(),
+  threads: z.boolean().optional(),
+  pinned: z.string().optional(),
+  onPinnedFailure: z.enum(['fail', 'claude']).optional(),
+});
+
+export function checkJob(job: Job): void {
+  const what = `Job ${JSON.stringify(job?.name)}`;
+  checkFields(what, fields, job);
+  job.tools.forEach(checkTool);
+  if (job.output) inputJsonSchema(job.output, `The output of job "${job.name}"`);
+  if (job.limits?.duration !== undefined) milliseconds(job.limits.duration, `The duration of job "${job.name}"`);
+  checkParams(job);
+
+  const serverTools = (job.params?.tools ?? []).flatMap((tool) => ('name' in tool ? [tool.name] : []));
+  const twice = firstDuplicate([...job.tools.map(({ name }) => name), ...serverTools]);
+  if (twice) throw new UsageError(`${what} has two tools named "${twice}". Rename one.`);
+  if (job.execution !== 'local') checkHosted(what, job);
+}
+
+function checkHosted(what: string, job: Job): void {
+  if (job.model.startsWith('claude-haiku-4-5')) {
+    throw new UsageError(
+      `${what}: ${job.model} cannot call tools from code. Use another model, or execution: 'local'.`,
+    );
+  }
+  const recursive = job.tools.find((tool) => tool.callers !== 'direct' && isRecursive(tool.input));
+  if (recursive) {
+    throw new UsageError(
+      `${what}: tool "${recursive.name}" has a recursive input, which the API refuses for calls from code. Flatten it, or set callers: 'direct'.`,
+    );
+  }
+}

@@ -1,0 +1,28 @@
+import { UsageError } from './errors.js';
+
+/** The tool through which a job with an `output` schema hands in its answer. */
+export const SUBMIT_RESULT = 'submit_result';
+/** The tool through which Claude runs a cell in local execution. */
+export const RUN_PYTHON = 'run_python';
+export const CODE_EXECUTION = 'code_execution';
+
+const MOST_ID_CHARACTERS = 200;
+
+/** An id goes into Temporal, SQL and the terminal, and `#` parts it from a call's number. */
+export function checkId(id: string): void {
+  if (id.length <= MOST_ID_CHARACTERS && /^[^\p{C}#]+$/u.test(id) && id === id.trim()) return;
+  throw new UsageError(
+    `${JSON.stringify(id.slice(0, MOST_ID_CHARACTERS))} cannot be an id. Use 1 to ${MOST_ID_CHARACTERS} printable characters, without "#" or spaces at the ends.`,
+  );
+}
+
+export function callId(runId: string, seq: number): string {
+  return `${runId}#${seq}`;
+}
+
+/** The run and the call's number that an id names. A run's own id gives no number. */
+export function parseCallId(id: string): { runId: string; seq?: number } {
+  const [, runId = id, seq] = /^(.+)#(\d{1,9})$/.exec(id) ?? [];
+  checkId(runId);
+  return seq === undefined ? { runId } : { runId, seq: Number(seq) };
+}

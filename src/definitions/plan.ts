@@ -1,0 +1,118 @@
+import type { BetaTool, BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
+import { milliseconds } from './duration.js';
+import type { Job, Limits, Params } from './job.js';
+import { digest } from './json.js';
+import { inputJsonSchema, isRecursive, outputJsonSchema } from './json-schema.js';
+import { CODE_EXECUTION, RUN_PYTHON, SUBMIT_RESULT } from './names.js';
+import type { Tool } from './tool.js';
+
+/** What a run keeps from the moment it begins, whatever is deployed later. */
+export interface Plan {
+  model: string;
+  system?: Job['system'];
+  tools: BetaToolUnion[];
+  execution: 'hosted' | 'local';
+  /** The tools that a script can call. */
+  functions: string[];
+  /** By tool: see `contractOf`. */
+  contracts: Record<string, string>;
+}
+
+/** What a run takes afresh from the config when it is retried. */
+export interface Settings {
+  params: Omit<Params, 'tools'> & { max_tokens: number };
+  limits: Record<keyof Limits, number>;
+}
+
+const CALLER = 'code_execution_20260120';
+const CALLERS = { code: [CALLER], direct: ['direct'], both: ['direct', CALLER] } as const;
+
+/** A job's tools, with `submit_result` if it has an output. */
+export function toolsOf(job: Job): readonly Tool[] {
+  if (!job.output) return job.tools;
+  const submitResult: Tool = {
+    name: SUBMIT_RESULT,
+    description:
+      "Hands in the job's answer. The job is not done until you call it, best from the script that computed the answer. If you call it again, the last answer counts.",
+    input: job.output,
+    effect: 'read',
+    callers: job.execution !== 'local' && isRecursive(job.output) ? 'direct' : 'both',
+    run: (output) => output,
+  };
+  return [...job.tools, submitResult];
+}
+
+/** Changes when a call that was written for the tool could now mean something else. Its wording may change freely. */
+export function contractOf({ name, effect, input, output }: Tool): string {
+  const schemas = [inputJsonSchema(input, name), output && outputJsonSchema(output, name)];
+  const isWording = (key: string, value: unknown) =>
+    ['description', 'title'].includes(key) && typeof value === 'string';
+  return digest([
+    effect,
+    JSON.parse(JSON.stringify(schemas, (key, value) => (isWording(key, value) ? undefined : value))),
+  ]);
+}
+
+export async function planOf(job: Job): Promise<Plan> {
+  const execution = job.execution ?? 'hosted';
+  const tools = toolsOf(job);
+  const described = await Promise.all(tools.map(describe));
+  const functions = described.filter(({ callers }) => callers !== 'direct').map(({ tool }) => tool);
+  const serverTools = job.params?.tools ?? [];
+  const ownVersion = serverTools.some(({ type }) => type?.startsWith(CODE_EXECUTION));
+  const ours: BetaToolUnion[] =
+    execution === 'local'
+      ? [runPython(functions), ...described.filter(({ callers }) => callers !== 'code').map(({ tool }) => tool)]
+      : [
+          ...(ownVersion ? [] : [{ type: CALLER, name: CODE_EXECUTION } as const]),
+          ...described.map(({ tool, callers }) => ({ ...tool, allowed_callers: [...CALLERS[callers]] })),
+        ];
+  return {
+    model: job.model,
+    system: job.system,
+    tools: [...ours, ...serverTools],
+    execution,
+    functions: functions.map(({ name }) => name),
+    contracts: Object.fromEntries(tools.map((tool) => [tool.name, contractOf(tool)])),
+  };
+}
+
+export function settingsOf({ params: { tools: _, ...params } = {}, limits = {} }: Job): Settings {
+  return {
+    params: { max_tokens: 32_000, cache_control: { type: 'ephemeral' }, ...params },
+    limits: {
+      costUsd: limits.costUsd ?? 50,
+      calls: limits.calls ?? 100_000,
+      turns: limits.turns ?? 100,
+      duration: milliseconds(limits.duration ?? '24h'),
+    },
+  };
+}
+
+async function describe(tool: Tool): Promise<{ tool: BetaTool; callers: keyof typeof CALLERS }> {
+  const lines = [typeof tool.description === 'string' ? tool.description : await tool.description()];
+  if (tool.output) {
+    const schema = outputJsonSchema(tool.output, tool.name);
+    const form = schema.type === 'string' ? 'plain text' : 'JSON text (use json.loads)';
+    lines.push(`Returns ${form} with this schema: ${JSON.stringify(schema)}`);
+  }
+  lines.push('If the call fails, it returns text that starts with "Error:".');
+  const input_schema = inputJsonSchema(tool.input, tool.name);
+  return { tool: { name: tool.name, description: lines.join('\n\n'), input_schema }, callers: tool.callers ?? 'code' };
+}
+
+function runPython(functions: BetaTool[]): BetaTool {
+  const listed = functions.map(
+    ({ name, description, input_schema }) =>
+      `async def ${name}(args: dict) -> str\n${description}\nargs: ${JSON.stringify(input_schema)}`,
+  );
+  const introduction = `Runs Python in a sandbox with no network, and returns what it prints. Variables last from call to call, \
+and top-level await works. The global \`job_input\` holds the job's input, and \`as_of\` its date and time as ISO 8601 text: \
+read values from them, and do not write them into the code. Only what you print comes back to you, so filter and \
+add up in code. Use asyncio.gather for calls that do not depend on each other. These functions are defined:`;
+  return {
+    name: RUN_PYTHON,
+    description: [introduction, ...listed].join('\n\n'),
+    input_schema: { type: 'object', properties: { code: { type: 'string' } }, required: ['code'] },
+  };
+}

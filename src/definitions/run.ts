@@ -1,0 +1,62 @@
+export type Ending = 'completed' | 'incomplete' | 'failed' | 'cancelled';
+export type Status = 'running' | 'waiting' | Ending;
+
+export function hasEnded(status: Status): status is Ending {
+  return status !== 'running' && status !== 'waiting';
+}
+
+export interface Usage {
+  /** Those that were neither read from the cache nor written to it. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  /** Tokens and web searches, without container time. Null where the model's price is unknown. */
+  costUsd: number | null;
+}
+
+export interface WaitingCall {
+  call: string;
+  tool: string;
+  input: unknown;
+  reason: 'approval' | 'in_doubt';
+}
+
+export interface FailedCall {
+  call: string;
+  tool: string;
+  error: string;
+}
+
+/** Where an unfinished run stands. */
+export interface Progress {
+  /** The calls of the latest pause. */
+  calls: { done: number; total: number };
+  /** Null where the pause has no deadline. At zero the run is parked. */
+  msLeft: number | null;
+  /** Why the API is being tried again, if it is. */
+  notice: string | null;
+}
+
+export interface Run<Output = unknown> {
+  id: string;
+  job: string;
+  status: Status;
+  /** Claude's last words. */
+  text: string | null;
+  output: Output | null;
+  error: string | null;
+  dryRun: boolean;
+  rounds: number;
+  recoveries: number;
+  /** A call that is repeated after a recovery counts once. */
+  calls: { total: number; failed: number; declined: number };
+  effects: { done: number; reused: number };
+  usage: Usage;
+  waiting: WaitingCall[];
+  /** The first hundred calls that make the run incomplete. */
+  failures: FailedCall[];
+  /** In a dry run, the writes that would have been done. */
+  skippedWrites: { call: string; tool: string; input: unknown }[];
+  progress: Progress | null;
+}

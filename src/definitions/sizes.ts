@@ -1,0 +1,22 @@
+const MB = 1_000_000;
+
+/** The stated limits of size. Past one, the call or the run is refused with a message; nothing is cut. */
+export const SIZES = {
+  jobInput: 8 * MB,
+  callInput: 8 * MB,
+  callInputDepth: 100,
+  /** A result for a script, which never enters the model's context. */
+  result: 16 * MB,
+  /** A result that the model reads: about 50,000 tokens. */
+  directResult: 0.2 * MB,
+  /** The images and documents of one direct result, as base64. */
+  directMedia: 10 * MB,
+  /** The Messages API's own limit on a request. */
+  request: 32 * MB,
+  /** All the results of one pause of a local cell. */
+  localPause: 256 * MB,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  return `${Number((bytes / MB).toFixed(2))} MB`;
+}
