@@ -1,0 +1,51 @@
+import { randomInt } from 'node:crypto';
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Installation } from './installation.js';
+import { type Limits, MB } from './settings.js';
+
+// Not all of /usr: images keep applications in /usr/src and their settings in /usr/local/etc.
+const SYSTEM_PATHS = [
+  '/lib',
+  '/lib64',
+  '/usr/lib',
+  '/usr/lib64',
+  '/usr/share/zoneinfo',
+  '/etc/ld.so.cache',
+  '/etc/alternatives', // Debian links NumPy's BLAS through here.
+];
+
+/** The command that starts Python under bubblewrap, and the user that the driver must then become, if any. */
+export function bubblewrap(python: Installation, limits: Limits): { command: string[]; uid?: number } {
+  const asRoot = process.getuid?.() === 0;
+  const command = [
+    ['bwrap', '--die-with-parent', '--new-session', '--hostname', 'sandbox'],
+    ['--unshare-net', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
+    ['--cap-drop', 'ALL'],
+    asRoot ? ['--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID'] : ['--unshare-user', '--disable-userns'],
+    ['--proc', '/proc', '--dev', '/dev', '--remount-ro', '/dev'],
+    ['--perms', '1777', '--size', String(Math.ceil(limits.diskMb * MB)), '--tmpfs', '/tmp'],
+    ...visiblePaths(python).map((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
+    executableMounts(python.executable),
+    ['--remount-ro', '/', '--chdir', '/tmp', '--', python.executable],
+  ].flat();
+  // The kernel counts processes by user and exempts root, even inside a user namespace. So each sandbox of a root
+  // worker becomes a user of its own, from a range that systemd and the usual subordinate ids leave free.
+  return asRoot ? { command, uid: randomInt(0x7000_0000, 0x7ffe_0000) } : { command };
+}
+
+/** Never a whole prefix, which may be a home folder or a project. */
+function visiblePaths({ prefixes }: Installation): string[] {
+  const roots = prefixes.flatMap((prefix) => [prefix, realpathSync(prefix)]);
+  const own = roots.flatMap((root) => ['lib', 'lib64', 'pyvenv.cfg'].map((name) => join(root, name)));
+  return [...new Set([...SYSTEM_PATHS, ...own])];
+}
+
+/** Python finds its library by following the links to its executable, so they stay links. */
+function executableMounts(path: string): string[] {
+  const folder = ['--dir', dirname(path)];
+  if (!lstatSync(path).isSymbolicLink()) return [...folder, '--ro-bind', path, path];
+  const target = resolve(realpathSync(dirname(path)), readlinkSync(path));
+  const isVisible = SYSTEM_PATHS.includes(dirname(path));
+  return [...(isVisible ? [] : [...folder, '--symlink', target, path]), ...executableMounts(target)];
+}

@@ -1,0 +1,93 @@
+"""Runs cells, one after another, in one namespace."""
+
+import ast
+import asyncio
+import inspect
+import re
+import sys
+import types
+from typing import Any, NoReturn
+
+from .calls import Calls
+from .channel import Channel
+from .determinism import Clock, follow, seed_chance
+from .loop import CellLoop
+from .output import Output
+from .tracebacks import format_error, register_cell
+
+
+def serve(tools: list[str], variables: dict[str, object], seed: float, output_bytes: int) -> NoReturn:
+    channel, clock = Channel(), Clock()
+    calls = Calls(channel, clock)
+    loop = CellLoop(calls, clock)
+    loop.set_exception_handler(_report_unawaited)
+    loop.install()
+    follow(clock)
+    seed_chance(seed)
+    output = Output(output_bytes, lambda: channel.die("output"))
+
+    # A real module, since dataclasses and pickle look a class's module up by name.
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    namespace = vars(main)
+    namespace.update({re.sub(r"\W", "_", name): calls.tool(name) for name in tools})
+    namespace.update({name: calls.tool(name) for name in tools}, **variables)
+
+    channel.send(type="ready")
+    number = 0
+    while True:
+        cell = channel.receive()
+        number += 1
+        clock.set(cell["moment"])
+        output.attach()
+        try:
+            error = _run(cell["code"], register_cell(number, cell["code"]), namespace, loop)
+            output.attach()
+            return_code = _report(error)
+            _cancel_leftovers(loop, warn=error is None)
+        except MemoryError:
+            namespace.clear()  # Makes room to say so.
+            channel.die("memory")
+        stdout, stderr = output.take()
+        channel.send(type="finished", stdout=stdout, stderr=stderr, returnCode=return_code)
+
+
+def _run(code: str, filename: str, namespace: dict[str, Any], loop: CellLoop) -> BaseException | None:
+    try:
+        compiled = compile(code, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        result = eval(compiled, namespace)
+        if compiled.co_flags & inspect.CO_COROUTINE:
+            loop.run_until_complete(result)
+    except MemoryError:
+        raise
+    except BaseException as error:
+        return error
+    return None
+
+
+def _report(error: BaseException | None) -> int:
+    """Prints what Python prints when a script ends this way, and gives its exit status."""
+    match error:
+        case None | SystemExit(code=None):
+            return 0
+        case SystemExit(code=int(code)):
+            return code % 256
+        case SystemExit(code=message):
+            print(message, file=sys.stderr)
+        case _:
+            sys.stderr.write(format_error(error))
+    return 1
+
+
+def _cancel_leftovers(loop: CellLoop, warn: bool) -> None:
+    """A task that outlived its cell would make its calls in the middle of the next one."""
+    try:
+        if loop.cancel_tasks() and warn:
+            print("Warning: tasks that were still running at the end were cancelled. Await them.", file=sys.stderr)
+    except (RuntimeError, SystemExit) as error:
+        _report(error)
+
+
+def _report_unawaited(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    error = context.get("exception")
+    if isinstance(error, Exception):
+        sys.stderr.write(f"{context['message']}\n{format_error(error)}")
