@@ -1,0 +1,25 @@
+import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { EmbeddedError, messageOf } from './error.js';
+
+/** Makes the services' folder, closed to other users and hidden from git, and returns its real path. */
+export function prepareFolder(directory: string): string {
+  try {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    const { uid } = statSync(directory);
+    if (uid !== process.getuid?.()) throw new Error(`it belongs to user ${uid}`);
+    chmodSync(directory, 0o700);
+    if (!existsSync(join(directory, '.gitignore'))) writeFileSync(join(directory, '.gitignore'), '*\n');
+    return realpathSync(directory);
+  } catch (error) {
+    throw new EmbeddedError(
+      `Cannot keep data in ${directory}: ${messageOf(error)}. Run the command as a user who owns that folder.`,
+    );
+  }
+}
+
+/** Writes a private file so that a crash leaves its old text or the new one, never a part. */
+export function writeWhole(path: string, text: string): void {
+  writeFileSync(`${path}.new`, text, { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+}
