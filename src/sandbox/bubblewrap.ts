@@ -19,12 +19,13 @@ const SYSTEM_PATHS = [
 export function bubblewrap(python: Installation, limits: Limits): { command: string[]; uid?: number } {
   const asRoot = process.getuid?.() === 0;
   const command = [
-    ['bwrap', '--die-with-parent', '--new-session', '--hostname', 'sandbox'],
+    ['bwrap', '--die-with-parent', '--new-session', '--hostname', 'sandbox', '--unsetenv', 'PATH'],
     ['--unshare-net', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
     ['--cap-drop', 'ALL'],
     asRoot ? ['--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID'] : ['--unshare-user', '--disable-userns'],
     ['--proc', '/proc', '--dev', '/dev', '--remount-ro', '/dev'],
-    ['--perms', '1777', '--size', String(Math.ceil(limits.diskMb * MB)), '--tmpfs', '/tmp'],
+    writableFolder('/dev/shm', 1), // For the locks of `multiprocessing`.
+    writableFolder('/tmp', limits.diskMb),
     ...visiblePaths(python).map((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
     executableMounts(python.executable),
     ['--remount-ro', '/', '--chdir', '/tmp', '--', python.executable],
@@ -32,6 +33,10 @@ export function bubblewrap(python: Installation, limits: Limits): { command: str
   // The kernel counts processes by user and exempts root, even inside a user namespace. So each sandbox of a root
   // worker becomes a user of its own, from a range that systemd and the usual subordinate ids leave free.
   return asRoot ? { command, uid: randomInt(0x7000_0000, 0x7ffe_0000) } : { command };
+}
+
+function writableFolder(path: string, megabytes: number): string[] {
+  return ['--perms', '1777', '--size', String(Math.ceil(megabytes * MB)), '--tmpfs', path];
 }
 
 /** Never a whole prefix, which may be a home folder or a project. */

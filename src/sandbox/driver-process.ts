@@ -8,7 +8,7 @@ const GRACE_MS = 2000;
 
 export type Reply = { line: string } | { ended: string };
 
-/** A child process that answers each line with one line. Nothing that it writes is trusted. */
+/** A child process that answers lines of JSON with one line. Nothing that it writes is trusted. */
 export class DriverProcess {
   readonly #child: ChildProcessWithoutNullStreams;
   #chunks: Buffer[] = [];
@@ -34,9 +34,12 @@ export class DriverProcess {
     return this.#stderr.trim();
   }
 
-  async ask(message: object, timeoutMs: number, timeoutReason: string): Promise<Reply> {
+  async ask(messages: object[], timeoutMs: number, timeoutReason: string): Promise<Reply> {
     if (this.#ended) return { ended: this.#ended };
-    this.#child.stdin.write(`${JSON.stringify(message)}\n`);
+    const { stdin } = this.#child;
+    stdin.cork();
+    for (const message of messages) stdin.write(Buffer.from(`${JSON.stringify(message)}\n`));
+    stdin.uncork();
     const timer = setTimeout(() => this.end(timeoutReason), timeoutMs);
     const reply = await new Promise<Reply>((resolve) => {
       this.#waiting = resolve;

@@ -29,7 +29,7 @@ const DriverMessage = z.discriminatedUnion('type', [
 ]);
 
 /** Each comes after those that it imports. */
-const MODULES = ['confinement', 'channel', 'output', 'determinism', 'calls', 'loop', 'tracebacks', 'driver'];
+const MODULES = ['confinement', 'channel', 'output', 'determinism', 'calls', 'tracebacks', 'idling', 'loop', 'driver'];
 /** Long enough for a container engine to pull an image. */
 const START_SECONDS = 120;
 
@@ -57,7 +57,7 @@ export async function startPython(options: {
   };
   const driver = new DriverProcess([...command, '-s', '-c', source('boot')], env);
   try {
-    const reply = await driver.ask(start, START_SECONDS * 1000, `No answer came in ${START_SECONDS} s.`);
+    const reply = await driver.ask([start], START_SECONDS * 1000, `No answer came in ${START_SECONDS} s.`);
     if ('line' in reply && reply.line === '{"type": "ready"}\n') return new Python(driver, limits, new Set(tools));
     const cause = driver.stderr || ('ended' in reply ? reply.ended : 'The launcher printed to stdout.');
     throw new SandboxUnavailableError(`The sandbox did not start: ${cause}\n${fix}`);
@@ -85,7 +85,7 @@ export class Python {
   async run(code: string, moment: Moment): Promise<CellEvent> {
     if (this.#state !== 'idle' && this.#state !== 'killed') throw new Error('The last cell has not finished.');
     this.#millisecondsLeft = this.#limits.cellSeconds * 1000;
-    return this.#advance({ code }, moment);
+    return this.#advance([{ code }], moment);
   }
 
   /** Takes one answer for each call of the pause, in the same order. */
@@ -94,18 +94,19 @@ export class Python {
       const waiting = typeof this.#state === 'number' ? this.#state : 0;
       throw new Error(`Got ${answers.length} answers for ${waiting} waiting calls.`);
     }
-    return this.#advance({ answers }, moment);
+    // A line each, as all of them together could be longer than a string may be.
+    return this.#advance(answers, moment);
   }
 
   close(): void {
     this.#kill('Python was closed.');
   }
 
-  async #advance(message: object, { now, replay = false }: Moment): Promise<CellEvent> {
+  async #advance(messages: object[], { now, replay = false }: Moment): Promise<CellEvent> {
     this.#state = 'running';
     const began = performance.now();
     const reply = await this.#driver.ask(
-      { ...message, moment: { now, replay } },
+      [{ now, replay }, ...messages],
       Math.max(0, this.#millisecondsLeft),
       `The code ran for over ${this.#limits.cellSeconds} s (sandbox.limits.cellSeconds) and was stopped.`,
     );

@@ -39,9 +39,9 @@ class Calls:
         if not calls:
             return False
         self._channel.send_json('{"type":"paused","calls":[%s]}' % ",".join(call for call, _ in calls))
-        message = self._channel.receive()
-        self._clock.set(message["moment"])
-        for (_, answer), given in zip(calls, message["answers"]):
+        self._clock.set(**self._channel.receive())
+        for _, answer in calls:
+            given = self._channel.receive()
             if "text" in given:
                 answer.set_result(given["text"])
             else:

@@ -8,15 +8,10 @@ import random
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, TypedDict
+from typing import Any
 
 _real_sleep = time.sleep
 _TICK_NS = 1000
-
-
-class Moment(TypedDict):
-    now: float
-    replay: bool
 
 
 class Clock:
@@ -27,11 +22,11 @@ class Clock:
         self._wall_ns = 0
         self._steady_ns = 0
 
-    def set(self, moment: Moment) -> None:
-        now_ns = round(moment["now"] * 1000) * 1000
+    def set(self, now: float, replay: bool) -> None:
+        now_ns = round(now * 1000) * 1000
         self._steady_ns += max(0, now_ns - self._wall_ns) if self._wall_ns else 0
         self._wall_ns = now_ns
-        self._replay = moment["replay"]
+        self._replay = replay
 
     def sleep(self, seconds: float) -> None:
         _real_sleep(min(seconds, 0) if self._replay else seconds)  # A negative length raises either way.

@@ -3,23 +3,25 @@
 import ast
 import asyncio
 import inspect
+import itertools
 import re
 import sys
 import types
-from typing import Any, NoReturn
+from typing import Any
 
 from .calls import Calls
 from .channel import Channel
 from .determinism import Clock, follow, seed_chance
+from .idling import IdlingSelector
 from .loop import CellLoop
 from .output import Output
 from .tracebacks import format_error, register_cell
 
 
-def serve(tools: list[str], variables: dict[str, object], seed: float, output_bytes: int) -> NoReturn:
+def serve(tools: list[str], variables: dict[str, object], seed: float, output_bytes: int) -> None:
     channel, clock = Channel(), Clock()
     calls = Calls(channel, clock)
-    loop = CellLoop(calls, clock)
+    loop = CellLoop(IdlingSelector(calls, clock))
     loop.set_exception_handler(_report_unawaited)
     loop.install()
     follow(clock)
@@ -33,14 +35,12 @@ def serve(tools: list[str], variables: dict[str, object], seed: float, output_by
     namespace.update({name: calls.tool(name) for name in tools}, **variables)
 
     channel.send(type="ready")
-    number = 0
-    while True:
-        cell = channel.receive()
-        number += 1
-        clock.set(cell["moment"])
+    for number in itertools.count(1):
+        clock.set(**channel.receive())
+        code = channel.receive()["code"]
         output.attach()
         try:
-            error = _run(cell["code"], register_cell(number, cell["code"]), namespace, loop)
+            error = _run(code, register_cell(number, code), namespace, loop)
             output.attach()
             return_code = _report(error)
             _cancel_leftovers(loop, warn=error is None)
@@ -81,7 +81,7 @@ def _report(error: BaseException | None) -> int:
 def _cancel_leftovers(loop: CellLoop, warn: bool) -> None:
     """A task that outlived its cell would make its calls in the middle of the next one."""
     try:
-        if loop.cancel_tasks() and warn:
+        if loop.cancel(asyncio.all_tasks(loop)) and warn:
             print("Warning: tasks that were still running at the end were cancelled. Await them.", file=sys.stderr)
     except (RuntimeError, SystemExit) as error:
         _report(error)

@@ -1,64 +1,33 @@
-"""The one event loop of all cells. It pauses when no task can go on, and its time passes only in sleeps."""
+"""The one event loop of all cells, so that a semaphore or a queue made in one cell works in the next."""
 
 import asyncio
 import collections
-import selectors
+import contextvars
+import itertools
 import threading
-from collections.abc import Awaitable, Callable
-from time import monotonic as real_monotonic
+import weakref
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from .calls import Calls
-from .determinism import Clock
+from .idling import IdlingSelector
 
 T = TypeVar("T")
-Events = list[tuple[selectors.SelectorKey, int]]
 
-# A task that polls with `sleep(0)` never lets the loop idle, so waiting calls go out after this many turns.
-_MAX_TURNS_BEFORE_PAUSE = 20_000
-_THREAD_PATIENCE_SECONDS = 1.0
+_tasks_of_run: contextvars.ContextVar[weakref.WeakSet[asyncio.Task[Any]]] = contextvars.ContextVar("tasks_of_run")
 
 
-class _Selector(selectors.DefaultSelector):  # type: ignore[misc,valid-type]
-    """The loop calls `select` once a turn, with a timeout of 0 while some task can go on."""
+class _Task(asyncio.Task[T]):
+    """Hashes by serial number, not by address, so that the sets that `wait` returns keep their order in a replay."""
 
-    def __init__(self, calls: Calls, clock: Clock) -> None:
-        super().__init__()
-        self._calls = calls
-        self._clock = clock
-        self._turns = 0
-        self.seconds = 0.0
-        self.thread_jobs = 0
+    _serials = itertools.count()
 
-    def select(self, timeout: float | None = None) -> Events:
-        events: Events = super().select(0)
-        self._turns = self._turns + 1 if self._calls.waiting else 0
-        if (events or timeout == 0) and self._turns < _MAX_TURNS_BEFORE_PAUSE:
-            return events
-        # Threads get to finish first, so that which calls share a pause does not depend on their speed.
-        if self._calls.waiting and self.thread_jobs and (events := super().select(_THREAD_PATIENCE_SECONDS)):
-            return events
-        self._turns = 0
-        if self._calls.pause():
-            return events
-        if self._has_outside_work():
-            return self._wait_in_real_time(timeout)
-        if timeout is None:
-            raise RuntimeError("The code awaits something that can never happen: no tool call or timer is pending.")
-        self._clock.sleep(timeout)
-        self.seconds += timeout
-        return events
+    def __init__(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> None:
+        self._serial = next(self._serials)
+        super().__init__(coroutine, loop=loop, **options)
+        _tasks_of_run.get(weakref.WeakSet()).add(self)
 
-    def _has_outside_work(self) -> bool:
-        """Whether a thread, subprocess or socket may yet wake a task. The loop's own wake-up pipe is always there."""
-        threads = [t for t in threading.enumerate() if not t.name.startswith(("asyncio_", "ThreadPoolExecutor"))]
-        return self.thread_jobs > 0 or len(self.get_map()) > 1 or len(threads) > 1
-
-    def _wait_in_real_time(self, timeout: float | None) -> Events:
-        began = real_monotonic()
-        events: Events = super().select(_THREAD_PATIENCE_SECONDS if timeout is None else timeout)
-        self.seconds += real_monotonic() - began
-        return events
+    def __hash__(self) -> int:
+        return self._serial
 
 
 class _ReadyQueue(collections.deque[asyncio.Handle]):
@@ -78,17 +47,21 @@ class CellLoop(asyncio.SelectorEventLoop):
 
     _run_once: Callable[[], None]
 
-    def __init__(self, calls: Calls, clock: Clock) -> None:
-        self._idler = _Selector(calls, clock)
-        super().__init__(self._idler)
+    def __init__(self, idler: IdlingSelector) -> None:
+        self._idler = idler
+        super().__init__(idler)
+        self.set_task_factory(_Task)
         self._ready = _ReadyQueue(self)
         self._clock_resolution = 1e-6  # Finer, and it would vanish in the rounding of a large `time()`.
 
     def time(self) -> float:
-        return self._idler.seconds
+        return self._idler.loop_seconds
 
     def close(self) -> None:
         """Stays open for the next cell."""
+
+    async def shutdown_default_executor(self, timeout: float | None = None) -> None:
+        """So does its thread pool."""
 
     def run_in_executor(self, executor: Any, func: Callable[..., T], *args: Any) -> asyncio.Future[T]:  # type: ignore[override]
         def ended(_: object) -> None:
@@ -113,24 +86,38 @@ class CellLoop(asyncio.SelectorEventLoop):
                 asyncio.tasks._enter_task(self, outer)
         return task.result()
 
-    def cancel_tasks(self) -> int:
-        """Cancels every task, lets it clean up, and says how many there were."""
-        # Tasks are a set, and numbered as they are made; the order must be the same in a replay.
-        tasks = sorted(asyncio.all_tasks(self), key=lambda task: (len(task.get_name()), task.get_name()))
-        for task in tasks:
-            task.cancel()
-        if tasks:
-            self.run_until_complete(asyncio.wait(tasks))
-        return len(tasks)
+    def run(self, main: Awaitable[T], debug: bool | None = None) -> T:
+        """Stands in for `asyncio.run`, and like it leaves none of its tasks running."""
+        tasks: weakref.WeakSet[asyncio.Task[Any]] = weakref.WeakSet()
+        token = _tasks_of_run.set(tasks)
+        try:
+            return self.run_until_complete(main)
+        finally:
+            _tasks_of_run.reset(token)
+            self.cancel(tasks)
+
+    def cancel(self, tasks: Iterable[asyncio.Task[Any]]) -> bool:
+        """Cancels the tasks and lets them clean up. False if all were done."""
+        running = [task for task in sorted(tasks, key=hash) if task.cancel()]
+        if running:
+            self.run_until_complete(asyncio.wait(running))
+        return bool(running)
 
     def install(self) -> None:
         """Makes this the loop that the main thread gets, however it asks for one."""
 
-        def on_main_thread(ours: Callable[..., object], standard: Callable[..., object]) -> Callable[..., object]:
-            main = threading.main_thread()
-            return lambda *args, **kw: ours(*args) if threading.current_thread() is main else standard(*args, **kw)
+        def on_main_thread(module: object, name: str, ours: Callable[..., object]) -> None:
+            standard, main = getattr(module, name), threading.main_thread()
+            setattr(module, name, lambda *a, **kw: (ours if threading.current_thread() is main else standard)(*a, **kw))
 
+        def as_completed_in_order(awaitables: Iterable[Awaitable[T]], **options: Any) -> object:
+            """The standard one starts coroutines in the order of their addresses."""
+            return as_completed([asyncio.ensure_future(each) for each in dict.fromkeys(awaitables)], **options)
+
+        as_completed = asyncio.as_completed
+        on_main_thread(asyncio, "as_completed", as_completed_in_order)
+        on_main_thread(asyncio, "run", self.run)
         asyncio.set_event_loop(self)
-        for name in ("new_event_loop", "get_event_loop"):
-            setattr(asyncio, name, on_main_thread(lambda: self, getattr(asyncio, name)))
-        setattr(asyncio, "run", on_main_thread(self.run_until_complete, asyncio.run))
+        for module in (asyncio, asyncio.events):
+            on_main_thread(module, "new_event_loop", lambda: self)
+            on_main_thread(module, "set_event_loop", lambda _: None)
