@@ -9,6 +9,7 @@ const Installation = z.object({ executable: z.string(), prefixes: z.array(z.stri
 export type Installation = z.infer<typeof Installation>;
 
 const DESCRIBE = `import json, sys
+assert sys.version_info >= (3, 10), sys.version
 print(json.dumps({"executable": sys.executable, "prefixes": [sys.prefix, sys.base_prefix, sys.base_exec_prefix]}))`;
 
 const found = new Map<string, Promise<Installation>>();
@@ -29,7 +30,7 @@ async function describe(python: string): Promise<Installation> {
   } catch (cause) {
     found.delete(python);
     throw new SandboxUnavailableError(
-      `Could not run "${python}". Install Python 3.10 or later, or set sandbox.python to the path of one.`,
+      `"${python}" is not a working Python 3.10 or later. Install one, or set sandbox.python to its path.`,
       { cause },
     );
   }

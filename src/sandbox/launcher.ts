@@ -15,7 +15,7 @@ export interface Launcher {
 
 const BUBBLEWRAP_FIX =
   'Local execution needs Linux and bubblewrap 0.8 or later on the PATH (`apt-get install bubblewrap` or ' +
-  '`micromamba install -c conda-forge bubblewrap`), with leave to create namespaces. ' +
+  '`micromamba install -c conda-forge bubblewrap`), and permission to create namespaces. ' +
   'Where that cannot be had, name another launcher, such as Docker, in sandbox.command: see docs/sandbox.md.';
 
 export async function chooseLauncher(sandbox: SandboxSettings, limits: Limits): Promise<Launcher> {
@@ -32,7 +32,7 @@ export async function chooseLauncher(sandbox: SandboxSettings, limits: Limits): 
   }
   const installation = await findPython(python);
   if (dangerouslyRunWithoutIsolation) {
-    const fix = 'Set sandbox.python to Python 3.10 or later.';
+    const fix = 'Check sandbox.python and sandbox.limits.';
     return { command: [installation.executable], env: environment(/^(PATH|TMPDIR)$/), fix };
   }
   const env = environment(/^PATH$/);

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from types import CodeType
 
-source: str
+source: str = globals()["source"]
 
 
 def literals(node: ast.AST) -> Iterator[tuple[int, int, str | float]]:

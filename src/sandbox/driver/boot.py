@@ -30,8 +30,8 @@ def fix_addresses() -> bool:
 if sys.argv[1:] != ["again"] and (fix_addresses() or sys.flags.hash_randomization):
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:], "again"], {**os.environ, "PYTHONHASHSEED": "0"})
 
-import json
-import types
+import json  # noqa: E402 - not worth loading before an `exec`.
+import types  # noqa: E402
 
 start = json.loads(sys.stdin.buffer.readline())
 sys.modules["_driver"] = types.ModuleType("_driver")

@@ -26,7 +26,7 @@ class Calls:
             if not isinstance(fields, dict | None):
                 raise TypeError(f"{name}() takes one dict, not {type(fields).__name__}")
             answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-            self.waiting.append((_to_json(name, {**(fields or {}), **keywords}), answer))
+            self.waiting.append((_to_json(name, (fields or {}) | keywords), answer))
             return await answer
 
         call.__name__ = call.__qualname__ = name
@@ -50,7 +50,7 @@ class Calls:
 
 
 def _to_json(tool: str, fields: dict[object, object]) -> str:
-    """Encoded at the call, so that a fault is raised on the cell's own line and a later change to the dict is not sent."""
+    """Done at the call, so that a fault raises on the cell's own line and a later change to the dict is not sent."""
     try:
         text = _encode({"tool": tool, "input": fields})
         if _LONG_NUMBER.search(text):
