@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Installation } from './installation.js';
-import { type Limits, MB } from './settings.js';
+import { KB, type Limits, MB } from './settings.js';
 
 // Not all of /usr: images keep applications in /usr/src and their settings in /usr/local/etc.
 const SYSTEM_PATHS = [
@@ -24,8 +24,8 @@ export function bubblewrap(python: Installation, limits: Limits): { command: str
     ['--cap-drop', 'ALL'],
     asRoot ? ['--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID'] : ['--unshare-user', '--disable-userns'],
     ['--proc', '/proc', '--dev', '/dev', '--remount-ro', '/dev'],
-    writableFolder('/dev/shm', 1), // For the locks of `multiprocessing`.
-    writableFolder('/tmp', limits.diskMb),
+    writableFolder('/dev/shm', limits.outputKb * KB + MB), // For output, and the locks of `multiprocessing`.
+    writableFolder('/tmp', limits.diskMb * MB),
     ...visiblePaths(python).map((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
     executableMounts(python.executable),
     ['--remount-ro', '/', '--chdir', '/tmp', '--', python.executable],
@@ -35,8 +35,8 @@ export function bubblewrap(python: Installation, limits: Limits): { command: str
   return asRoot ? { command, uid: randomInt(0x7000_0000, 0x7ffe_0000) } : { command };
 }
 
-function writableFolder(path: string, megabytes: number): string[] {
-  return ['--perms', '1777', '--size', String(Math.ceil(megabytes * MB)), '--tmpfs', path];
+function writableFolder(path: string, bytes: number): string[] {
+  return ['--perms', '1777', '--size', String(Math.ceil(bytes)), '--tmpfs', path];
 }
 
 /** Never a whole prefix, which may be a home folder or a project. */

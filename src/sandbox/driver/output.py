@@ -62,10 +62,8 @@ class Output:
 
 
 def _nameless_file() -> int:
-    if sys.platform == "linux" and hasattr(os, "memfd_create"):  # A cell that filled the disk can still say so.
-        file = os.memfd_create("output")
-    else:
-        file, path = tempfile.mkstemp()
-        os.unlink(path)
+    # Away from the scratch folder where that can be, so that a cell that has filled it can still say so.
+    file, path = tempfile.mkstemp(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
+    os.unlink(path)
     fcntl.fcntl(file, fcntl.F_SETFL, os.O_APPEND)
     return file
