@@ -1,0 +1,18 @@
+import type { z } from 'zod';
+import type { ItemOptions } from './options.js';
+
+export type { ItemOptions } from './options.js';
+export { checkResultsPath, type ResultRow, writeResults } from './write-results.js';
+
+/**
+ * The items of a CSV, TSV, JSON or JSON Lines file, as plain JSON that `schema` accepts.
+ * If any is wrong or could be read two ways, a `UsageError` gives the lines and columns.
+ */
+export async function readItems<Schema extends z.ZodType = z.ZodUnknown>(
+  file: string,
+  schema?: Schema,
+  options: ItemOptions = {},
+): Promise<z.input<Schema>[]> {
+  const { loadItems } = await import('./load-items.js');
+  return (await loadItems(file, schema, options)) as z.input<Schema>[];
+}
