@@ -22,8 +22,9 @@ const pathFolders = () => (process.env.PATH ?? '').split(delimiter).filter(isAbs
 
 export const onPath = (name: string): string | undefined => programsIn(pathFolders(), name)[0];
 
+/** A cached Temporal comes first: it made the data, and the dev server does not migrate another release's tables. */
 export const findTemporal = (): string | undefined =>
-  programsIn([...pathFolders(), ...binFolders(cacheFolder(), 'temporal')], 'temporal')[0];
+  programsIn([...binFolders(cacheFolder(), 'temporal'), ...pathFolders()], 'temporal')[0];
 
 /** Finds a PostgreSQL server of the given major version, or else of any that is recent enough. */
 export function findPostgres(version?: number): string | undefined {

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { lastLines } from './error.js';
 import { cacheFolder, onPath } from './find.js';
@@ -11,25 +11,24 @@ export const findConda = (): string | undefined =>
   ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ??
   [process.env.MAMBA_EXE, process.env.CONDA_EXE].find((path) => path && existsSync(path));
 
+/** Where a package is found once it is installed. */
+export const cacheLink = (spec: string) => join(cacheFolder(), spec.replace('=', '-'));
+
 /** Installs a conda-forge package, such as `postgresql=17`, in the user's cache. */
 export function installFromConda(conda: string, spec: string): Promise<void> {
-  return publish(spec.replace('=', '-'), (prefix) =>
+  return publish(spec, (prefix) =>
     run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', spec]),
   );
 }
 
-/** Installs Temporal in the user's cache from the service that Temporal's SDKs use for their test servers. */
+/** Installs Temporal in the user's cache from the address that Temporal's documentation gives. */
 export function downloadTemporal(origin = 'https://temporal.download'): Promise<void> {
   return publish('temporal', async (prefix) => {
     const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-    const release = await download(`${origin}/cli/latest?platform=${process.platform}&arch=${arch}&format=tar.gz`);
-    const { archiveUrl, fileToExtract } = JSON.parse(release.toString());
-    if (typeof archiveUrl !== 'string' || fileToExtract !== 'temporal') {
-      throw new Error(`${origin} named no archive with the program in it`);
-    }
+    const url = `${origin}/cli/archive/latest?platform=${process.platform}&arch=${arch}`;
     const archive = join(prefix, 'temporal.tar.gz');
     mkdirSync(join(prefix, 'bin'), { recursive: true });
-    writeFileSync(archive, await download(archiveUrl));
+    writeFileSync(archive, await download(url));
     await run('tar', ['-xzf', archive, '-C', join(prefix, 'bin'), 'temporal']);
     rmSync(archive);
   });
@@ -41,9 +40,9 @@ export function downloadTemporal(origin = 'https://temporal.download'): Promise<
  */
 async function publish(name: string, fill: (prefix: string) => Promise<void>): Promise<void> {
   const store = join(cacheFolder(), 'store');
-  const link = join(cacheFolder(), name);
+  const link = cacheLink(name);
   mkdirSync(store, { recursive: true, mode: 0o700 });
-  const folder = mkdtempSync(join(store, `${name}-`));
+  const folder = mkdtempSync(join(store, `${basename(link)}-`));
   try {
     const prefix = join(folder, 'prefix');
     await fill(prefix);

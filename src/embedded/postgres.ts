@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { writeWhole } from './folder.js';
 import { type Account, handOver, postgresAccount } from './not-root.js';
 import { type Server, startTethered } from './tethered.js';
@@ -29,8 +30,9 @@ export async function startPostgres(options: { program: string; directory: strin
   const password = readFileSync(passwordFile, 'utf8').trim();
 
   handOver(data, account);
-  const holder = readLock(data).pid;
-  if (!commandOf(holder).includes(data)) rmSync(join(data, 'postmaster.pid'), { force: true });
+  // PostgreSQL takes any live process with the pid in its lock file for a running server, though after a crash the pid
+  // may be a stranger's. Its check of shared memory still keeps a second server out once the file is removed.
+  if (!isServed(data)) rmSync(join(data, 'postmaster.pid'), { force: true });
 
   const settings = [...SETTINGS, `port=${port}`].flatMap((setting) => ['-c', setting]);
   const { pid, exited, stop, until } = await run(directory, [...account.prefix, program, '-D', data, ...settings]);
@@ -39,6 +41,12 @@ export async function startPostgres(options: { program: string; directory: strin
     return lock.pid === pid && lock.status === 'ready';
   });
   return { pid, exited, stop, url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable` };
+}
+
+/** Waits for a server that is shutting down, as one does whose supervisor was killed. Its checkpoint can take long. */
+export async function awaitShutdown(directory: string): Promise<void> {
+  const data = join(directory, 'postgres');
+  while (readLock(data).status === 'stopping' && isServed(data)) await sleep(20);
 }
 
 /** SIGINT is PostgreSQL's fast shutdown: it ends the sessions and writes a checkpoint. */
@@ -83,10 +91,8 @@ function readLock(data: string): { pid: number; status: string | undefined } {
   return { pid: Number(lines[0]), status: lines[7]?.trim() };
 }
 
-/**
- * PostgreSQL takes any live process with the pid in its lock file for a running server, though after a crash the pid
- * may be a stranger's. Its check of shared memory still keeps a second server out once the file is removed.
- */
+const isServed = (data: string) => commandOf(readLock(data).pid).includes(data);
+
 function commandOf(pid: number): string {
   if (!pid) return '';
   if (process.platform === 'linux') return readIfThere(`/proc/${pid}/cmdline`);

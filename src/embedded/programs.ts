@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { EmbeddedError, messageOf } from './error.js';
-import { cacheFolder, findPostgres, findTemporal, onPath } from './find.js';
-import { downloadTemporal, findConda, installFromConda } from './install.js';
+import { findPostgres, findTemporal, onPath } from './find.js';
+import { cacheLink, downloadTemporal, findConda, installFromConda } from './install.js';
 import type { ServicesOptions } from './services.js';
 
 /** The paths of `postgres` and `temporal`. */
@@ -34,7 +34,7 @@ function postgres(version: number | undefined): Need {
   const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
   const versioned = (separator: string) => `postgresql${version ? separator + version : ''}`;
   return {
-    title: version ? `PostgreSQL ${version}, which made this project's data,` : 'PostgreSQL',
+    title: version ? `PostgreSQL ${version} (the version of this project's data)` : 'PostgreSQL',
     find: () => findPostgres(version),
     condaPackage: versioned('='),
     commands: {
@@ -74,12 +74,13 @@ async function ensure(need: Need, { notify, confirm }: Dialogue): Promise<string
   }
   if (program) return program;
 
-  const prefix = `${cacheFolder()}/${need.condaPackage.replace('=', '-')}`.replaceAll("'", "'\\''");
   const fix = command
     ? `Run: ${command}`
-    : `${conda ? 'Run' : 'With micromamba, run'}: ${conda ?? 'micromamba'} create -p '${prefix}' -c conda-forge ${need.condaPackage}`;
+    : `With micromamba, run: micromamba create -p ${quote(cacheLink(need.condaPackage))} -c conda-forge ${need.condaPackage}`;
   throw new EmbeddedError([`${need.title} is not installed.`, ...failures, fix].join('\n'));
 }
+
+const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** sudo may ask for a password. The output goes to stderr, because stdout is kept for a command's result. */
 async function runInTerminal(command: string): Promise<void> {

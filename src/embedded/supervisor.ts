@@ -6,12 +6,13 @@ import { standForElection } from './election.js';
 import { EmbeddedError, messageOf } from './error.js';
 import { keepAlive } from './keep-alive.js';
 import { choosePorts } from './ports.js';
-import { dataVersion, startPostgres } from './postgres.js';
+import { awaitShutdown, dataVersion, startPostgres } from './postgres.js';
 import { startTemporal } from './temporal.js';
 
 const [directory = '', postgresProgram = '', temporalProgram = ''] = process.argv.slice(2);
 
 async function startServers() {
+  await awaitShutdown(directory);
   const ports = await choosePorts(directory);
   let hadData = false;
   const postgres = keepAlive(async () => {
@@ -31,7 +32,7 @@ async function startServers() {
 
 const users = new Set<Socket | typeof process.stdin>();
 let servers: ReturnType<typeof startServers> | undefined;
-let stopping = false;
+let state: 'candidate' | 'serving' | 'stopping' = 'candidate';
 
 async function greeting(): Promise<Greeting> {
   try {
@@ -45,7 +46,7 @@ async function greeting(): Promise<Greeting> {
 }
 
 async function stop(): Promise<void> {
-  stopping = true;
+  state = 'stopping';
   const kept = await servers?.catch(() => undefined);
   await Promise.all([kept?.postgres.stop(), kept?.temporal.stop()]);
   process.exit();
@@ -62,13 +63,15 @@ function admit(user: Socket | typeof process.stdin): void {
 }
 
 const listener = createServer({ allowHalfOpen: true }, async (socket) => {
+  if (state === 'candidate') return void socket.destroy();
   // One who comes too late waits for this process to end, and then starts another.
-  if (stopping) return void socket.on('error', () => {});
+  if (state === 'stopping') return void socket.on('error', () => {});
   admit(socket);
   socket.write(`${JSON.stringify(await greeting())}\n`);
 });
 
 if (!(await standForElection(directory, listener))) process.exit();
+state = 'serving';
 // Whoever started this process counts as a user until it has connected.
 admit(process.stdin);
 process.on('SIGTERM', stop);

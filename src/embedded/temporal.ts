@@ -1,7 +1,10 @@
+import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join, resolve } from 'node:path';
-import { type Server, startTethered } from './tethered.js';
+import { promisify } from 'node:util';
+import { freePort } from './ports.js';
+import { plainEnvironment, type Server, startTethered } from './tethered.js';
 
 export interface Temporal extends Server {
   address: string;
@@ -13,8 +16,17 @@ const DYNAMIC_CONFIG = {
   'system.enableActivityEagerExecution': true,
   // The default, 20 polls a second, puts 50 ms between one task and the next.
   'history.transferProcessorMaxPollRPS': 1000,
+  // By default no timer fires in under a second, be it a short sleep or the delay before a retry.
+  'history.timerProcessorMaxTimeShift': '10ms',
+  'history.timerProcessorMaxPollRPS': 1000,
+  // One machine gains nothing from partitions, and forwarding tasks between them takes time.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
   'frontend.enableServerVersionCheck': false,
 };
+
+/** Newer releases have a UI that fetches news from temporal.io, and this flag. Older ones refuse the flag. */
+const NO_NEWS = '--ui-disable-news-fetch';
 
 /** Starts Temporal's dev server on the history in a folder, and waits until its default namespace answers. */
 export async function startTemporal(options: {
@@ -31,7 +43,9 @@ export async function startTemporal(options: {
   mkdirSync(data, { recursive: true, mode: 0o700 });
   if (!existsSync(join(data, 'history.db'))) writeFileSync(unfinished, '');
 
-  const { pid, exited, stop, output, until } = await startTethered({
+  const { stdout } = await promisify(execFile)(program, ['server', 'start-dev', '--help'], { env: plainEnvironment() });
+  const httpPort = await freePort();
+  const { pid, exited, stop, until } = await startTethered({
     name: 'Temporal',
     command: [
       program,
@@ -40,9 +54,11 @@ export async function startTemporal(options: {
       '--ip=127.0.0.1',
       `--port=${port}`,
       `--ui-port=${uiPort}`,
+      `--http-port=${httpPort}`,
       '--db-filename=history.db',
       '--sqlite-pragma=journal_mode=WAL',
       '--log-level=error',
+      ...(stdout.includes(NO_NEWS) ? [NO_NEWS] : []),
       ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
     ],
     directory: data,
@@ -50,12 +66,10 @@ export async function startTemporal(options: {
     // All that it has acknowledged is in SQLite already, and a graceful stop only adds a second of waiting.
     stopSignal: 'KILL',
   });
-  const uiUrl = `http://127.0.0.1:${uiPort}`;
-  // It prints the UI's address once it holds its ports. Until then an answer could be another server's.
-  await until(() => new RegExp(`UI: +http://\\S+:${uiPort}`).test(output()));
-  await until(() => answers(`${uiUrl}/api/v1/namespaces/default`));
+  // The API answers most of a second before the server prints that it has started, and before its UI works.
+  await until(() => answers(`http://127.0.0.1:${httpPort}/api/v1/namespaces/default`));
   rmSync(unfinished, { force: true });
-  return { pid, exited, stop, address: `127.0.0.1:${port}`, uiUrl };
+  return { pid, exited, stop, address: `127.0.0.1:${port}`, uiUrl: `http://127.0.0.1:${uiPort}` };
 }
 
 function answers(url: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, fstatSync, openSync, readFileSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EmbeddedError, lastLines } from './error.js';
 
@@ -12,9 +13,7 @@ export interface Server {
 }
 
 export interface Tethered extends Server {
-  /** What the process has written to its log. */
-  output(): string;
-  /** Waits for `ready`, which may outlast the process. If the process ends first, throws with its last words. */
+  /** Waits for `ready`. If the process ends without it, throws with the last lines of its log. */
   until(ready: () => boolean | Promise<boolean>): Promise<void>;
   succeeded(): boolean;
 }
@@ -54,10 +53,13 @@ export async function startTethered(options: {
   await once(child, 'spawn');
 
   let running = true;
-  const exited = once(child, 'exit').then(() => {
+  child.on('exit', () => {
     running = false;
-    child.stdio[3]?.destroy();
+    const tether = child.stdio[3];
+    if (tether instanceof Socket) tether.on('error', () => {}).end();
   });
+  // 'close' waits for the watcher too.
+  const exited = new Promise<void>((settle) => child.on('close', () => settle()));
   const output = () => readFileSync(log).subarray(logStart).toString();
   const stop = () => {
     child.kill(`SIG${stopSignal}`);
@@ -75,5 +77,5 @@ export async function startTethered(options: {
     }
   }
 
-  return { pid: Number(child.pid), exited, stop, output, until, succeeded: () => !running && child.exitCode === 0 };
+  return { pid: Number(child.pid), exited, stop, until, succeeded: () => !running && child.exitCode === 0 };
 }
