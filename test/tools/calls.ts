@@ -1,0 +1,27 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+
+/** Calls a tool as the worker does: the input is parsed first. */
+export async function call(tool, input, signal = new AbortController().signal) {
+  const context = { signal, runId: 'run-1', asOf: new Date(0), attempt: 1, idempotencyKey: 'key-1' };
+  return tool.run(await tool.input.parseAsync(input), context);
+}
+
+/** What a promise is rejected with. */
+export function failure(promise) {
+  return promise.then(
+    (value) => Promise.reject(new Error(`Expected a failure, but got ${JSON.stringify(value)}`)),
+    (error) => error,
+  );
+}
+
+/** Runs a module in a process of its own, which has to end by itself. */
+export async function runProgram(source) {
+  const child = spawn(process.execPath, ['--input-type=module', '-e', source], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+    timeout: 60_000,
+  });
+  const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
+  return { stdout: stdout.trim(), status };
+}
