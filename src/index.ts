@@ -6,4 +6,8 @@ export { defineJob, type Job } from './definitions/job.js';
 export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
 export { defineTool, type Tool, type ToolContext, type TransactionContext } from './definitions/tool.js';
 export { type ItemOptions, readItems } from './items/index.js';
+export type { Overrides } from './tools/adopt.js';
+export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-tools.js';
+export type { McpServer } from './tools/mcp/server.js';
+export { fromRunnableTool } from './tools/runnable-tool.js';
 export { type SqlToolOptions, sqlTool } from './tools/sql/sql-tool.js';

@@ -6,12 +6,12 @@ import { inputJsonSchema, outputJsonSchema } from './json-schema.js';
 import { CODE_EXECUTION, RUN_PYTHON, SUBMIT_RESULT } from './names.js';
 import type { Tool } from './tool.js';
 
-const PYTHON_KEYWORDS =
+export const PYTHON_KEYWORDS =
   `False None True and as assert async await break class continue def del elif else except finally for from global
    if import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/);
 
 /** Our own tools, and the globals that every script needs. */
-const RESERVED = [SUBMIT_RESULT, RUN_PYTHON, CODE_EXECUTION, 'job_input', 'as_of', 'asyncio', 'json', 'print'];
+export const RESERVED = [SUBMIT_RESULT, RUN_PYTHON, CODE_EXECUTION, 'job_input', 'as_of', 'asyncio', 'json', 'print'];
 
 const count = z.int().positive().optional();
 

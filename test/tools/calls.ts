@@ -16,12 +16,12 @@ export function failure(promise) {
   );
 }
 
-/** Runs a module in a process of its own, which has to end by itself. */
+/** Runs a module in a process of its own. Its children share its stderr, so this returns only when they too have ended. */
 export async function runProgram(source) {
   const child = spawn(process.execPath, ['--input-type=module', '-e', source], {
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', 'pipe'],
     timeout: 60_000,
   });
-  const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
-  return { stdout: stdout.trim(), status };
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  return { stdout: stdout.trim(), stderr, status };
 }

@@ -1,0 +1,31 @@
+// An MCP server with what the published one lacks: pages, clashing names, failures, and no wish to exit.
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+
+const text = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
+const handlers = {
+  mirror: text,
+  pid: () => text(process.pid),
+  fail: () => ({ ...text('No such invoice'), isError: true }),
+  crash: () => process.exit(1),
+  hang: () => new Promise(() => {}),
+  import: text,
+  '2fa.check': text,
+  '2fa-check': text,
+  tree: text,
+};
+const schemas = {
+  mirror: JSON.parse(process.env.MIRROR_SCHEMA ?? '{}'),
+  tree: { properties: { children: { type: 'array', items: { $ref: '#' } } } },
+};
+const tools = Object.keys(handlers).map((name) => ({ name, inputSchema: { type: 'object', ...schemas[name] } }));
+
+const server = new Server({ name: 'awkward', version: '1' }, { capabilities: { tools: {} } });
+server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
+  const start = Number(params?.cursor ?? 0);
+  return { tools: tools.slice(start, start + 2), nextCursor: start + 2 < tools.length ? `${start + 2}` : undefined };
+});
+server.setRequestHandler(CallToolRequestSchema, ({ params }) => handlers[params.name](params.arguments));
+await server.connect(new StdioServerTransport());
+setTimeout(() => {}, 300_000);

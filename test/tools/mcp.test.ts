@@ -1,0 +1,176 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
+import { defineJob, mcpTools, ServiceError, ToolError } from 'durable-ptc';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { planOf } from '../../src/definitions/plan.js';
+import { call, failure, runProgram } from './calls.js';
+
+const command = process.execPath;
+const everything = { command, args: ['node_modules/@modelcontextprotocol/server-everything/dist/index.js'] };
+const schema = {
+  type: 'object',
+  properties: {
+    size: { type: 'integer', default: 10 },
+    pair: { type: 'array', prefixItems: [{ $ref: '#/$defs/code' }, { type: 'number' }], items: false },
+  },
+  dependentRequired: { size: ['pair'] },
+  $defs: { code: { type: 'string', pattern: '^[A-Z]+$' } },
+};
+const awkward = { command, args: ['test/tools/awkward-server.js'], env: { MIRROR_SCHEMA: JSON.stringify(schema) } };
+
+const byName = async (server, options?) =>
+  Object.fromEntries((await mcpTools(server, options)).map((tool) => [tool.name, tool]));
+const shown = async (tools) =>
+  (await planOf(defineJob({ name: 'job', model: 'claude-opus-5-5', prompt: 'Go.', tools }))).tools.slice(1);
+
+describe('the published server, over stdio', () => {
+  let tools;
+  beforeAll(async () => {
+    tools = await byName(everything, {
+      tools: { 'get-sum': { effect: 'read', timeout: '5s' }, 'get-tiny-image': { callers: 'direct' } },
+    });
+  });
+
+  test('a tool is a write that needs approval, though the server hints that it only reads', () => {
+    expect(tools.echo).toMatchObject({ effect: 'once', approval: true });
+    expect(tools.get_sum).toMatchObject({ effect: 'read', timeout: '5s' });
+    expect(tools.get_sum.approval).toBeUndefined();
+  });
+
+  test('a write is keyed by its run and its input', () => {
+    const key = (input, runId) => tools.echo.key(input, { runId });
+    expect(key({ a: 1, b: 2 }, 'x')).toBe(key({ b: 2, a: 1 }, 'x'));
+    expect(new Set([key({ a: 1 }, 'x'), key({ a: 2 }, 'x'), key({ a: 1 }, 'y')]).size).toBe(3);
+  });
+
+  test('all of its tools make a valid job, and text comes back as text', async () => {
+    expect(await shown(Object.values(tools))).toHaveLength(Object.keys(tools).length);
+    expect(await call(tools.get_sum, { a: 2, b: 3 })).toBe('The sum of 2 and 3 is 5.');
+  });
+
+  test('structured output is described, checked and returned', async () => {
+    const tool = tools.get_structured_content;
+    expect(tool.output.parse(await call(tool, { location: 'Chicago' }))).toHaveProperty('temperature');
+    expect(tool.output.safeParse({}).success).toBe(false);
+    expect((await shown([tool]))[0].description).toContain('"humidity"');
+  });
+
+  test('an image is a block for Claude, and JSON for a script', async () => {
+    const { blocks } = await call(tools.get_tiny_image, {});
+    expect(blocks[1]).toMatchObject({ type: 'image', source: { media_type: 'image/png' } });
+    const parts = await call(tools.get_annotated_message, { messageType: 'success', includeImage: true });
+    expect(parts[1]).toMatchObject({ type: 'image', data: blocks[1].source.data });
+  });
+});
+
+describe('the published server, over HTTP', () => {
+  const sessions = new Map();
+  const headers = { authorization: 'Bearer test' };
+  const http = createServer(async (request, response) => {
+    if (request.headers.authorization !== headers.authorization) return response.writeHead(401).end();
+    const id = request.headers['mcp-session-id'] ?? randomUUID();
+    if (!request.headers['mcp-session-id']) {
+      sessions.set(id, new StreamableHTTPServerTransport({ sessionIdGenerator: () => id }));
+      await createEverything().server.connect(sessions.get(id));
+    }
+    return sessions.has(id) ? sessions.get(id).handleRequest(request, response) : response.writeHead(404).end();
+  });
+  let url;
+  beforeAll(async () => {
+    await once(http.listen(0, '127.0.0.1'), 'listening');
+    url = `http://127.0.0.1:${http.address().port}/mcp?key=secret`;
+  });
+  afterAll(() => void http.close().closeAllConnections());
+
+  test('a server that has forgotten its sessions is connected again', async () => {
+    const { demo_echo } = await byName({ url, headers }, { prefix: 'demo_', only: ['echo'] });
+    expect(await call(demo_echo, { message: 'one' })).toBe('Echo: one');
+    sessions.clear();
+    expect(await call(demo_echo, { message: 'two' })).toBe('Echo: two');
+  });
+
+  test('a refusal names the server, but not the rest of its URL', async () => {
+    const error = await failure(mcpTools({ url }));
+    expect(error).toBeInstanceOf(ServiceError);
+    expect(error.message).toContain(new URL(url).origin);
+    expect(error.message).not.toContain('secret');
+  });
+
+  test('the connection does not keep a process alive', async () => {
+    const ended = await runProgram(`
+      import { mcpTools } from 'durable-ptc';
+      console.log((await mcpTools(${JSON.stringify({ url, headers })}, { only: ['echo'] })).length);`);
+    expect(ended).toMatchObject({ stdout: '1', status: 0 });
+  });
+});
+
+describe('an awkward server', () => {
+  let tools;
+  beforeAll(async () => {
+    tools = await byName(awkward, { tools: { '2fa-check': { name: 'second_factor' } } });
+  });
+
+  test('every page is listed, under names that Python can call', () => {
+    expect(Object.keys(tools).join(' ')).toBe('mirror pid fail crash hang import_ _2fa_check second_factor tree');
+  });
+
+  test('Claude sees the schema as it is, and the server the arguments', async () => {
+    expect((await shown([tools.mirror]))[0].input_schema).toEqual(schema);
+    expect(await call(tools.mirror, { pair: ['A', 1], extra: null })).toBe('{"pair":["A",1],"extra":null}');
+  });
+
+  test.each([{ pair: ['a', 1] }, { pair: ['A', 1, 2] }, { size: 1 }, []])('%j is refused by the schema', (input) => {
+    expect(tools.mirror.input.safeParse(input).success).toBe(false);
+  });
+
+  test('a recursive input is for direct calls, since the API refuses it from code', () => {
+    expect([tools.tree.callers, tools.mirror.callers]).toEqual(['direct', 'code']);
+  });
+
+  test.each([
+    [{}, false],
+    [{ errorsChangeNothing: true }, true],
+    [{ effect: 'read' }, true],
+  ])('with %j, that an error promises nothing happened is %s', async (overrides, promises) => {
+    const { fail } = await byName(awkward, { only: ['fail'], tools: { fail: overrides } });
+    const error = await failure(call(fail, {}));
+    expect(error.message).toContain('No such invoice');
+    expect(error instanceof ToolError).toBe(promises);
+  });
+
+  test('an abort ends a call', async () => {
+    expect((await failure(call(tools.hang, {}, AbortSignal.timeout(50)))).name).toBe('TimeoutError');
+  });
+
+  test('a server that died is started again, once, for the next calls', async () => {
+    const before = await call(tools.pid, {});
+    expect(await failure(call(tools.crash, {}))).not.toBeInstanceOf(ToolError);
+    const [first, second] = await Promise.all([call(tools.pid, {}), call(tools.pid, {})]);
+    expect(first).not.toBe(before);
+    expect(second).toBe(first);
+  });
+
+  test.each([
+    ['ends by itself', '', 0],
+    ['is killed', "process.kill(process.pid, 'SIGKILL')", null],
+  ])('the server goes when its parent %s', async (_, ending, status) => {
+    const ended = await runProgram(`
+      import { mcpTools } from 'durable-ptc';
+      const [tool] = await mcpTools(${JSON.stringify(awkward)}, { only: ['pid'] });
+      console.log(await tool.run({}, { signal: new AbortController().signal }));
+      ${ending}`);
+    expect(ended).toMatchObject({ stdout: expect.stringMatching(/^\d+$/), status });
+  });
+
+  test.each([
+    [awkward, {}, '"2fa.check" and "2fa-check"'],
+    [awkward, { tools: { miror: { effect: 'read' } } }, 'no tool "miror". Its tools are: mirror'],
+    [{ command: 'durable-ptc-no-such-program' }, {}, 'Check that its command runs'],
+    [{ url: 'nonsense' }, {}, 'url: Invalid URL'],
+  ])('a mistake in the set-up is named (%#)', async (server, options, message) => {
+    await expect(mcpTools(server, options)).rejects.toThrow(message);
+  });
+});
