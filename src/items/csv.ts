@@ -23,14 +23,9 @@ export function readRows(text: string, score: (names: string[]) => number, probl
   if (records.length === MOST_ROWS) checkCount(problems.file, records.length);
 
   for (const record of records) {
-    const row = { line: line++, cells: record.map((cell) => cell.trim()) };
-    for (const cell of record) {
-      if (!cell.includes('\n')) continue;
-      // With `relax_quotes`, a cell that never closes keeps its opening quote and swallows the rows after it.
-      if (cell.startsWith('"')) problems.stop(row.line, BAD_QUOTES);
-      line += cell.split('\n').length - 1;
-    }
-    if (row.cells.some(Boolean)) rows.push(row);
+    const cells = record.map((cell) => cell.trim());
+    if (cells.some(Boolean)) rows.push({ line, cells });
+    line += linesOf(record);
   }
   return rows;
 }
@@ -61,7 +56,11 @@ function parseRecords(text: string, delimiter: string, firstLine: number, proble
     if (!(error instanceof CsvError)) throw error;
     // The error gives the line where parsing stopped. The fault is where the last good record ends.
     const good = error.records ? parse(text, { ...options, to: Number(error.records) }) : [];
-    const lines = good.reduce((sum, record) => sum + record.join('').split('\n').length, 0);
+    const lines = good.reduce((sum, record) => sum + linesOf(record), 0);
     return problems.stop(firstLine + lines, BAD_QUOTES, String(Number(error.index) + 1));
   }
+}
+
+function linesOf(record: string[]): number {
+  return record.reduce((lines, cell) => (cell.includes('\n') ? lines + cell.split('\n').length - 1 : lines), 1);
 }

@@ -37,15 +37,16 @@ export function shapeOf(schema: Schema | undefined): Shape {
 }
 
 /** The same for "Transaction Number", "transaction_number" and "transactionNumber". */
-export function keyOf(name: string): string {
+function keyOf(name: string): string {
   const lower = name.normalize('NFKC').toLowerCase();
   return lower.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || lower;
 }
 
-/** Finds the field that a column or key names. An exact name wins, since two fields can differ in case alone. */
+/** Finds the field that a column or key names. Two fields that differ in case alone need their exact names. */
 export function fieldFinder(fields: Field[]): (name: string) => Field | undefined {
   const byName = new Map(fields.map((field) => [field.name, field]));
-  const byKey = new Map(fields.map((field) => [keyOf(field.name), field]));
+  const byKey = new Map<string, Field | undefined>();
+  for (const field of fields) byKey.set(keyOf(field.name), byKey.has(keyOf(field.name)) ? undefined : field);
   return (name) => byName.get(name) ?? byKey.get(keyOf(name));
 }
 

@@ -27,6 +27,9 @@ export function jsonLinesSource(text: string, shape: Shape, problems: Problems):
   let count = 0;
   const broken = Symbol('the line is not JSON');
   const fail = (reason: string, _line: number, column: number): never => {
+    if (count === 1 && text.trimStart().startsWith('[')) {
+      problems.stop(line, `${reason}. If it holds one array, name it .json`, String(column));
+    }
     problems.add(line, reason, String(column));
     throw broken;
   };

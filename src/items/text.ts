@@ -6,13 +6,20 @@ import { formatBytes } from '../definitions/sizes.js';
 import { MOST_FILE_BYTES } from './limits.js';
 
 // A few accents cannot tell one code page from another: given them all, the detector reads "£5" as Polish "Ł5".
-const DETECTED = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', 'windows-1252'];
+const TRUSTED = ['ascii', 'utf-8', 'utf-16-le', 'utf-16-be', 'windows-1252'];
+// It tells these apart well enough to ask the user, but not to decide.
+const SUSPECTED = ['windows-1251', 'cp932', 'cp949', 'gb18030'];
 
 /** The file's text, without a byte-order mark and with `\n` for every kind of line end. */
 export async function readText(file: string, given: string | undefined): Promise<string> {
   const bytes = await readBytes(file);
-  const encoding =
-    given ?? chardet.detect(bytes, { includeEncodings: DETECTED, maxBytes: MOST_FILE_BYTES }).encoding ?? 'utf-8';
+  const detection = { includeEncodings: [...TRUSTED, ...SUSPECTED], maxBytes: MOST_FILE_BYTES };
+  const encoding = given ?? chardet.detect(bytes, detection).encoding?.toLowerCase() ?? 'utf-8';
+  if (!given && SUSPECTED.includes(encoding)) {
+    throw new UsageError(
+      `${file} is not UTF-8, and may be ${encoding}. Save it as UTF-8, or name its encoding: --encoding ${encoding}, or --encoding windows-1252 for Western European text.`,
+    );
+  }
   try {
     return iconv.decode(bytes, encoding, { fatal: true }).replace(/\r\n?/g, '\n');
   } catch (error) {
