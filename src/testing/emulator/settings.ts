@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { milliseconds } from '../../definitions/duration.js';
+import { UsageError } from '../../definitions/errors.js';
+import type { Script } from './script.js';
+
+const Duration = z.union([z.number(), z.string()]).transform((value) => (value === 0 ? 0 : milliseconds(value)));
+
+const Limit = z.union([z.int().positive(), z.literal(Infinity)]);
+
+const Settings = z.strictObject({
+  /** The model's part. */
+  model: z.custom<Script>((model) => Array.isArray(model) || typeof model === 'function', {
+    error: 'Expected an array of turns or a function',
+  }),
+  /** How long a paused cell waits for its results. */
+  callWindow: Duration.prefault('270s'),
+  /** How long a container lives after its last response. */
+  containerTtl: Duration.prefault('300s'),
+  /** Added to each response. */
+  latency: Duration.prefault(0),
+  /** Divides the three durations above: at 60, a minute takes a second. */
+  timeScale: z.number().positive().default(1),
+  /** What a thread gets together with programmatic tool calling. */
+  threads: z.enum(['supported', 'unsupported', 'bad_request']).default('supported'),
+  /** What the second copy of a continuation gets. */
+  resend: z.enum(['replay', 'reject', 'unavailable', 'rerun']).default('replay'),
+  /** How a container that is gone shows. */
+  deadContainer: z.enum(['sse_error', '404', '500', 'unavailable']).default('sse_error'),
+  /** Whether a result with `is_error` raises in Python, or is returned as text. */
+  isErrorRaises: z.boolean().default(false),
+  /** Gathered calls beyond this many come in further pauses. */
+  maxCallsPerPause: Limit.default(Infinity),
+  /** What becomes of a code-callable tool whose name has a hyphen or begins with a digit. */
+  oddToolNames: z.enum(['reject', 'underscore', 'hide']).default('reject'),
+  /** What `output_config.format` gets together with programmatic tool calling. */
+  outputFormat: z.enum(['accept', 'reject']).default('accept'),
+  /** The `caller.type` of programmatic calls. */
+  callerType: z.string().default('code_execution_20260120'),
+  /** Whether the model runs a cell again by itself after a call timed out or the container was unavailable. */
+  retryLostCells: z.boolean().default(false),
+  /** In tokens. */
+  contextWindow: z.int().positive().default(1_000_000),
+  /** Requests a second. */
+  rateLimit: Limit.default(Infinity),
+  /** Containers of ended conversations beyond this many expire early, oldest first. */
+  maxIdleContainers: Limit.default(32),
+  /** The only key to accept. Without it, any key will do. */
+  apiKey: z.string().optional(),
+  /** Whether the log keeps each request's body. */
+  keepBodies: z.boolean().default(false),
+});
+
+export type Settings = z.output<typeof Settings>;
+export type SettingsInput = z.input<typeof Settings>;
+
+export function parseOption<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(value);
+  if (error) throw new UsageError(`The emulator cannot use this:\n${z.prettifyError(error)}`);
+  return data;
+}
+
+export const parseSettings = (input: SettingsInput) => parseOption(Settings, input);

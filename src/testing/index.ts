@@ -1,0 +1,5 @@
+export type { Stats } from './emulator/containers.js';
+export { type Emulator, type EmulatorOptions, startEmulator } from './emulator/emulator.js';
+export type { Fault, Injection } from './emulator/faults.js';
+export type { LoggedRequest } from './emulator/log.js';
+export type { Cell, Conversation, Script, Turn } from './emulator/script.js';
