@@ -1,6 +1,9 @@
+export type { Client } from './client/client.js';
+export { type ConnectOptions, createClient, createWorker } from './connect.js';
 export { type Config, defineConfig } from './definitions/config.js';
 export { toolContent } from './definitions/content.js';
 export type { Duration } from './definitions/duration.js';
+export type { Endpoints } from './definitions/endpoints.js';
 export { ServiceError, ToolError, UsageError } from './definitions/errors.js';
 export { defineJob, type Job } from './definitions/job.js';
 export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
@@ -11,3 +14,4 @@ export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-to
 export type { McpServer } from './tools/mcp/server.js';
 export { fromRunnableTool } from './tools/runnable-tool.js';
 export { type SqlToolOptions, sqlTool } from './tools/sql/sql-tool.js';
+export type { Worker } from './worker/worker.js';

@@ -118,3 +118,9 @@ function checkTimeout(tool: Tool, config: Config): void {
     `Tool "${tool.name}" has a timeout of ${formatDuration(timeoutOf(tool, config))}, but the call window leaves it ${room / 1000}s. Shorten it, or set longRunning: true.`,
   );
 }
+
+/** The config's own queue, and then those of its tools. */
+export function taskQueuesOf(config: Config): string[] {
+  const ofTools = config.jobs.flatMap(({ tools }) => tools.flatMap(({ taskQueue }) => taskQueue ?? []));
+  return [...new Set([taskQueueOf(config), ...ofTools])];
+}

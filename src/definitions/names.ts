@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { UsageError } from './errors.js';
 
 /** The tool through which a job with an `output` schema hands in its answer. */
@@ -25,4 +26,8 @@ export function parseCallId(id: string): { runId: string; seq?: number } {
   const [, runId = id, seq] = /^(.+)#(\d{1,9})$/.exec(id) ?? [];
   checkId(runId);
   return seq === undefined ? { runId } : { runId, seq: Number(seq) };
+}
+
+export function newId(job: string): string {
+  return `${job}-${randomBytes(6).toString('hex')}`;
 }

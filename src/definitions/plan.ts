@@ -37,7 +37,7 @@ export function toolsOf(job: Job): readonly Tool[] {
     input: job.output,
     effect: 'read',
     callers: job.execution !== 'local' && isRecursive(job.output) ? 'direct' : 'both',
-    run: (output) => output,
+    run: () => ({ accepted: true }),
   };
   return [...job.tools, submitResult];
 }

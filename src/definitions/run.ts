@@ -34,7 +34,7 @@ export interface Progress {
   calls: { done: number; total: number };
   /** Null where the pause has no deadline. At zero the run is parked. */
   msLeft: number | null;
-  /** Why the API is being tried again, if it is. */
+  /** What holds the run up, such as an API that is being tried again. */
   notice: string | null;
 }
 
@@ -60,3 +60,5 @@ export interface Run<Output = unknown> {
   skippedWrites: { call: string; tool: string; input: unknown }[];
   progress: Progress | null;
 }
+
+export const CANCELLED = { status: 'cancelled', error: 'The run was cancelled.' } as const;

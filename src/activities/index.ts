@@ -1,0 +1,41 @@
+import type { AnthropicClient, Config } from '../definitions/config.js';
+import { CANCELLED } from '../definitions/run.js';
+import type { Journal } from '../journal/journal.js';
+import { stopRun } from '../journal/runs.js';
+import type { RunActivities } from '../workflows/protocol.js';
+import { answerCalls } from './call/answer.js';
+import { Catalog } from './call/catalog.js';
+import { Throttle } from './call/throttle.js';
+import { Pythons } from './cell/pythons.js';
+import { advance } from './run/advance.js';
+import { announce } from './run/announce.js';
+import { supervised } from './supervised.js';
+import type { Workshop } from './workshop.js';
+
+export function createActivities(config: Config, journal: Journal): { activities: RunActivities; close(): void } {
+  let client: Promise<AnthropicClient> | undefined;
+  const shop: Workshop = {
+    config,
+    journal,
+    catalog: new Catalog(config),
+    throttle: new Throttle(journal),
+    pythons: new Pythons(),
+    anthropic: () => (client ??= anthropicOf(config)),
+  };
+  const lookAgain = { kind: 'review' } as const;
+  return {
+    activities: {
+      ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
+      ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
+      ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),
+      ptcCall: (id, seqs) => supervised(journal, id, 'stopped', (signal) => answerCalls(shop, id, seqs, signal)),
+      ptcAnnounce: (id) => supervised(journal, id, undefined, () => announce(shop, id)),
+      ptcCancel: (id) => supervised(journal, id, undefined, () => stopRun(journal, id, CANCELLED)),
+    },
+    close: () => shop.pythons.closeAll(),
+  };
+}
+
+async function anthropicOf(config: Config): Promise<AnthropicClient> {
+  return config.anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic();
+}

@@ -1,0 +1,96 @@
+import type { BetaMessage } from '@anthropic-ai/sdk/resources/beta/messages/messages';
+import { activityInfo, log } from '@temporalio/activity';
+import { supportsThreads } from '../../definitions/platform.js';
+import { markSent, setNotice, stopRun, unmarkSent } from '../../journal/runs.js';
+import { backOff } from '../../journal/throttles.js';
+import { backoffMs } from '../backoff.js';
+import type { Underway } from '../run/next-move.js';
+import { appendWithCalls } from '../run/record.js';
+import { recover } from '../run/recover.js';
+import { tryAgain } from '../supervised.js';
+import type { Workshop } from '../workshop.js';
+import { ask } from './ask.js';
+import { type Meaning, meaningOf, type Threading } from './failure.js';
+import { requestOf } from './request.js';
+import { readResponse } from './response.js';
+
+/** Sends the run's next request, and journals the response with its calls. */
+export async function playRound(shop: Workshop, run: Underway, signal: AbortSignal): Promise<void> {
+  const { journal } = shop;
+  const { position } = run;
+  const threads = position.threads && supportsThreads(await shop.anthropic());
+  let threading: Threading = threads ? (position.thread ? 'continue' : 'create') : 'none';
+  let [request, sentBefore] = await Promise.all([requestOf(journal, run, threading), markSent(journal, run.id, run.n)]);
+  const resent = sentBefore && position.cells.length > 0;
+
+  for (;;) {
+    const exchange = await ask(shop, run, request, signal);
+    if ('message' in exchange) return record(shop, run, { ...exchange, threading, resent });
+    signal.throwIfAborted();
+
+    const hasContainer = position.container !== null;
+    const meaning = meaningOf(exchange.error, {
+      ...exchange,
+      threading,
+      hasContainer,
+      resent,
+      attempt: activityInfo().attempt,
+    });
+    switch (meaning.kind) {
+      case 'resend':
+        threading = meaning.threading;
+        request = await requestOf(journal, run, threading);
+        break;
+      case 'recover':
+        return recover(shop, run, meaning.reason);
+      case 'fail':
+        return stopRun(journal, run.id, { status: 'failed', error: meaning.reason });
+      case 'retry':
+        if (meaning.unread && !sentBefore) await unmarkSent(journal, run.id, run.n);
+        return retry(shop, run, meaning);
+    }
+  }
+}
+
+interface Response {
+  message: BetaMessage;
+  deadline: number;
+  threading: Threading;
+  resent: boolean;
+}
+
+async function record(
+  shop: Workshop,
+  run: Underway,
+  { message, deadline, threading, resent }: Response,
+): Promise<void> {
+  if (run.hasNotice) await setNotice(shop.journal, run.id, null);
+  const entry = run.n + 1;
+  const reading = readResponse(message, run.position, { entry, resent, local: run.plan.execution === 'local' });
+  if (reading.kind === 'lost') return recover(shop, run, reading.reason);
+
+  const { calls, halted, changes } = reading;
+  const threads = threading !== 'none';
+  await appendWithCalls(
+    shop,
+    run,
+    { kind: 'response', message, halted: halted || undefined },
+    { ...changes, threads, thread: threads ? { id: message.id, entry } : null },
+    calls,
+    calls.some(({ cell }) => cell !== null) ? deadline : undefined,
+  );
+}
+
+/** A stated delay holds back the whole fleet, and the workflow sleeps it out. Any other is Temporal's to keep. */
+async function retry(
+  { journal, config }: Workshop,
+  run: Underway,
+  { reason, afterMs }: Extract<Meaning, { kind: 'retry' }>,
+): Promise<void> {
+  log.warn('The API request will be tried again', { run: run.id, round: run.position.rounds + 1, afterMs });
+  await setNotice(journal, run.id, reason);
+  if (afterMs === undefined) throw tryAgain('The API request failed.', backoffMs(config, activityInfo().attempt));
+  // While a paused container is being turned away, nothing that could wait competes with it.
+  const othersMs = run.position.cells.length > 0 ? 2 * afterMs + 1000 : afterMs + 250;
+  await backOff(journal, run.plan.model, afterMs, othersMs);
+}

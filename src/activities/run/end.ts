@@ -1,0 +1,39 @@
+import { log } from '@temporalio/activity';
+import { toJson } from '../../definitions/json.js';
+import { callId, SUBMIT_RESULT } from '../../definitions/names.js';
+import { doubtOpenEffects } from '../../journal/effects.js';
+import { readFailures } from '../../journal/failures.js';
+import { endRun, readSubmission, type Verdict } from '../../journal/runs.js';
+import type { Standing, Stop } from '../../journal/standing.js';
+import type { Workshop } from '../workshop.js';
+import { announce } from './announce.js';
+
+/** Writes the run's ending. Without a `stop` Claude has finished, and the calls decide whether the run has. */
+export async function end(shop: Workshop, run: Standing, stop: Stop | null): Promise<void> {
+  if (stop) {
+    await doubtOpenEffects(shop.journal, run.id);
+    await announce(shop, run.id, { doubtsOnly: true }).catch(() => {});
+  }
+  const verdict = stop ?? (await judge(shop, run));
+  await endRun(shop.journal, run.id, run.retries, { ...verdict, text: run.position.text });
+  log.info('Run ended', { run: run.id, job: run.job, status: verdict.status });
+}
+
+async function judge(shop: Workshop, run: Standing): Promise<Omit<Verdict, 'text'>> {
+  const [[failure], outputJson] = await Promise.all([
+    readFailures(shop.journal, run.id, 1),
+    run.submitted ? outputOf(shop, run) : undefined,
+  ]);
+  if (!failure) return { status: 'completed', error: null, outputJson };
+  const count = failure.total === 1 ? '1 call' : `${failure.total} calls`;
+  const error = `${count} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`;
+  return { status: 'incomplete', error, outputJson };
+}
+
+/** The submitted answer with the schema's defaults, or as it came if a deploy has changed the schema since. */
+async function outputOf({ journal, catalog }: Workshop, run: Standing): Promise<string> {
+  const submitted = await readSubmission(journal, run.id);
+  const listed = catalog.find(run.job, SUBMIT_RESULT);
+  const unchanged = listed && listed.contract === run.plan?.contracts[SUBMIT_RESULT];
+  return toJson(unchanged ? await listed.tool.input.parseAsync(submitted) : submitted);
+}

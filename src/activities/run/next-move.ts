@@ -1,0 +1,74 @@
+import { formatDuration } from '../../definitions/duration.js';
+import { SUBMIT_RESULT } from '../../definitions/names.js';
+import type { Plan, Settings } from '../../definitions/plan.js';
+import type { Ending } from '../../definitions/run.js';
+import type { Standing, Stop } from '../../journal/standing.js';
+
+/** A run that a worker has begun. */
+export type Underway = Standing & { plan: Plan; settings: Settings };
+
+export type Move =
+  | { kind: 'ended'; status: Ending }
+  | { kind: 'end'; stop: Stop | null }
+  | { kind: 'begin' }
+  | { kind: 'open' | 'resume' | 'remind' | 'recover' | 'round' | 'cell' | 'pause' | 'wait'; run: Underway }
+  | { kind: 'hold'; ms: number };
+
+/** The whole life of a run, as a function of where it stands. `graceMs` is how late a reply may still be sent. */
+export function nextMove(standing: Standing, graceMs: number): Move {
+  const { status, stop, plan, settings, position } = standing;
+  if (status !== 'running') return { kind: 'ended', status };
+  if (stop) return { kind: 'end', stop };
+  if (!plan || !settings) return { kind: 'begin' };
+  const run = { ...standing, plan, settings };
+  if (run.n === 0) return { kind: 'open', run };
+
+  if (position.over) {
+    if (position.retries < run.retries) return { kind: 'resume', run };
+    if (position.over.error !== null) return fail(position.over.error);
+    if (run.submitted || !(SUBMIT_RESULT in plan.contracts)) return { kind: 'end', stop: null };
+    if (!position.reminded) return { kind: 'remind', run };
+    return fail(`Claude ended without a valid call of ${SUBMIT_RESULT}, even after a reminder.`);
+  }
+
+  const limit = limitReached(run);
+  if (limit) return fail(limit);
+  if (run.open.length > 0) return { kind: 'pause', run };
+  if (run.waiting > 0) return { kind: 'wait', run };
+  if (hasLocalCell(run)) return { kind: 'cell', run };
+  if (run.msLeft !== null && run.msLeft < -graceMs) return { kind: 'recover', run };
+
+  const overspent = budgetReached(run);
+  if (overspent) return fail(overspent);
+  const ms = (position.cells.length > 0 ? run.holdMs.replies : run.holdMs.others) ?? 0;
+  return ms > 0 ? { kind: 'hold', ms: Math.ceil(ms) } : { kind: 'round', run };
+}
+
+export function hasLocalCell({ plan, position }: Underway): boolean {
+  return plan.execution === 'local' && position.cells.length > 0;
+}
+
+function fail(error: string): Move {
+  return { kind: 'end', stop: { status: 'failed', error } };
+}
+
+function limitReached({ settings: { limits }, position, overtime }: Underway): string | undefined {
+  if (overtime) return raise(`The run took longer than ${formatDuration(limits.duration)}`, 'limits.duration');
+  if (position.calls > limits.calls) return raise(`The run asked for more than ${limits.calls} calls`, 'limits.calls');
+  // Claude needs a turn to give its answer, so a run with none left cannot finish.
+  if (position.turns >= limits.turns) return raise(`Claude used all of its ${limits.turns} turns`, 'limits.turns');
+  return undefined;
+}
+
+function budgetReached({ settings: { limits }, costUsd, batchLimitReached }: Underway): string | undefined {
+  if (costUsd !== null && costUsd >= limits.costUsd) {
+    return raise(`The run reached its cost limit of $${limits.costUsd}`, 'limits.costUsd');
+  }
+  return batchLimitReached === null
+    ? undefined
+    : raise(`The batch reached its cost limit of $${batchLimitReached}`, '--max-cost');
+}
+
+function raise(what: string, limit: string): string {
+  return `${what}. To go on, raise ${limit} and retry.`;
+}

@@ -1,0 +1,30 @@
+import type { NewCall } from '../../journal/entries.js';
+import type { LostCall } from '../../journal/lost-calls.js';
+
+interface Circumstances {
+  isLongRunning(tool: string): boolean;
+  /** Whether a person asked for failed calls to be tried again. */
+  byRetry: boolean;
+}
+
+/** Pairs each new call with the first lost call that has its tool and input. A lost call is used once at most. */
+export function matchRepeats(calls: NewCall[], lost: LostCall[], circumstances: Circumstances): NewCall[] {
+  const lines = new Map<string, LostCall[]>();
+  for (const call of lost.toReversed()) {
+    const line = lines.get(call.digest) ?? [];
+    line.push(call);
+    lines.set(call.digest, line);
+  }
+  return calls.map((call) => {
+    const old = lines.get(call.digest)?.pop();
+    return old ? { ...call, repeats: { seq: old.seq, copy: answers(old, call, circumstances) } } : call;
+  });
+}
+
+function answers(old: LostCall, call: NewCall, { isLongRunning, byRetry }: Circumstances): boolean {
+  // A script and the model have different limits on a result.
+  if (old.state === 'open' || old.direct !== (call.cell === null)) return false;
+  // Running a long call again would park the run again, and so for ever.
+  if (old.state === 'failed' || old.state === 'refused') return isLongRunning(old.tool) && !byRetry;
+  return old.write || !old.stale || isLongRunning(old.tool);
+}

@@ -1,0 +1,20 @@
+import { renderRun } from '../render.js';
+import { type GlobalOptions, print, say } from '../terminal.js';
+import { inJournal, withWorker } from '../workspace.js';
+
+/** Long enough for a worker to wind a run down. A slow write may take longer, and is not waited for. */
+const WAIT_MS = 10_000;
+
+export default function cancel(options: GlobalOptions, id: string): Promise<void> {
+  return inJournal(options, async (workspace) => {
+    const { client } = workspace;
+    await client.cancel(id);
+    const signal = AbortSignal.timeout(WAIT_MS);
+    const run = await withWorker(workspace, () => client.wait(id, { signal })).catch((error) => {
+      if (!signal.aborted) throw error;
+      say('No new call will begin. The run ends once a worker has seen its started writes through.');
+      return client.status(id);
+    });
+    print(options, run, renderRun);
+  });
+}

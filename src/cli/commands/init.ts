@@ -1,0 +1,35 @@
+import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { openClient } from '../../client/client.js';
+import { locateServices } from '../../services.js';
+import { configIn } from '../project.js';
+import { confirm, type GlobalOptions, print, say } from '../terminal.js';
+
+const TEMPLATE = new URL('../../../templates/durable-ptc.config.ts', import.meta.url);
+
+export default async function init(options: GlobalOptions): Promise<void> {
+  const file = resolve(options.config ?? configIn(process.cwd()) ?? 'durable-ptc.config.ts');
+  const created = !existsSync(file);
+  if (created) {
+    mkdirSync(dirname(file), { recursive: true });
+    copyFileSync(TEMPLATE, file);
+  }
+
+  const { endpoints, embedded, release } = await locateServices({
+    project: dirname(file),
+    jobs: [],
+    notify: say,
+    confirm,
+  });
+  await openClient({ jobs: [] }, endpoints)
+    .then((client) => client.close())
+    .finally(release);
+
+  print(options, { config: file, created, embedded: embedded?.directory ?? null }, () =>
+    [
+      created ? `Wrote ${file}` : `Kept ${file}`,
+      `The journal is ready in ${embedded?.directory ?? 'your database'}`,
+      ...(created ? ['', 'Next: npx durable-ptc run budget-check'] : []),
+    ].join('\n'),
+  );
+}

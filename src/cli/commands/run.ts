@@ -1,0 +1,26 @@
+import { findJob } from '../../definitions/config.js';
+import { newId } from '../../definitions/names.js';
+import { orderFor, type RunOptions } from '../../definitions/order.js';
+import { follow, printRun } from '../follow.js';
+import { jsonArgument } from '../json-argument.js';
+import { loadProject } from '../project.js';
+import { type GlobalOptions, say } from '../terminal.js';
+import { checkOwnWorker, inWorkspace, requireLastingWorker } from '../workspace.js';
+
+type Options = GlobalOptions & RunOptions & { input?: string; detach?: boolean };
+
+export default async function run(options: Options, name: string): Promise<void> {
+  const project = await loadProject(options);
+  const input = options.input === undefined ? undefined : await jsonArgument('--input', options.input);
+  // Checked before any service starts.
+  const { id, pinned } = await orderFor(project.config, name, input, { ...options, id: options.id ?? newId(name) });
+  await checkOwnWorker(project, pinned === null && !options.detach);
+
+  await inWorkspace(project, [findJob(project.config, name)], async (workspace) => {
+    if (options.detach) await requireLastingWorker(workspace, '--detach');
+    await workspace.client.start(name, input, { ...options, id });
+    if (options.detach) return printRun(options, await workspace.client.status(id));
+    say(`Run ${id}`);
+    await follow(workspace, options, id);
+  });
+}

@@ -1,0 +1,21 @@
+import type { Config } from '../definitions/config.js';
+import { UsageError } from '../definitions/errors.js';
+
+/** The SDK has several sources of credentials, so it is asked to prepare a request, which goes nowhere. */
+export async function hasCredentials({ anthropic }: Config): Promise<boolean> {
+  if (anthropic || process.env.ANTHROPIC_API_KEY) return true;
+  const { Anthropic } = await import('@anthropic-ai/sdk');
+  let prepared = false;
+  const fetch = async () => {
+    prepared = true;
+    return Response.json({});
+  };
+  await new Anthropic({ fetch, maxRetries: 0 }).models.list().then(undefined, () => {});
+  return prepared;
+}
+
+export const NO_KEY = 'There is no API key. Set ANTHROPIC_API_KEY, or give the config an `anthropic` client.';
+
+export async function requireCredentials(config: Config): Promise<void> {
+  if (!(await hasCredentials(config))) throw new UsageError(NO_KEY);
+}

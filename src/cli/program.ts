@@ -1,0 +1,72 @@
+// Every command's name and options. A command's code loads when it runs, so `--help` loads none of it.
+
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+
+const { version } = createRequire(import.meta.url)('../../package.json');
+
+export const program = new Command('durable-ptc')
+  .description("Runs Claude's programmatic tool calling on Temporal.")
+  .version(version)
+  .option('--config <file>', 'the config file (default: durable-ptc.config.ts, here or in a folder above)')
+  .option('--json', 'print one JSON value on stdout')
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', '\nExit status: 0 completed, 1 failed or cancelled, 2 bad usage or input, 3 incomplete.')
+  .exitOverride();
+
+type Load = () => Promise<{ default(options: never, ...args: never[]): Promise<void> }>;
+
+function command(usage: string, description: string, load: Load, parent = program): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .action(async function (this: Command) {
+      await (await load()).default(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
+    });
+}
+
+function decision(usage: string, description: string, load: Load): Command {
+  return command(usage, description, load)
+    .option('--by <name>', 'who decides (default: your user name)')
+    .option('--reason <text>', 'why, for the record');
+}
+
+command('init', 'scaffold a project, and make its journal', () => import('./commands/init.js'));
+command('doctor', 'check the config, the services, the key and the models', () => import('./commands/doctor.js'));
+command('dev', 'run the services and a worker, reloading on change', () => import('./commands/dev.js'));
+
+command('run <job>', 'start a run, or attach to the one with that id, and follow it', () => import('./commands/run.js'))
+  .option('--input <json>', "the job's input as JSON, or @FILE")
+  .option('--id <id>', 'an id of your own, which makes starting idempotent')
+  .option('--detach', 'start it and return')
+  .option('--dry-run', 'do the reads, and only list the writes')
+  .option('--after <id>', "continue an earlier run's conversation")
+  .option('--pinned <file>', 'run a pinned script in place of the model');
+
+command('worker', 'run a worker until it is told to stop', () => import('./commands/worker.js')).option(
+  '--task-queue <names...>',
+  "poll only these (default: the config's queue and those of its tools)",
+);
+
+command('status [id]', 'show a run, or list the latest and all that wait', () => import('./commands/status.js'));
+command('wait <id>', 'follow a run to its end', () => import('./commands/wait.js'));
+command('cancel <id>', 'stop a run, letting started writes finish', () => import('./commands/cancel.js'));
+command(
+  'retry <id>',
+  'take up a failed or incomplete run again, and follow it',
+  () => import('./commands/retry.js'),
+).option('--detach', 'take it up and return');
+
+decision(
+  'approve <call>',
+  "approve a call, or with a run's id all of its calls",
+  () => import('./commands/approve.js'),
+);
+decision('reject <call>', "reject a call, or with a run's id all of its calls", () => import('./commands/reject.js'));
+decision(
+  'resolve <call>',
+  "say what became of a write in doubt, or of all of a run's",
+  () => import('./commands/resolve.js'),
+)
+  .addOption(new Option('--done <json>', 'it was done, and this is its result, as JSON or @FILE').conflicts('notDone'))
+  .option('--not-done', 'it was not done, and may be tried again');

@@ -1,0 +1,96 @@
+import { hasEnded, type Run, type Status, type Usage, type WaitingCall } from '../definitions/run.js';
+
+const MOST_LISTED = 10;
+
+export const EXIT_STATUS: Record<Status, number> = {
+  running: 0,
+  waiting: 0,
+  completed: 0,
+  failed: 1,
+  cancelled: 1,
+  incomplete: 3,
+};
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
+}
+
+export function renderUsage({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd }: Usage): string {
+  const tokens = count(inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens, 'token');
+  return `${tokens}, ${costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`}`;
+}
+
+/** An id as a shell takes it. */
+export function quoted(id: string): string {
+  return /^\w[\w./:@#+-]*$/.test(id) ? id : `'${id.replaceAll("'", `'\\''`)}'`;
+}
+
+export function renderCall({ call, tool, input }: Omit<WaitingCall, 'reason'>): string {
+  return `${call}  ${tool} ${JSON.stringify(input)}`;
+}
+
+export function renderWaiting(call: WaitingCall): string {
+  const id = quoted(call.call);
+  return call.reason === 'approval'
+    ? `Needs approval: ${renderCall(call)}\n  durable-ptc approve ${id}   or   durable-ptc reject ${id}`
+    : `In doubt: ${renderCall(call)}\n  Check the other system, then: durable-ptc resolve ${id} --done JSON   or   --not-done`;
+}
+
+/** `clock` adds the time left in the pause, which changes every second. */
+export function renderProgress({ status, rounds, recoveries, progress, usage, waiting }: Run, clock = true): string {
+  const { calls, msLeft = null, notice } = progress ?? {};
+  const seconds = Math.ceil((msLeft ?? 0) / 1000);
+  const timeLeft = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left in the pause`;
+  return [
+    `round ${rounds}`,
+    calls?.total && `${calls.done}/${calls.total} calls`,
+    msLeft === 0 ? 'parked' : clock && msLeft !== null && timeLeft,
+    status === 'waiting' && `${count(waiting.length, 'call')} waiting for a person`,
+    recoveries > 0 && count(recoveries, 'recovery', 'recoveries'),
+    renderUsage(usage),
+    notice,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function renderRun(run: Run): string {
+  const { calls, effects, failures } = run;
+  const figures = [
+    count(run.rounds, 'round'),
+    count(calls.total, 'call'),
+    calls.failed > 0 && `${calls.failed} failed`,
+    calls.declined > 0 && `${calls.declined} declined`,
+    effects.done + effects.reused > 0 && `${count(effects.done, 'effect')} done, ${effects.reused} reused`,
+    run.recoveries > 0 && count(run.recoveries, 'recovery', 'recoveries'),
+    renderUsage(run.usage),
+  ];
+  const failed = failures
+    .slice(0, MOST_LISTED)
+    .map(({ call, tool, error }) => `  ${call}  ${tool}: ${error.split('\n')[0]}`);
+  if (calls.failed > failed.length) failed.push(`  and ${calls.failed - failed.length} more`);
+  return [
+    run.text?.trim(),
+    run.output !== null && JSON.stringify(run.output, null, 2),
+    run.skippedWrites.length > 0 &&
+      ['Writes that were not done:', ...run.skippedWrites.map((call) => `  ${renderCall(call)}`)].join('\n'),
+    failed.length > 0 && ['Failed calls:', ...failed].join('\n'),
+    ...run.waiting.map(renderWaiting),
+    run.error,
+    `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures.filter(Boolean).join(' · ') : renderProgress(run)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function renderTable(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}

@@ -1,0 +1,64 @@
+import { messageOf } from '../definitions/errors.js';
+
+export interface GlobalOptions {
+  config?: string;
+  json?: boolean;
+}
+
+/** Escapes what a terminal would obey: control characters, and those that reorder text. Lines and tabs stay. */
+export function plain(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The one line on stderr that is drawn over, if one is showing. */
+let liveLine = '';
+
+export function showLive(line: string): void {
+  if (!liveLine && !line) return;
+  liveLine = line;
+  process.stderr.write(
+    `\r\x1b[2K${plain(line)
+      .replace(/\s/g, ' ')
+      .slice(0, (process.stderr.columns || 80) - 1)}`,
+  );
+}
+
+/** Progress and remarks go to stderr, so that stdout holds the result alone. */
+export function say(line: string): void {
+  const live = liveLine;
+  showLive('');
+  process.stderr.write(`${plain(line)}\n`);
+  showLive(live);
+}
+
+export function print<Value>({ json }: GlobalOptions, value: Value, render: (value: Value) => string): void {
+  showLive('');
+  process.stdout.write(`${plain(json ? JSON.stringify(value, null, 2) : render(value))}\n`);
+}
+
+export function complain(error: unknown, json: boolean): void {
+  showLive('');
+  const { name, stack } = Object(error);
+  say(`Error: ${process.env.DURABLE_PTC_DEBUG ? stack : messageOf(error)}`);
+  if (json) print({ json }, { error: messageOf(error) }, String);
+  process.exitCode = name === 'UsageError' ? 2 : 1;
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  const { createInterface } = await import('node:readline/promises');
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y/i.test(await prompt.question(`${question} [y/N] `).finally(() => prompt.close()));
+}
+
+/** Aborts at the first SIGINT or SIGTERM. The second ends the process at once. */
+export function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.on(signal, () => (interrupted.signal.aborted ? process.exit(130) : interrupted.abort()));
+  }
+  return interrupted.signal;
+}

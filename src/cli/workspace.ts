@@ -1,0 +1,66 @@
+import { type Client, openClient } from '../client/client.js';
+import { endpointsFrom } from '../definitions/endpoints.js';
+import { UsageError } from '../definitions/errors.js';
+import type { Job } from '../definitions/job.js';
+import { type Located, locateServices } from '../services.js';
+import { requireCredentials } from './credentials.js';
+import { loadProject, type Project } from './project.js';
+import { confirm, type GlobalOptions, say } from './terminal.js';
+
+export interface Workspace extends Project, Located {
+  client: Client;
+}
+
+/** Opens a project's services and a client for the length of `work`. `jobs` are those that the command may run. */
+export async function inWorkspace<Result>(
+  project: Project,
+  jobs: readonly Job[],
+  work: (workspace: Workspace) => Promise<Result>,
+): Promise<Result> {
+  const located = await locateServices({ project: project.folder, jobs, notify: say, confirm });
+  try {
+    if (located.embedded) say(`Using the embedded PostgreSQL and Temporal in ${located.embedded.directory}`);
+    const client = await openClient(project.config, located.endpoints, { notify: say });
+    return await work({ ...project, ...located, client }).finally(() => client.close());
+  } finally {
+    await located.release();
+  }
+}
+
+/** The same, for a command about what the journal holds already. */
+export async function inJournal<Result>(
+  options: GlobalOptions,
+  work: (workspace: Workspace) => Promise<Result>,
+): Promise<Result> {
+  const project = await loadProject(options);
+  return inWorkspace(project, project.config.jobs, work);
+}
+
+/** With embedded services, a command that waits for work runs a worker meanwhile. */
+export async function withWorker<Result>(
+  { config, endpoints, embedded }: Workspace,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  if (!embedded) return work();
+  const { openWorker } = await import('../worker/worker.js');
+  const worker = await openWorker(config, endpoints, { logLevel: 'ERROR' });
+  const failed = worker.run().then(() => new Promise<never>(() => {}));
+  try {
+    return await Promise.race([work(), failed]);
+  } finally {
+    await worker.stop();
+  }
+}
+
+/** Embedded services stop with their last command, so work that is left running needs a worker that stays. */
+export async function requireLastingWorker({ client, embedded }: Workspace, what: string): Promise<void> {
+  if (!embedded || (await client.hasWorker())) return;
+  throw new UsageError(
+    `With embedded services, ${what} needs a running \`durable-ptc dev\` or \`durable-ptc worker\`.`,
+  );
+}
+
+/** Refuses a command that would run a worker of its own, for a job that needs the API, without a key. */
+export async function checkOwnWorker({ config }: Project, needsModel: boolean): Promise<void> {
+  if (needsModel && !endpointsFrom(process.env)) await requireCredentials(config);
+}

@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ServiceError } from '../definitions/errors.js';
+import { hasEnded, type Run, type Status } from '../definitions/run.js';
+import { readStatus } from '../journal/summaries.js';
+import type { Desk } from './desk.js';
+import { requireOrder, runStatus } from './runs.js';
+import { isPolled, reconcile } from './workflow.js';
+
+export interface WaitOptions<Subject = Run> {
+  /** Stops the waiting, and not the work. */
+  signal?: AbortSignal;
+  /** Called a few times a second. */
+  onProgress?(subject: Subject): void;
+  /** With `'waiting'`, also returns when nothing can go on without a person. */
+  until?: 'ended' | 'waiting';
+}
+
+/** Something that can be waited for: a run or a batch. */
+export interface Watched<Subject> {
+  status(): Promise<Status | undefined>;
+  read(): Promise<Subject>;
+  /** Makes sure that Temporal is working on it. */
+  reconcile(): Promise<void>;
+  taskQueues: string[];
+}
+
+const PROGRESS_MS = 250;
+const FIRST_CHECK_MS = 2000;
+const CHECK_MS = 5000;
+
+export async function waitForRun(desk: Desk, id: string, options: WaitOptions): Promise<Run> {
+  const { job, taskQueue } = await requireOrder(desk, id);
+  const tools = desk.config.jobs.find(({ name }) => name === job)?.tools ?? [];
+  const watched = {
+    status: () => readStatus(desk.journal, id),
+    read: () => runStatus(desk, id),
+    reconcile: () => reconcile(desk, id),
+    taskQueues: [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])],
+  };
+  return waitFor(desk, watched, options);
+}
+
+/** Polls the journal, at a twentieth of the time waited so far. An outage is reported and waited out. */
+export async function waitFor<Subject>(
+  desk: Desk,
+  watched: Watched<Subject>,
+  options: WaitOptions<Subject>,
+): Promise<Subject> {
+  const { signal, onProgress, until = 'ended' } = options;
+  const began = performance.now();
+  const said = new Set<string>();
+  const say = (line: string) => said.has(line) || (said.add(line) && desk.notify(line));
+  const tolerate = (error: unknown) => {
+    if (!(error instanceof ServiceError)) throw error;
+    say(`Still waiting. ${error.message}`);
+  };
+  let progressAt = began;
+  let checkAt = began + FIRST_CHECK_MS;
+
+  for (;;) {
+    try {
+      const status = await watched.status();
+      if (!status || hasEnded(status) || status === until) return await watched.read();
+      if (onProgress && performance.now() >= progressAt) {
+        const askedAt = performance.now();
+        onProgress(await watched.read());
+        // A summary of a huge run is not cheap, and must not take the database from the work.
+        progressAt = performance.now() + Math.max(PROGRESS_MS, 10 * (performance.now() - askedAt));
+      }
+      if (performance.now() >= checkAt) {
+        checkAt = performance.now() + CHECK_MS;
+        await watched.reconcile();
+        for (const queue of watched.taskQueues) {
+          if (!(await isPolled(desk, queue)))
+            say(`No worker is polling the task queue "${queue}". Start one with \`durable-ptc worker\`.`);
+        }
+      }
+    } catch (error) {
+      tolerate(error);
+    }
+    await sleep(Math.min(PROGRESS_MS, Math.max(4, (performance.now() - began) / 20)), undefined, { signal });
+  }
+}

@@ -1,0 +1,65 @@
+import { readFile } from 'node:fs/promises';
+import { type Config, findJob, taskQueueOf } from './config.js';
+import { messageOf, UsageError } from './errors.js';
+import { checkedInput } from './job.js';
+import { checkId } from './names.js';
+import { requirePrice } from './prices.js';
+
+/** What a run was asked to do. */
+export interface Order {
+  id: string;
+  job: string;
+  input: unknown;
+  dryRun: boolean;
+  after: string | null;
+  /** The text of a pinned script. */
+  pinned: string | null;
+  taskQueue: string;
+  asOf: Date;
+}
+
+export interface RunOptions {
+  /** Starting again with the same id attaches to the same run. The default is a new one. */
+  id?: string;
+  /** Reads are real; writes are listed and not done. */
+  dryRun?: boolean;
+  /** The id of a run whose conversation this one continues. */
+  after?: string;
+  /** The path of a pinned script. The default is the job's. */
+  pinned?: string;
+  /** The default is now. */
+  asOf?: Date;
+}
+
+/** Checks all that can be checked before a run starts. */
+export async function orderFor(
+  config: Config,
+  name: string,
+  input: unknown,
+  options: RunOptions & { id: string },
+): Promise<Order> {
+  const job = findJob(config, name);
+  const { id, dryRun = false, after = null, asOf = new Date(), pinned: path = job.pinned } = options;
+  checkId(id);
+  if (after !== null) checkId(after);
+  if (after !== null && path)
+    throw new UsageError('A pinned script has no conversation, so it cannot continue another run.');
+  if (job.limits?.costUsd !== undefined) await requirePrice(job.model, config);
+  const pinned = path ? await readPinned(path) : null;
+  return {
+    id,
+    job: name,
+    input: checkedInput(job, input),
+    dryRun,
+    after,
+    pinned,
+    taskQueue: taskQueueOf(config),
+    asOf,
+  };
+}
+
+function readPinned(path: string): Promise<string> {
+  return readFile(path, 'utf8').catch((error) => {
+    throw new UsageError(`The pinned script cannot be read (${messageOf(error)}).`);
+  });
+}

@@ -1,0 +1,134 @@
+import type { Outcome } from '../definitions/outcome.js';
+import { grouped } from './grouped.js';
+import { json, msUntil, type Sql } from './journal.js';
+import { MUST_STOP } from './runs.js';
+
+export interface CallKey {
+  runId: string;
+  seq: number;
+}
+
+/** A call with no outcome, and what a worker needs to know of its run. */
+export interface OpenCall extends CallKey {
+  entry: number;
+  tool: string;
+  input: unknown;
+  digest: string;
+  direct: boolean;
+  failures: number;
+  msLeft: number | null;
+  job: string;
+  asOf: Date;
+  dryRun: boolean;
+  mustStop: boolean;
+  effectId: string | null;
+  /** Null if the run never had such a tool. */
+  contract: string | null;
+}
+
+/** Undefined if the call has its outcome. */
+export const readOpenCall = grouped(async (sql, keys: CallKey[]) => {
+  const rows = await sql.query<OpenCall & { place: number }>(
+    `select k.place, c.*
+     from unnest($1::text[], $2::int[]) with ordinality k(run_id, seq, place), lateral (
+       select c.run_id as "runId", c.seq, c.entry, c.tool, c.input, c.digest, c.cell is null as direct, c.failures,
+         c.effect_id as "effectId",
+         (select ${msUntil('deadline')} from durable_ptc._entries where run_id = c.run_id and n = c.entry) as "msLeft",
+         r.job, r.as_of as "asOf", r.dry_run as "dryRun", r.contracts ->> c.tool as contract,
+         ${MUST_STOP} as "mustStop"
+       from durable_ptc._calls c join durable_ptc._runs r on r.id = c.run_id
+       where c.run_id = k.run_id and c.seq = k.seq and c.state = 'open' limit 1) c`,
+    [keys.map(({ runId }) => runId), keys.map(({ seq }) => seq)],
+  );
+  const calls = new Array<OpenCall | undefined>(keys.length);
+  for (const row of rows) calls[row.place - 1] = row;
+  return calls;
+});
+
+export interface Settlement extends Outcome {
+  effectId?: string;
+  /** The run that did the effect, if another call did. */
+  reusedFrom?: string | null;
+  /** A write that a dry run left undone. */
+  skipped?: boolean;
+}
+
+function rowOf({ runId, seq }: CallKey, { state, result, detail, effectId, reusedFrom, skipped = false }: Settlement) {
+  const text = JSON.stringify(result);
+  const bytes = Buffer.byteLength(text);
+  return { run_id: runId, seq, state, result: text, bytes, detail: json(detail), effectId, reusedFrom, skipped };
+}
+
+/** The first outcome stands for ever, since Claude may have been told it. */
+async function settleRows(sql: Sql, rows: ReturnType<typeof rowOf>[]): Promise<never[]> {
+  return sql.query(
+    `update durable_ptc._calls c
+     set state = o.state, result = o.result::json, bytes = o.bytes, detail = coalesce(o.detail::json, c.detail),
+       effect_id = coalesce(o."effectId", c.effect_id), reused_from = o."reusedFrom", skipped = o.skipped,
+       failures = c.failures + (o.state = 'failed')::int, last_resort = null, settled_at = clock_timestamp()
+     from json_to_recordset($1) as o(run_id text, seq int, state text, result text, bytes int, detail text,
+       "effectId" text, "reusedFrom" text, skipped boolean)
+     where c.run_id = o.run_id and c.seq = o.seq and c.state = 'open'`,
+    [JSON.stringify(rows)],
+  );
+}
+
+const settleInGroup = grouped(settleRows, ({ bytes }) => bytes);
+
+export async function settleRead(sql: Sql, call: CallKey, outcome: Outcome): Promise<void> {
+  await settleInGroup(sql, rowOf(call, outcome));
+}
+
+/** Alone, because it may be part of a transaction or wait for one. */
+export async function settleWrite(sql: Sql, call: CallKey, settlement: Settlement): Promise<void> {
+  await settleRows(sql, [rowOf(call, settlement)]);
+}
+
+/** Counts a failed attempt. With `lastResort`, the call may be answered so at the deadline. */
+export async function recordFailure(
+  sql: Sql,
+  call: OpenCall,
+  detail?: string,
+  lastResort?: Outcome['result'],
+): Promise<void> {
+  await sql.query(
+    `update durable_ptc._calls set failures = $3, detail = $4, last_resort = $5
+     where run_id = $1 and seq = $2 and state = 'open'`,
+    [call.runId, call.seq, call.failures + 1, json(detail), json(lastResort)],
+  );
+}
+
+/** Fails a pause's open calls, if every one has a last resort. True if it did, or none was open. */
+export async function failStragglers(sql: Sql, { runId, entry }: OpenCall): Promise<boolean> {
+  const rows = await sql.query(
+    `with open as (
+       select c.seq, c.last_resort from durable_ptc._entries e
+       join durable_ptc._calls c on c.run_id = e.run_id and c.seq between e.first_seq and e.last_seq
+       where e.run_id = $1 and e.n = $2 and c.state = 'open'
+     ), all_tried as (
+       select where not exists (select from open where last_resort is null)
+     ), failed as (
+       update durable_ptc._calls set state = 'failed', result = last_resort, settled_at = clock_timestamp()
+       where run_id = $1 and seq in (select seq from open) and state = 'open' and exists (select from all_tried)
+     )
+     select from all_tried`,
+    [runId, entry],
+  );
+  return rows.length > 0;
+}
+
+export interface Answer extends Pick<Outcome, 'state' | 'result'> {
+  entry: number;
+  useId: string;
+}
+
+/** The outcomes of some entries' calls, in the order in which they were asked. */
+export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise<Answer[]> {
+  return sql.query(
+    `select c.* from unnest($2::int[]) as wanted(n), lateral (
+       select c.entry, c.use_id as "useId", c.state, c.result from durable_ptc._entries e
+       join durable_ptc._calls c on c.run_id = e.run_id and c.seq between e.first_seq and e.last_seq
+       where e.run_id = $1 and e.n = wanted.n and c.state <> 'open' order by c.block) c`,
+    [runId, entries],
+  );
+}

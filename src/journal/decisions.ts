@@ -1,0 +1,79 @@
+import type { Outcome } from '../definitions/outcome.js';
+import type { CallKey, OpenCall } from './calls.js';
+import { json, type Sql } from './journal.js';
+
+export interface Decider {
+  by: string;
+  reason?: string | null;
+}
+
+export interface Decision extends Decider {
+  verdict: 'approved' | 'rejected' | 'done' | 'not_done';
+}
+
+/** An approval or a rejection is bound to the run, the tool and the exact input. */
+export async function readApproval(sql: Sql, { runId, digest }: OpenCall): Promise<Decision | undefined> {
+  const [decision] = await sql.query<Decision>(
+    `select verdict, decided_by as by, reason from durable_ptc._decisions
+     where run_id = $1 and digest = $2 and verdict in ('approved', 'rejected')`,
+    [runId, digest],
+  );
+  return decision;
+}
+
+/** What has been decided about a call, or about its twin in the same run, oldest first. */
+export function readDecisions(sql: Sql, { runId, seq }: CallKey): Promise<Decision[]> {
+  return sql.query(
+    `select verdict, decided_by as by, reason from durable_ptc._decisions d
+     join durable_ptc._calls c using (run_id, digest) where run_id = $1 and c.seq = $2 order by decided_at`,
+    [runId, seq],
+  );
+}
+
+/** False if the call does not wait for approval. A rejection also marks the key, for every run. */
+export async function decideApproval(
+  sql: Sql,
+  { runId, seq }: CallKey,
+  { verdict, by, reason }: Decision,
+): Promise<boolean> {
+  const rows = await sql.query(
+    `with call as (
+       select * from durable_ptc._waiting where run_id = $1 and seq = $2 and waits = 'approval'
+     ), decided as (
+       insert into durable_ptc._decisions (run_id, seq, digest, verdict, decided_by, reason)
+       select run_id, seq, digest, $3, $4, $5 from call on conflict do nothing returning verdict
+     ), marked as (
+       insert into durable_ptc._effects (id, tool, state, rejected)
+       select effect_id, tool, 'free', true from call, decided where verdict = 'rejected' and effect_id is not null
+       on conflict (id) do update set rejected = true
+     )
+     select from decided`,
+    [runId, seq, verdict, json(by), json(reason)],
+  );
+  return rows.length > 0;
+}
+
+/** Settles the effect of a call in doubt: done with `outcome`, or without one not done. Gives the effect's id. */
+export async function decideDoubt(
+  sql: Sql,
+  { runId, seq }: CallKey,
+  outcome: Outcome | undefined,
+  { by, reason }: Decider,
+): Promise<string | undefined> {
+  const [row] = await sql.query<{ id: string }>(
+    `with effect as (
+       update durable_ptc._effects
+       set state = case when $3::json is null then 'free' else 'done' end, outcome = $3,
+         done_at = case when $3::json is not null then clock_timestamp() end
+       where state = 'in_doubt'
+         and id = (select effect_id from durable_ptc._waiting where run_id = $1 and seq = $2 and waits = 'in_doubt')
+       returning id, state, digest
+     ), decided as (
+       insert into durable_ptc._decisions (run_id, seq, digest, verdict, decided_by, reason)
+       select $1, $2, digest, case when state = 'done' then 'done' else 'not_done' end, $4, $5 from effect
+     )
+     select id from effect`,
+    [runId, seq, json(outcome), json(by), json(reason)],
+  );
+  return row?.id;
+}

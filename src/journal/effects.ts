@@ -1,0 +1,128 @@
+import type { Outcome } from '../definitions/outcome.js';
+import type { CallKey, OpenCall } from './calls.js';
+import { inMs, json, type Sql } from './journal.js';
+import { MUST_STOP } from './runs.js';
+
+/** How long a hold outlasts its last renewal. */
+export const HOLD_MS = 7000;
+
+export interface EffectName {
+  id: string;
+  key: string;
+}
+
+export interface Effect extends CallKey {
+  state: 'free' | 'open' | 'in_doubt' | 'done';
+  /** Of the call that began it. */
+  digest: string | null;
+  /** Whether an attempt is still running. */
+  held: boolean;
+  outcome: Outcome | null;
+  /** Whether a person has ever rejected a call with this key. */
+  rejected: boolean;
+}
+
+export async function readEffect(sql: Sql, id: string): Promise<Effect | undefined> {
+  const [effect] = await sql.query<Effect>(
+    `select state, digest, run_id as "runId", seq, held_until > clock_timestamp() as held, outcome, rejected
+     from durable_ptc._effects where id = $1`,
+    [id],
+  );
+  return effect;
+}
+
+export interface Claim extends EffectName {
+  holder: string;
+  /** Whether an attempt of unknown outcome may be followed by another. */
+  repeatable: boolean;
+  approved: boolean;
+}
+
+/**
+ * The one gate before every write. It gives the number of the attempt, or nothing if the call may not go now:
+ * it has an outcome, its run must stop, or the key is taken.
+ */
+export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promise<number | undefined> {
+  const [row] = await sql.query<{ attempts: number }>(
+    `with call as (
+       update durable_ptc._calls set effect_id = $3
+       where run_id = $1 and seq = $2 and state = 'open'
+         and not exists (select from durable_ptc._runs r where r.id = $1 and ${MUST_STOP})
+       returning tool, digest)
+     insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until)
+     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${inMs(String(HOLD_MS))} from call
+     on conflict (id) do update
+       set state = 'open', key = excluded.key, digest = excluded.digest, run_id = $1, seq = $2, holder = $5,
+         held_until = excluded.held_until,
+         attempts = case when e.state = 'free' then 1 when e.holder = $5 then e.attempts else e.attempts + 1 end
+       where (e.holder = $5 and e.state = 'open')
+         or (e.held_until <= clock_timestamp() and ($7 or not e.rejected)
+             and (e.state = 'free' or (e.state = 'open' and $6 and e.digest = excluded.digest)))
+     returning attempts`,
+    [call.runId, call.seq, claim.id, json(claim.key), claim.holder, claim.repeatable, claim.approved],
+  );
+  return row?.attempts;
+}
+
+/** Says that the attempt is still running, or with `ms` at zero that it no longer is. */
+export async function holdEffect(sql: Sql, { id, holder }: Claim, ms = HOLD_MS): Promise<void> {
+  await sql.query(
+    `update durable_ptc._effects set held_until = ${inMs('$3')}, holder = case when $3 > 0 then holder end
+     where id = $1 and holder = $2`,
+    [id, holder, ms],
+  );
+}
+
+/** A success is a fact, so it is recorded whoever holds the key by now. False if the ledger has no such effect. */
+export async function completeEffect(sql: Sql, id: string, call: OpenCall, outcome: Outcome): Promise<boolean> {
+  const rows = await sql.query(
+    `update durable_ptc._effects
+     set state = 'done', outcome = $5, digest = $4, run_id = $2, seq = $3, done_at = clock_timestamp()
+     where id = $1 and state <> 'done' returning id`,
+    [id, call.runId, call.seq, call.digest, json(outcome)],
+  );
+  return rows.length > 0;
+}
+
+/** The claim's attempt, the first, is known to have done nothing. */
+export async function freeEffect(sql: Sql, { id, holder }: Claim): Promise<void> {
+  await sql.query(
+    `update durable_ptc._effects set state = 'free', holder = null, held_until = '-infinity'
+     where id = $1 and holder = $2 and state <> 'done'`,
+    [id, holder],
+  );
+}
+
+/** Leaves an open effect to a person, unless an attempt other than `holder`'s is running. */
+export async function doubtEffect(sql: Sql, id: string, holder?: string): Promise<void> {
+  await sql.query(
+    `update durable_ptc._effects set state = 'in_doubt'
+     where id = $1 and state = 'open' and (holder = $2 or held_until <= clock_timestamp())`,
+    [id, holder],
+  );
+}
+
+/** A run that ends leaves its unfinished writes in doubt. */
+export async function doubtOpenEffects(sql: Sql, runId: string): Promise<void> {
+  await sql.query(
+    `with doubted as (
+       update durable_ptc._effects set state = 'in_doubt' where run_id = $1 and state in ('open', 'in_doubt') returning seq)
+     update durable_ptc._calls set waits = 'in_doubt' where run_id = $1 and seq in (select seq from doubted)`,
+    [runId],
+  );
+}
+
+export function countEffects(sql: Sql, runId: string): Promise<{ tool: string; done: number }[]> {
+  return sql.query(
+    `select tool, count(*) as done from durable_ptc._effects where run_id = $1 and state = 'done' group by tool order by tool`,
+    [runId],
+  );
+}
+
+/** Has the server end the transaction if its worker freezes or a statement hangs, so that its key is not held for ever. */
+export async function limitTransaction(sql: Sql, ms: number): Promise<void> {
+  await sql.query(
+    `select set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $1, true)`,
+    [String(Math.min(ms, 2 ** 31 - 1))],
+  );
+}

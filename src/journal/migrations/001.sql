@@ -1,0 +1,202 @@
+-- Tables that begin with an underscore are private. The views at the end are the public surface.
+--
+-- Whatever a user, a tool or Claude wrote is kept as `json`. Unlike `text` and `jsonb`, it holds NUL and lone
+-- surrogates (as escapes), and keeps key order and every digit.
+
+create table durable_ptc._batches (
+  id text primary key,
+  job text not null,
+  status text not null default 'running',
+  max_cost_usd double precision,
+  cost_usd double precision not null default 0,
+  created_at timestamptz not null default now(),
+  ended_at timestamptz
+);
+
+create table durable_ptc._runs (
+  id text primary key,
+  job text not null,
+  input json not null,
+  dry_run boolean not null,
+  after_id text,
+  pinned json,
+  task_queue text not null,
+  as_of timestamptz not null,
+  batch_id text references durable_ptc._batches on delete cascade,
+  item integer,
+
+  -- Fixed when a worker begins the run. `settings` is null until then, and again after a retry.
+  plan json,
+  model text,
+  contracts jsonb,
+  settings json,
+  retries integer not null default 0,
+  -- The duration limit. It moves on by the time spent waiting for a person.
+  overtime_at timestamptz,
+  waiting_since timestamptz,
+  -- The last entry after which a request may have reached the API.
+  sent_after integer not null default 0,
+  notice json,
+  -- Why the run must end early: { status, error }.
+  stop json,
+
+  status text not null default 'running'
+    check (status in ('running', 'completed', 'incomplete', 'failed', 'cancelled')),
+  text json,
+  output json,
+  error json,
+  input_tokens bigint not null default 0,
+  output_tokens bigint not null default 0,
+  cache_read_tokens bigint not null default 0,
+  cache_write_tokens bigint not null default 0,
+  cost_usd double precision default 0,
+  created_at timestamptz not null default now(),
+  ended_at timestamptz
+);
+create index on durable_ptc._runs (created_at) where batch_id is null;
+create unique index on durable_ptc._runs (batch_id, item) where batch_id is not null;
+
+-- A run's log. It is only appended to, and the primary key lets one of two racing workers do so.
+create table durable_ptc._entries (
+  run_id text not null references durable_ptc._runs on delete cascade,
+  n integer not null,
+  body json not null,
+  position json not null,
+  -- The range of the entry's calls, which may be empty, and when the API stops waiting for them.
+  first_seq integer not null,
+  last_seq integer not null,
+  deadline timestamptz,
+  created_at timestamptz not null default clock_timestamp(),
+  primary key (run_id, n)
+);
+
+create table durable_ptc._calls (
+  run_id text not null references durable_ptc._runs on delete cascade,
+  seq integer not null,
+  entry integer not null,
+  -- The call's place in its response or pause.
+  block integer not null,
+  use_id text not null,
+  -- Null for a direct call.
+  cell text,
+  tool text not null,
+  input json not null,
+  -- Of the tool's name and the input.
+  digest text not null,
+
+  state text not null default 'open' check (state in ('open', 'succeeded', 'declined', 'refused', 'failed')),
+  -- What Claude is told.
+  result json,
+  bytes integer not null default 0,
+  -- What the last failed attempt threw. It may hold secrets, so it goes nowhere else.
+  detail json,
+  failures integer not null default 0,
+  -- What Claude is told if the deadline comes before a later attempt succeeds.
+  last_resort json,
+
+  waits text check (waits in ('approval', 'in_doubt')),
+  announced boolean not null default false,
+  effect_id text,
+  reused_from text,
+  skipped boolean not null default false,
+
+  -- Set when the call is cut from the transcript. A stale read answers no repeat.
+  lost text check (lost in ('fresh', 'stale')),
+  -- Whether a later call repeats this one, and so stands for it.
+  repeated boolean not null default false,
+  -- The first call in a line of repeats, and whether this one took its outcome from that line.
+  origin integer not null,
+  copied boolean not null default false,
+  settled_at timestamptz,
+  primary key (run_id, seq)
+);
+create index on durable_ptc._calls (run_id, digest) where lost is not null;
+create index on durable_ptc._calls (run_id, seq) where tool = 'submit_result';
+create index on durable_ptc._calls (run_id, seq) where effect_id is not null;
+create index on durable_ptc._calls (effect_id) where waits is not null;
+
+-- The ledger. It outlives the runs that wrote to it.
+create table durable_ptc._effects (
+  id text primary key,
+  tool text not null,
+  key json,
+  state text not null check (state in ('free', 'open', 'in_doubt', 'done')),
+  digest text,
+  run_id text,
+  seq integer,
+  attempts integer not null default 0,
+  -- An attempt renews its hold for as long as it runs.
+  holder text,
+  held_until timestamptz not null default '-infinity',
+  outcome json,
+  rejected boolean not null default false,
+  done_at timestamptz
+);
+create index on durable_ptc._effects (run_id);
+
+create table durable_ptc._decisions (
+  run_id text not null references durable_ptc._runs on delete cascade,
+  seq integer not null,
+  digest text not null,
+  verdict text not null check (verdict in ('approved', 'rejected', 'done', 'not_done')),
+  decided_by json not null,
+  reason json,
+  decided_at timestamptz not null default clock_timestamp()
+);
+create index on durable_ptc._decisions (run_id, seq);
+create unique index on durable_ptc._decisions (run_id, digest) where verdict in ('approved', 'rejected');
+
+-- Limits across the fleet. They describe the last few seconds, so they need not survive a crash.
+create unlogged table durable_ptc._slots (
+  tool text not null,
+  slot integer not null,
+  holder text not null,
+  held_until timestamptz not null,
+  primary key (tool, slot)
+);
+create unlogged table durable_ptc._paces (tool text primary key, next_at timestamptz not null);
+create unlogged table durable_ptc._backoffs (
+  model text primary key,
+  replies_at timestamptz not null,
+  others_at timestamptz not null
+);
+
+-- Worked out from the decisions and the ledger, so that a decision cannot race with a call that begins to wait.
+create view durable_ptc._waiting as
+select c.*
+from durable_ptc._calls c
+where c.state = 'open' and case c.waits
+  when 'approval' then
+    not exists (
+      select from durable_ptc._decisions d
+      where d.run_id = c.run_id and d.digest = c.digest and d.verdict in ('approved', 'rejected'))
+    and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running')
+  when 'in_doubt' then exists (select from durable_ptc._effects e where e.id = c.effect_id and e.state = 'in_doubt')
+  else false
+end;
+
+create view durable_ptc.runs as
+select r.id, r.job,
+  case
+    when r.status = 'running' and r.waiting_since is not null
+      and exists (select from durable_ptc._waiting w where w.run_id = r.id) then 'waiting'
+    else r.status
+  end as status,
+  r.input, r.output, r.text, r.error, r.dry_run, r.as_of, r.batch_id, r.item,
+  r.input_tokens, r.output_tokens, r.cache_read_tokens, r.cache_write_tokens, r.cost_usd, r.created_at, r.ended_at
+from durable_ptc._runs r;
+
+create view durable_ptc.calls as
+select c.run_id || '#' || c.seq as id, c.run_id, c.tool, c.input, c.cell is null as direct, c.state, c.result,
+  c.detail as error, c.failures, c.lost is not null as lost, c.copied as from_journal, c.effect_id, c.reused_from,
+  e.created_at, c.settled_at
+from durable_ptc._calls c
+join durable_ptc._entries e on e.run_id = c.run_id and e.n = c.entry;
+
+create view durable_ptc.effects as
+select id, tool, key, state, run_id, run_id || '#' || seq as call_id, attempts, rejected, done_at
+from durable_ptc._effects;
+
+create view durable_ptc.decisions as
+select run_id || '#' || seq as call_id, run_id, verdict, decided_by, reason, decided_at
+from durable_ptc._decisions;

@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { type Endpoints, endpointsFrom } from './definitions/endpoints.js';
+import { UsageError } from './definitions/errors.js';
+import type { Job } from './definitions/job.js';
+import { hasJournal, openServices, type ServicesOptions } from './embedded/services.js';
+
+export interface Located {
+  endpoints: Endpoints;
+  /** Set for embedded services. */
+  embedded?: { directory: string; uiUrl: string };
+  release(): Promise<void>;
+}
+
+export interface LocateOptions extends Omit<ServicesOptions, 'directory'> {
+  /** The folder of the config file. */
+  project: string;
+  /** The jobs that may run. If one of them writes, no new journal is made for it. */
+  jobs: readonly Job[];
+}
+
+/** The services that the environment names, or else the project's embedded ones. */
+export async function locateServices({ project, jobs, ...options }: LocateOptions): Promise<Located> {
+  const endpoints = endpointsFrom(process.env);
+  if (endpoints) return { endpoints, release: async () => {} };
+
+  const directory = join(project, '.durable-ptc');
+  const writer = jobs.find(({ tools }) => tools.some(({ effect }) => effect !== 'read'));
+  if (writer && !hasJournal(directory)) {
+    throw new UsageError(
+      `Job "${writer.name}" writes, and there is no journal in ${directory}. A new one would know of no earlier write. ` +
+        'Set DURABLE_PTC_DATABASE_URL and TEMPORAL_ADDRESS to use the one you have, or make one with `durable-ptc init` or `durable-ptc dev`.',
+    );
+  }
+  const { databaseUrl, temporalAddress, uiUrl, release } = await openServices({ directory, ...options });
+  return {
+    endpoints: { databaseUrl, temporal: { address: temporalAddress } },
+    embedded: { directory, uiUrl },
+    release,
+  };
+}

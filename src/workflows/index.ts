@@ -1,0 +1,1 @@
+export { durablePtcRun } from './run.js';
