@@ -87,7 +87,7 @@ export function defineConfig<const Jobs extends readonly Job[]>(config: Config<J
   return config;
 }
 
-export function callWindowOf(config: Config): number {
+export function callWindowOf(config: Pick<Config, 'callWindow'>): number {
   return milliseconds(config.callWindow ?? '4m', 'callWindow');
 }
 

@@ -3,3 +3,4 @@ export { type Emulator, type EmulatorOptions, startEmulator } from './emulator/e
 export type { Fault, Injection } from './emulator/faults.js';
 export type { LoggedRequest } from './emulator/log.js';
 export type { Cell, Conversation, Script, Turn } from './emulator/script.js';
+export { clockFor, type Harness, type HarnessOptions, startHarness } from './harness.js';
