@@ -4,7 +4,7 @@ import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 
 rmSync('dist', { recursive: true, force: true });
 execSync('tsc', { stdio: 'inherit' });
-cpSync('src', 'dist', { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
+cpSync('src', 'dist', { recursive: true, filter: (path) => !/\.tsx?$|__pycache__/.test(path) });
 chmodSync('dist/cli/main.js', 0o755);
 
 const { prebuiltPath, workflowCode } = await import('../dist/worker/bundle.js');

@@ -2,9 +2,9 @@ import type { Anthropic } from '@anthropic-ai/sdk';
 import { type Config, taskQueuesOf } from '../definitions/config.js';
 import { messageOf } from '../definitions/errors.js';
 import { costOf } from '../definitions/prices.js';
+import { count } from '../definitions/wording.js';
 import { hasCredentials, NO_KEY } from './credentials.js';
 import { loadProject, type Project } from './project.js';
-import { count } from './render.js';
 import type { GlobalOptions } from './terminal.js';
 import { inWorkspace } from './workspace.js';
 

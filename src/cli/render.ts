@@ -1,4 +1,5 @@
 import { hasEnded, type Run, type Status, type Usage, type WaitingCall } from '../definitions/run.js';
+import { count, dollars } from '../definitions/wording.js';
 
 const MOST_LISTED = 10;
 
@@ -11,13 +12,9 @@ export const EXIT_STATUS: Record<Status, number> = {
   incomplete: 3,
 };
 
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
-}
-
 export function renderUsage({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd }: Usage): string {
   const tokens = count(inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens, 'token');
-  return `${tokens}, ${costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`}`;
+  return `${tokens}, ${costUsd === null ? 'cost unknown' : dollars(costUsd)}`;
 }
 
 /** An id as a shell takes it. */

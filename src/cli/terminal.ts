@@ -1,16 +1,9 @@
 import { messageOf } from '../definitions/errors.js';
+import { plain } from '../definitions/wording.js';
 
 export interface GlobalOptions {
   config?: string;
   json?: boolean;
-}
-
-/** Escapes what a terminal would obey: control characters, and those that reorder text. Lines and tabs stay. */
-export function plain(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
-    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 /** The one line on stderr that is drawn over, if one is showing. */

@@ -73,6 +73,7 @@ function checkSame(wanted: Order, found: Order): void {
     [`job ("${found.job}")`]: wanted.job !== found.job,
     input: digest(wanted.input) !== digest(found.input),
     [`mode (it is ${found.dryRun ? 'a' : 'no'} dry run)`]: wanted.dryRun !== found.dryRun,
+    'way of calling tools': wanted.direct !== found.direct,
     'run to continue': wanted.after !== found.after,
     'pinned script': wanted.pinned !== found.pinned,
   };

@@ -6,6 +6,8 @@ export const SUBMIT_RESULT = 'submit_result';
 /** The tool through which Claude runs a cell in local execution. */
 export const RUN_PYTHON = 'run_python';
 export const CODE_EXECUTION = 'code_execution';
+/** How the id of each of the emulator's responses begins, so that its figures are never taken for the API's. */
+export const EMULATED = 'msg_emulated';
 
 const MOST_ID_CHARACTERS = 200;
 

@@ -14,6 +14,7 @@ export interface Order {
   after: string | null;
   /** The text of a pinned script. */
   pinned: string | null;
+  direct: boolean;
   taskQueue: string;
   asOf: Date;
 }
@@ -25,8 +26,10 @@ export interface RunOptions {
   dryRun?: boolean;
   /** The id of a run whose conversation this one continues. */
   after?: string;
-  /** The path of a pinned script. The default is the job's. */
-  pinned?: string;
+  /** The path of a pinned script. The default is the job's, and `false` is none. */
+  pinned?: string | false;
+  /** Claude calls each tool itself and runs no code: what `compare` measures against. */
+  direct?: boolean;
   /** The default is now. */
   asOf?: Date;
 }
@@ -44,6 +47,7 @@ export async function orderFor(
   if (after !== null) checkId(after);
   if (after !== null && path)
     throw new UsageError('A pinned script has no conversation, so it cannot continue another run.');
+  if (options.direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
   if (job.limits?.costUsd !== undefined) await requirePrice(job.model, config);
   const pinned = path ? await readPinned(path) : null;
   return {
@@ -53,6 +57,7 @@ export async function orderFor(
     dryRun,
     after,
     pinned,
+    direct: options.direct ?? false,
     taskQueue: taskQueueOf(config),
     asOf,
   };

@@ -77,6 +77,15 @@ export async function planOf(job: Job): Promise<Plan> {
   };
 }
 
+/** The same job with no code: Claude calls each tool itself. */
+export async function directPlanOf(job: Job): Promise<Plan> {
+  const plan = await planOf({ ...job, execution: 'hosted' });
+  const tools = plan.tools
+    .filter(({ type }) => !type?.startsWith(CODE_EXECUTION))
+    .map((tool) => ('allowed_callers' in tool ? { ...tool, allowed_callers: undefined } : tool));
+  return { ...plan, tools, functions: [] };
+}
+
 export function settingsOf({ params: { tools: _, ...params } = {}, limits = {} }: Job): Settings {
   return {
     params: { max_tokens: 32_000, cache_control: { type: 'ephemeral' }, ...params },

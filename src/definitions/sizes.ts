@@ -15,6 +15,9 @@ export const SIZES = {
   request: 32 * MB,
   /** All the results of one pause of a local cell. */
   localPause: 256 * MB,
+  /** A file that a hosted cell wrote, and all those of one run. A file past these is listed, and not saved. */
+  file: 10 * MB,
+  runFiles: 50 * MB,
 } as const;
 
 export function formatBytes(bytes: number): string {

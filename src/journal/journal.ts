@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { messageOf, ServiceError } from '../definitions/errors.js';
+import { messageOf, ServiceError, UsageError } from '../definitions/errors.js';
 
 export interface Sql {
   query<Row extends object = never>(text: string, values?: unknown[]): Promise<Row[]>;
@@ -12,6 +12,8 @@ export interface Transaction extends Sql {
 
 /** SQLSTATEs that say "not now": connection, failover, login, deadlock, resources, shutdown. */
 const PASSING = /^(08|25006|25P03|28|3D|40|53|57|58)/;
+/** The SQLSTATE with which the schema refuses a purged id. */
+const PURGED_ID = 'DP001';
 const RETRY_MS = 250;
 
 /** Our counts and spans of time all fit a double. */
@@ -75,6 +77,7 @@ export class Journal implements Sql {
   }
 
   #rethrow(error: unknown): never {
+    if (error instanceof pg.DatabaseError && error.code === PURGED_ID) throw new UsageError(error.message);
     if (error instanceof pg.DatabaseError && !PASSING.test(error.code ?? '')) throw error;
     const { host, port } = new pg.Client(this.#url);
     throw new ServiceError(

@@ -10,8 +10,8 @@ export type StoredOrder = Order & { status: 'running' | Ending; retries: number;
 /** False if a run has that id already. */
 export async function insertRun(sql: Sql, order: Order): Promise<boolean> {
   const rows = await sql.query(
-    `insert into durable_ptc._runs (id, job, input, dry_run, after_id, pinned, task_queue, as_of)
-     values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict do nothing returning id`,
+    `insert into durable_ptc._runs (id, job, input, dry_run, after_id, pinned, task_queue, as_of, direct)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict do nothing returning id`,
     [
       order.id,
       order.job,
@@ -21,6 +21,7 @@ export async function insertRun(sql: Sql, order: Order): Promise<boolean> {
       json(order.pinned),
       order.taskQueue,
       order.asOf,
+      order.direct,
     ],
   );
   return rows.length > 0;
@@ -29,7 +30,7 @@ export async function insertRun(sql: Sql, order: Order): Promise<boolean> {
 export async function readOrder(sql: Sql, id: string): Promise<StoredOrder | undefined> {
   const [order] = await sql.query<StoredOrder>(
     `select id, job, input, dry_run as "dryRun", after_id as after, pinned, task_queue as "taskQueue", as_of as "asOf",
-       status, retries, batch_id as "batchId"
+       direct, status, retries, batch_id as "batchId"
      from durable_ptc._runs where id = $1`,
     [id],
   );

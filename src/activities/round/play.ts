@@ -11,6 +11,7 @@ import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import { ask } from './ask.js';
 import { type Meaning, meaningOf, type Threading } from './failure.js';
+import { saveFiles } from './files.js';
 import { requestOf } from './request.js';
 import { readResponse } from './response.js';
 
@@ -69,6 +70,8 @@ async function record(
   const reading = readResponse(message, run.position, { entry, resent, local: run.plan.execution === 'local' });
   if (reading.kind === 'lost') return recover(shop, run, reading.reason);
 
+  // First, so that no crash leaves a journaled response without its files.
+  await saveFiles(shop, run.id, message);
   const { calls, halted, changes } = reading;
   const threads = threading !== 'none';
   await appendWithCalls(

@@ -3,7 +3,7 @@ import { findJob } from '../../definitions/config.js';
 import { UsageError } from '../../definitions/errors.js';
 import { parseInput } from '../../definitions/job.js';
 import { digest } from '../../definitions/json.js';
-import { planOf, settingsOf } from '../../definitions/plan.js';
+import { directPlanOf, planOf, settingsOf } from '../../definitions/plan.js';
 import { requirePrice } from '../../definitions/prices.js';
 import { readEntries } from '../../journal/entries.js';
 import type { Position } from '../../journal/entry.js';
@@ -21,8 +21,9 @@ import { append } from './record.js';
 export async function begin(shop: Workshop, { id, plan, ...standing }: Standing): Promise<void> {
   const job = findJob(shop.config, standing.job);
   if (job.limits?.costUsd !== undefined) await requirePrice(plan?.model ?? job.model, shop.config);
-  const { pinned } = await orderOf(shop, id);
-  const kept = plan ?? (await planOf(pinned === null ? job : { ...job, execution: 'local' }));
+  const { pinned, direct } = await orderOf(shop, id);
+  const kept =
+    plan ?? (await (direct ? directPlanOf(job) : planOf(pinned === null ? job : { ...job, execution: 'local' })));
   await beginRun(shop.journal, id, kept, settingsOf(job));
 }
 

@@ -20,6 +20,7 @@ create table durable_ptc._runs (
   dry_run boolean not null,
   after_id text,
   pinned json,
+  direct boolean not null default false,
   task_queue text not null,
   as_of timestamptz not null,
   batch_id text references durable_ptc._batches on delete cascade,
@@ -114,6 +115,36 @@ create index on durable_ptc._calls (run_id, digest) where lost is not null;
 create index on durable_ptc._calls (run_id, seq) where tool = 'submit_result';
 create index on durable_ptc._calls (run_id, seq) where effect_id is not null;
 create index on durable_ptc._calls (effect_id) where waits is not null;
+
+-- What hosted cells wrote. A file has its content, or the problem that kept it from being saved.
+create table durable_ptc._files (
+  run_id text not null references durable_ptc._runs on delete cascade,
+  id text not null,
+  cell text not null,
+  name json,
+  content bytea,
+  problem json,
+  saved_at timestamptz not null default clock_timestamp(),
+  primary key (run_id, id)
+);
+
+-- A purged id is never used again: starting it was meant to happen once, and an effect's key may hold it.
+create table durable_ptc._purged (id text primary key, purged_at timestamptz not null default now());
+
+create function durable_ptc._refuse_purged() returns trigger language plpgsql as $$
+declare
+  purged text := (select id from inserted join durable_ptc._purged using (id) limit 1);
+begin
+  if purged is not null then
+    raise 'The id "%" was used before, and has been purged. Use another id.', purged using errcode = 'DP001';
+  end if;
+  return null;
+end $$;
+-- After the insert, so that it also sees a purge that the insert had to wait for.
+create trigger refuse_purged after insert on durable_ptc._runs
+  referencing new table as inserted execute function durable_ptc._refuse_purged();
+create trigger refuse_purged after insert on durable_ptc._batches
+  referencing new table as inserted execute function durable_ptc._refuse_purged();
 
 -- The ledger. It outlives the runs that wrote to it.
 create table durable_ptc._effects (

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { EMULATED } from '../../definitions/names.js';
 import { ApiError, Malformed } from './api-error.js';
 import type { Container, HostedCell } from './container.js';
 import { Draft } from './draft.js';
@@ -46,7 +47,7 @@ export class Round {
     const shown = this.#startedCell || reply.content.some(({ type }) => type.endsWith('tool_use'));
     const { id, expiresAt = 0 } = this.#container ?? {};
     const container = shown && id ? { id, expires_at: new Date(expiresAt).toISOString() } : undefined;
-    return { ...reply, id: newId('msg'), model: this.setup.model, container };
+    return { ...reply, id: newId(EMULATED), model: this.setup.model, container };
   }
 
   async #findContainer(): Promise<void> {

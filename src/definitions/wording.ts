@@ -1,0 +1,17 @@
+// How text and figures are shown, in a terminal and on a page alike.
+
+/** Escapes what a display would obey: control characters, and those that reorder text. Lines and tabs stay. */
+export function plain(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount < 1 ? 4 : 2)}`;
+}
