@@ -1,3 +1,4 @@
+export { z } from 'zod';
 export type { Client } from './client/client.js';
 export { type ConnectOptions, createClient, createWorker } from './connect.js';
 export { type Config, defineConfig } from './definitions/config.js';

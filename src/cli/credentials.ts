@@ -2,7 +2,10 @@ import type { Config } from '../definitions/config.js';
 import { UsageError } from '../definitions/errors.js';
 
 /** The SDK has several sources of credentials, so it is asked to prepare a request, which goes nowhere. */
-export async function hasCredentials({ anthropic }: Config): Promise<boolean> {
+export async function hasCredentials({ anthropic, jobs }: Config): Promise<boolean> {
+  // A `scriptedModel` stands in for a key only in the jobs that it has a script for.
+  const { scriptedJobs }: { scriptedJobs?: string[] } = Object(anthropic);
+  if (scriptedJobs) return jobs.every(({ name }) => scriptedJobs.includes(name));
   if (anthropic || process.env.ANTHROPIC_API_KEY) return true;
   const { Anthropic } = await import('@anthropic-ai/sdk');
   let prepared = false;

@@ -61,6 +61,6 @@ export async function requireLastingWorker({ client, embedded }: Workspace, what
 }
 
 /** Refuses a command that would run a worker of its own, for a job that needs the API, without a key. */
-export async function checkOwnWorker({ config }: Project, needsModel: boolean): Promise<void> {
-  if (needsModel && !endpointsFrom(process.env)) await requireCredentials(config);
+export async function checkOwnWorker({ config }: Project, needsModel: boolean, jobs = config.jobs): Promise<void> {
+  if (needsModel && !endpointsFrom(process.env)) await requireCredentials({ ...config, jobs });
 }

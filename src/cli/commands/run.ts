@@ -14,9 +14,10 @@ export default async function run(options: Options, name: string): Promise<void>
   const input = options.input === undefined ? undefined : await jsonArgument('--input', options.input);
   // Checked before any service starts.
   const { id, pinned } = await orderFor(project.config, name, input, { ...options, id: options.id ?? newId(name) });
-  await checkOwnWorker(project, pinned === null && !options.detach);
+  const jobs = [findJob(project.config, name)];
+  await checkOwnWorker(project, pinned === null && !options.detach, jobs);
 
-  await inWorkspace(project, [findJob(project.config, name)], async (workspace) => {
+  await inWorkspace(project, jobs, async (workspace) => {
     if (options.detach) await requireLastingWorker(workspace, '--detach');
     await workspace.client.start(name, input, { ...options, id });
     if (options.detach) return printRun(options, await workspace.client.status(id));
