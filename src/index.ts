@@ -1,6 +1,7 @@
 export { z } from 'zod';
 export type { Client } from './client/client.js';
 export { type ConnectOptions, createClient, createWorker } from './connect.js';
+export type { Batch, BatchOptions, ItemResult } from './definitions/batch.js';
 export { type Config, defineConfig } from './definitions/config.js';
 export { toolContent } from './definitions/content.js';
 export type { Duration } from './definitions/duration.js';

@@ -2,7 +2,8 @@ import type { AnthropicClient, Config } from '../definitions/config.js';
 import { CANCELLED } from '../definitions/run.js';
 import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
-import type { RunActivities } from '../workflows/protocol.js';
+import type { BatchActivities, RunActivities } from '../workflows/protocol.js';
+import { batchActivities } from './batch/index.js';
 import { answerCalls } from './call/answer.js';
 import { Catalog } from './call/catalog.js';
 import { Throttle } from './call/throttle.js';
@@ -12,7 +13,9 @@ import { announce } from './run/announce.js';
 import { supervised } from './supervised.js';
 import type { Workshop } from './workshop.js';
 
-export function createActivities(config: Config, journal: Journal): { activities: RunActivities; close(): void } {
+type Activities = RunActivities & BatchActivities;
+
+export function createActivities(config: Config, journal: Journal): { activities: Activities; close(): void } {
   let client: Promise<AnthropicClient> | undefined;
   const shop: Workshop = {
     config,
@@ -25,6 +28,7 @@ export function createActivities(config: Config, journal: Journal): { activities
   const lookAgain = { kind: 'review' } as const;
   return {
     activities: {
+      ...batchActivities(shop),
       ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
       ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
       ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),

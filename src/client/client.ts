@@ -1,32 +1,39 @@
-import type { z } from 'zod';
+import type { Batch, BatchLimits, BatchOptions, ItemResult, Items } from '../definitions/batch.js';
 import { type Config, taskQueueOf } from '../definitions/config.js';
 import type { Endpoints } from '../definitions/endpoints.js';
+import { UsageError } from '../definitions/errors.js';
 import type { Job } from '../definitions/job.js';
+import type { InputOf, NameOf, OutputOf } from '../definitions/job-types.js';
 import type { RunOptions } from '../definitions/order.js';
 import type { Run, WaitingCall } from '../definitions/run.js';
+import {
+  batchResults,
+  batchStatus,
+  cancelBatch,
+  findBatch,
+  listBatches,
+  retryBatch,
+  startBatch,
+  waitForBatch,
+} from './batches.js';
 import { type DecisionOptions, decide, type Resolution, resolve } from './decisions.js';
 import { Desk } from './desk.js';
 import { cancelRun, listRuns, retryRun, runStatus, startRun } from './runs.js';
 import { type WaitOptions, waitForRun } from './wait.js';
 import { isPolled } from './workflow.js';
 
-type Named<Jobs extends readonly Job[], Name> = Jobs[number] extends infer Each
-  ? Each extends Job
-    ? Name extends Each['name']
-      ? Each
-      : never
-    : never
-  : never;
-export type NameOf<Jobs extends readonly Job[]> = Jobs[number]['name'];
-export type InputOf<Jobs extends readonly Job[], Name> = z.input<NonNullable<Named<Jobs, Name>['input']>>;
-export type OutputOf<Jobs extends readonly Job[], Name> = z.output<NonNullable<Named<Jobs, Name>['output']>>;
-
 export interface RunHandle<Output> {
   id: string;
   wait(options?: WaitOptions): Promise<Run<Output>>;
 }
 
-/** Starts, watches and decides on runs. Work is done by a worker. */
+export interface BatchHandle<Input, Output> {
+  id: string;
+  wait(options?: WaitOptions<Batch>): Promise<Batch>;
+  results(): AsyncIterable<ItemResult<Input, Output>>;
+}
+
+/** Starts, watches and decides on runs and batches. Work is done by a worker. */
 export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   readonly #desk: Desk;
   readonly #onClosed: (() => Promise<void>) | undefined;
@@ -68,14 +75,57 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
     return listRuns(this.#desk);
   }
 
-  /** No call begins after this resolves. Started writes finish, and then the run ends. */
-  cancel(id: string): Promise<void> {
-    return cancelRun(this.#desk, id);
+  /** Checks every item, and starts a run for each. With the `options.id` of a batch that exists, attaches to it. */
+  async startBatch<Name extends NameOf<Jobs>>(
+    job: Name,
+    items: Items<InputOf<Jobs, Name>>,
+    options: BatchOptions = {},
+  ): Promise<BatchHandle<InputOf<Jobs, Name>, OutputOf<Jobs, Name>>> {
+    const id = await startBatch(this.#desk, job, items, options);
+    const results = () => this.results(id) as AsyncIterable<ItemResult<InputOf<Jobs, Name>, OutputOf<Jobs, Name>>>;
+    return { id, wait: (how) => this.waitForBatch(id, how), results };
   }
 
-  /** Takes up a failed, incomplete or cancelled run again, without repeating an effect. */
-  retry(id: string): Promise<void> {
-    return retryRun(this.#desk, id);
+  waitForBatch(id: string, options: WaitOptions<Batch> = {}): Promise<Batch> {
+    return waitForBatch(this.#desk, id, options);
+  }
+
+  batchStatus(id: string): Promise<Batch> {
+    return batchStatus(this.#desk, id);
+  }
+
+  /** A batch's items as they stand, in the input's order. */
+  results(id: string): AsyncIterable<ItemResult> {
+    return batchResults(this.#desk, id);
+  }
+
+  /** The latest batches, and every one that has not ended. */
+  listBatches(): Promise<Batch[]> {
+    return listBatches(this.#desk);
+  }
+
+  /** The status of whichever has the id: a run or a batch. */
+  async find(id: string): Promise<Run | Batch> {
+    return (await findBatch(this.#desk, id)) ? this.batchStatus(id) : this.status(id);
+  }
+
+  /** No call begins after this resolves. Started writes finish, and then the run or the batch ends. */
+  async cancel(id: string): Promise<void> {
+    const batch = await findBatch(this.#desk, id);
+    return batch ? cancelBatch(this.#desk, batch) : cancelRun(this.#desk, id);
+  }
+
+  /**
+   * Takes up a failed, incomplete or cancelled run again, without repeating an effect.
+   * Of a batch, takes up the items that need it, with new limits if they are given.
+   */
+  async retry(id: string, { concurrency, maxCostUsd }: BatchLimits = {}): Promise<void> {
+    const batch = await findBatch(this.#desk, id);
+    if (batch) return retryBatch(this.#desk, batch, { concurrency, maxCostUsd });
+    if ((concurrency ?? maxCostUsd) === undefined) return retryRun(this.#desk, id);
+    throw new UsageError(
+      `--max-cost and --concurrency are for a batch, and "${id}" is none. A run has the job's limits.`,
+    );
   }
 
   /** Takes a call's id, or a run's for all of its calls that wait for approval. Gives the calls that it decided. */

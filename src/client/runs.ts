@@ -1,10 +1,11 @@
 import { UsageError } from '../definitions/errors.js';
-import { digest } from '../definitions/json.js';
 import { checkId, newId } from '../definitions/names.js';
-import { type Order, orderFor, type RunOptions } from '../definitions/order.js';
+import { orderFor, type RunOptions } from '../definitions/order.js';
 import { CANCELLED, hasEnded, type Run } from '../definitions/run.js';
-import { insertRun, readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/runs.js';
+import { placeRun } from '../journal/place.js';
+import { readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/runs.js';
 import { listRunIds, readRun } from '../journal/summaries.js';
+import { findBatch, requireBatch, retryBatch } from './batches.js';
 import type { Desk } from './desk.js';
 import { reconcile, startWorkflow, wake } from './workflow.js';
 
@@ -17,17 +18,14 @@ export async function startRun(desk: Desk, job: string, input: unknown, options:
   // Connecting first means that an unreachable Temporal leaves nothing in the journal.
   await desk.temporal(async () => {});
 
-  if (await insertRun(desk.journal, order)) await startWorkflow(desk, { ...order, retries: 0 });
-  else {
-    checkSame(order, await requireOrder(desk, order.id));
-    await reconcile(desk, order.id);
-  }
+  if (await placeRun(desk.journal, order)) await reconcile(desk, order.id);
+  else await startWorkflow(desk, { ...order, retries: 0 });
   return order.id;
 }
 
 export async function runStatus(desk: Desk, id: string): Promise<Run> {
   checkId(id);
-  return (await readRun(desk.journal, id)) ?? noSuchRun(id);
+  return (await readRun(desk.journal, id)) ?? noSuchRun(desk, id);
 }
 
 export async function listRuns(desk: Desk): Promise<Run[]> {
@@ -43,8 +41,9 @@ export async function cancelRun(desk: Desk, id: string): Promise<void> {
 }
 
 export async function retryRun(desk: Desk, id: string): Promise<void> {
-  const { status } = await requireOrder(desk, id);
+  const { status, batchId } = await requireOrder(desk, id);
   if (status === 'completed') throw new UsageError(`Run "${id}" is completed, so there is nothing to retry.`);
+  if (batchId !== null) return retryBatch(desk, await requireBatch(desk, batchId), { only: id });
   await desk.temporal(async () => {});
   const [reopened] = await reopenRuns(desk.journal, [id]);
   if (reopened) await startWorkflow(desk, await requireOrder(desk, id), true);
@@ -53,10 +52,12 @@ export async function retryRun(desk: Desk, id: string): Promise<void> {
 
 export async function requireOrder(desk: Desk, id: string): Promise<StoredOrder> {
   checkId(id);
-  return (await readOrder(desk.journal, id)) ?? noSuchRun(id);
+  return (await readOrder(desk.journal, id)) ?? noSuchRun(desk, id);
 }
 
-function noSuchRun(id: string): never {
+async function noSuchRun(desk: Desk, id: string): Promise<never> {
+  if (await findBatch(desk, id))
+    throw new UsageError(`"${id}" is a batch, and this needs a run. The runs of its items are "${id}/1" and up.`);
   throw new UsageError(`There is no run with the id "${id}". \`durable-ptc status\` lists the latest.`);
 }
 
@@ -66,18 +67,4 @@ async function checkContinuable(desk: Desk, id: string): Promise<void> {
   if (status !== 'completed' && status !== 'incomplete') {
     throw new UsageError(`Run "${id}" is ${status}. Only a run in which Claude has finished can be continued.`);
   }
-}
-
-function checkSame(wanted: Order, found: Order): void {
-  const differences = {
-    [`job ("${found.job}")`]: wanted.job !== found.job,
-    input: digest(wanted.input) !== digest(found.input),
-    [`mode (it is ${found.dryRun ? 'a' : 'no'} dry run)`]: wanted.dryRun !== found.dryRun,
-    'way of calling tools': wanted.direct !== found.direct,
-    'run to continue': wanted.after !== found.after,
-    'pinned script': wanted.pinned !== found.pinned,
-  };
-  const what = Object.keys(differences).find((name) => differences[name]);
-  if (what)
-    throw new UsageError(`A run with the id "${wanted.id}" exists already, with a different ${what}. Use another id.`);
 }

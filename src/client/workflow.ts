@@ -1,10 +1,11 @@
-// A run's workflow, as the client sees it.
+// The workflows of runs and batches, as the client sees them.
 
 import { ServiceError } from '../definitions/errors.js';
-import { hasEnded } from '../definitions/run.js';
+import { hasEnded, TERMINATED } from '../definitions/run.js';
+import { readBatchOrder, type StoredBatch, stopBatch } from '../journal/batches.js';
 import { doubtOpenEffects } from '../journal/effects.js';
 import { endRun, readOrder, type StoredOrder } from '../journal/runs.js';
-import { RUN_WORKFLOW, WAKE_SIGNAL } from '../workflows/protocol.js';
+import { BATCH_WORKFLOW, RUN_WORKFLOW, WAKE_SIGNAL } from '../workflows/protocol.js';
 import type { Desk } from './desk.js';
 
 /** Temporal lists a poller for minutes after its last poll, and a live one polls at least once a minute. */
@@ -37,14 +38,33 @@ export async function reconcile(desk: Desk, id: string): Promise<void> {
   const execution = await desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
   if (execution?.status.name === 'RUNNING') return;
   const order = await readOrder(desk.journal, id);
+  if (!order || hasEnded(order.status)) return;
   // A batch starts its own items.
-  if (!order || hasEnded(order.status) || (!execution && order.batchId !== null)) return;
+  if (order.batchId !== null) return reconcileBatch(desk, order.batchId);
   if (execution?.status.name !== 'TERMINATED' || Number(execution.memo?.retries ?? order.retries) < order.retries) {
     return startWorkflow(desk, order);
   }
   await doubtOpenEffects(desk.journal, id);
-  const error = 'Its workflow was terminated in Temporal. Retry the run to take it up again.';
-  await endRun(desk.journal, id, order.retries, { status: 'failed', text: null, error });
+  await endRun(desk.journal, id, order.retries, { ...TERMINATED, text: null });
+}
+
+/** Has the batch's workflow look at the journal, and starts one if there is none. */
+export async function wakeBatch(
+  desk: Desk,
+  { id, job, taskQueue }: Pick<StoredBatch, 'id' | 'job' | 'taskQueue'>,
+): Promise<void> {
+  const options = { workflowId: id, taskQueue, staticSummary: job, signal: WAKE_SIGNAL };
+  await desk.temporal(({ workflow }) => workflow.signalWithStart(BATCH_WORKFLOW, options));
+}
+
+/** As `reconcile`. A batch that was terminated by hand starts no more items, and sees the started ones to their end. */
+export async function reconcileBatch(desk: Desk, id: string): Promise<void> {
+  const execution = await desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
+  if (execution?.status.name === 'RUNNING') return;
+  const batch = await readBatchOrder(desk.journal, id);
+  if (!batch || hasEnded(batch.status)) return;
+  if (execution?.status.name === 'TERMINATED') await stopBatch(desk.journal, id, TERMINATED);
+  await wakeBatch(desk, batch);
 }
 
 /** Tells runs that the journal has news. A run that cannot be told finds out when it next looks. */

@@ -41,6 +41,16 @@ export async function orderFor(
   input: unknown,
   options: RunOptions & { id: string },
 ): Promise<Order> {
+  const { terms, checked } = await orderForm(config, name, options);
+  return { ...terms, input: checked(input) };
+}
+
+/** An order but for its input, and the check of an input. The items of a batch share one. */
+export async function orderForm(
+  config: Config,
+  name: string,
+  options: RunOptions & { id: string },
+): Promise<{ terms: Omit<Order, 'input'>; checked(input: unknown): unknown }> {
   const job = findJob(config, name);
   const { id, dryRun = false, after = null, asOf = new Date(), pinned: path = job.pinned } = options;
   checkId(id);
@@ -50,16 +60,10 @@ export async function orderFor(
   if (options.direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
   if (job.limits?.costUsd !== undefined) await requirePrice(job.model, config);
   const pinned = path ? await readPinned(path) : null;
+  const direct = options.direct ?? false;
   return {
-    id,
-    job: name,
-    input: checkedInput(job, input),
-    dryRun,
-    after,
-    pinned,
-    direct: options.direct ?? false,
-    taskQueue: taskQueueOf(config),
-    asOf,
+    terms: { id, job: name, dryRun, after, pinned, direct, taskQueue: taskQueueOf(config), asOf },
+    checked: (input) => checkedInput(job, input),
   };
 }
 

@@ -62,3 +62,8 @@ export interface Run<Output = unknown> {
 }
 
 export const CANCELLED = { status: 'cancelled', error: 'The run was cancelled.' } as const;
+export const BATCH_CANCELLED = { status: 'cancelled', error: 'The batch was cancelled.' } as const;
+export const TERMINATED = {
+  status: 'failed',
+  error: 'Its workflow was terminated in Temporal. Retry it to take it up again.',
+} as const;

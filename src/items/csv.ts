@@ -1,6 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import Papa from 'papaparse';
-import { checkCount, MOST_ITEMS } from './limits.js';
+import { MOST_ITEMS } from '../definitions/batch.js';
+import { checkCount } from './limits.js';
 import type { Problems } from './problems.js';
 
 const MOST_LINES_ABOVE_HEADER = 30;

@@ -1,7 +1,7 @@
+import { MOST_ITEMS } from '../definitions/batch.js';
 import { UsageError } from '../definitions/errors.js';
 
 export const MOST_FILE_BYTES = 250_000_000;
-export const MOST_ITEMS = 1_000_000;
 
 export function checkCount(file: string, items: number): void {
   if (items <= MOST_ITEMS) return;

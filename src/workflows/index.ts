@@ -1,1 +1,2 @@
+export { durablePtcBatch } from './batch.js';
 export { durablePtcRun } from './run.js';

@@ -1,6 +1,7 @@
 // What crosses Temporal: ids, counts and policies. No prompt, input, result or error text belongs here.
 
 export const RUN_WORKFLOW = 'durablePtcRun';
+export const BATCH_WORKFLOW = 'durablePtcBatch';
 
 /** Says only "look again". What has changed is in the journal. */
 export const WAKE_SIGNAL = 'wake';
@@ -40,4 +41,16 @@ export interface RunActivities {
   ptcCall(id: string, seqs: number[]): Promise<CallReport>;
   ptcAnnounce(id: string): Promise<void>;
   ptcCancel(id: string): Promise<void>;
+}
+
+/** The most items that a batch workflow is told of at once. */
+export const MOST_ACTIVE_ITEMS = 500;
+
+/** What the batch workflow does next. `items` should be at work, and `stopping` are those of them that must stop. */
+export type BatchStep = { kind: 'tend'; items: number[]; stopping: number[] } | Extract<Step, { kind: 'ended' }>;
+
+export interface BatchActivities {
+  ptcBatchTurn(id: string): Promise<BatchStep>;
+  ptcBatchCancel(id: string): Promise<void>;
+  ptcItemTerminated(id: string): Promise<void>;
 }

@@ -3,15 +3,27 @@
 -- Whatever a user, a tool or Claude wrote is kept as `json`. Unlike `text` and `jsonb`, it holds NUL and lone
 -- surrogates (as escapes), and keeps key order and every digit.
 
+-- A batch's items are rows of `_runs`. Its status is worked out from theirs, in the view `batches`.
 create table durable_ptc._batches (
   id text primary key,
   job text not null,
-  status text not null default 'running',
+  dry_run boolean not null,
+  pinned json,
+  task_queue text not null,
+  as_of timestamptz not null,
+  -- Of its items. Null until a scheduled batch has them.
+  digest text,
+  concurrency integer,
   max_cost_usd double precision,
   cost_usd double precision not null default 0,
+  -- Why it starts no more items.
+  stopped_as text check (stopped_as in ('incomplete', 'failed', 'cancelled')),
+  error json,
   created_at timestamptz not null default now(),
-  ended_at timestamptz
+  -- Its start, or its latest retry.
+  opened_at timestamptz not null default now()
 );
+create index on durable_ptc._batches (created_at);
 
 create table durable_ptc._runs (
   id text primary key,
@@ -25,6 +37,10 @@ create table durable_ptc._runs (
   as_of timestamptz not null,
   batch_id text references durable_ptc._batches on delete cascade,
   item integer,
+  -- An item that its batch has not started yet, or never did.
+  queued boolean not null default false,
+  -- A scheduled run whose input the schedule has yet to give.
+  awaits_input boolean not null default false,
 
   -- Fixed when a worker begins the run. `settings` is null until then, and again after a retry.
   plan json,
@@ -56,6 +72,21 @@ create table durable_ptc._runs (
 );
 create index on durable_ptc._runs (created_at) where batch_id is null;
 create unique index on durable_ptc._runs (batch_id, item) where batch_id is not null;
+create index on durable_ptc._runs (batch_id, queued, item) where batch_id is not null and status = 'running';
+
+-- Runs and batches share one space of ids, as their workflows do. A row whose id is taken is not inserted.
+create function durable_ptc._unless_taken() returns trigger language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(hashtext('durable_ptc.id'), hashtext(new.id));
+  if exists (select from durable_ptc._runs where id = new.id)
+    or exists (select from durable_ptc._batches where id = new.id) then return null;
+  end if;
+  return new;
+end $$;
+create trigger unless_taken before insert on durable_ptc._batches
+  for each row execute function durable_ptc._unless_taken();
+create trigger unless_taken before insert on durable_ptc._runs
+  for each row when (new.batch_id is null) execute function durable_ptc._unless_taken();
 
 -- A run's log. It is only appended to, and the primary key lets one of two racing workers do so.
 create table durable_ptc._entries (
@@ -213,9 +244,38 @@ select r.id, r.job,
       and exists (select from durable_ptc._waiting w where w.run_id = r.id) then 'waiting'
     else r.status
   end as status,
-  r.input, r.output, r.text, r.error, r.dry_run, r.as_of, r.batch_id, r.item,
+  r.input, r.output, r.text, r.error, r.dry_run, r.as_of, r.batch_id, r.item, r.queued,
   r.input_tokens, r.output_tokens, r.cache_read_tokens, r.cache_write_tokens, r.cost_usd, r.created_at, r.ended_at
 from durable_ptc._runs r;
+
+create view durable_ptc.batches as
+select b.id, b.job,
+  case
+    when b.digest is null then coalesce(b.stopped_as, 'running')
+    -- In the index's order, so that the planner does not look for a running item among the ended ones.
+    when (select queued from durable_ptc._runs where batch_id = b.id and status = 'running'
+          order by queued desc, item desc limit 1) then 'running'
+    else coalesce(
+      (select min(v.status) from durable_ptc._runs r join durable_ptc.runs v using (id)
+       where r.batch_id = b.id and r.status = 'running' and not r.queued),
+      (select case when bool_or(status <> 'completed') then coalesce(b.stopped_as, 'incomplete') end
+       from durable_ptc._runs where batch_id = b.id),
+      'completed')
+  end as status,
+  b.error, b.dry_run, b.as_of, b.max_cost_usd, b.created_at, i.*
+from durable_ptc._batches b
+left join lateral (
+  select count(*) as total,
+    count(*) filter (where status = 'completed') as completed,
+    count(*) filter (where status = 'incomplete') as incomplete,
+    count(*) filter (where status in ('failed', 'cancelled') and not queued) as failed,
+    count(*) filter (where status = 'running' or queued) as pending,
+    coalesce(sum(input_tokens), 0) as input_tokens, coalesce(sum(output_tokens), 0) as output_tokens,
+    coalesce(sum(cache_read_tokens), 0) as cache_read_tokens, coalesce(sum(cache_write_tokens), 0) as cache_write_tokens,
+    case when count(*) = count(cost_usd) then coalesce(sum(cost_usd), 0) end as cost_usd,
+    case when count(*) = count(ended_at) and (b.digest is not null or b.stopped_as is not null)
+      then coalesce(max(ended_at), b.opened_at) end as ended_at
+  from durable_ptc._runs where batch_id = b.id) i on true;
 
 create view durable_ptc.calls as
 select c.run_id || '#' || c.seq as id, c.run_id, c.tool, c.input, c.cell is null as direct, c.state, c.result,

@@ -1,0 +1,108 @@
+import {
+  type Batch,
+  type BatchLimits,
+  type BatchOptions,
+  batchOrderFor,
+  checkLimits,
+  type ItemResult,
+  type Items,
+} from '../definitions/batch.js';
+import { UsageError } from '../definitions/errors.js';
+import { checkId, newId } from '../definitions/names.js';
+import { BATCH_CANCELLED, hasEnded } from '../definitions/run.js';
+import { listBatchIds, readBatch, readBatchStatus, readResults } from '../journal/batch-summaries.js';
+import { readBatchOrder, reopenBatch, type StoredBatch, stopBatch } from '../journal/batches.js';
+import { placeBatch } from '../journal/place.js';
+import type { Desk } from './desk.js';
+import { type WaitOptions, waitFor } from './wait.js';
+import { reconcileBatch, wake, wakeBatch } from './workflow.js';
+
+const LISTED = 10;
+
+/** Starts a batch, or attaches to the one that has its id. Gives the id. */
+export async function startBatch(desk: Desk, job: string, items: Items, options: BatchOptions): Promise<string> {
+  const order = await batchOrderFor(desk.config, job, items, { ...options, id: options.id ?? newId(job) });
+  // Connecting first means that an unreachable Temporal leaves nothing in the journal.
+  await desk.temporal(async () => {});
+
+  const found = await placeBatch(desk.journal, order);
+  if (!found) await wakeBatch(desk, order);
+  else {
+    const differs = (limit: keyof BatchLimits) => (options[limit] ?? found[limit]) !== found[limit];
+    if (differs('concurrency') || differs('maxCostUsd'))
+      desk.notify(`Batch "${order.id}" exists already, and keeps its limits. \`durable-ptc retry\` can change them.`);
+    await reconcileBatch(desk, order.id);
+  }
+  return order.id;
+}
+
+export async function batchStatus(desk: Desk, id: string): Promise<Batch> {
+  checkId(id);
+  return (await readBatch(desk.journal, id)) ?? noSuchBatch(id);
+}
+
+export async function listBatches(desk: Desk): Promise<Batch[]> {
+  const ids = await listBatchIds(desk.journal, LISTED);
+  const batches = await Promise.all(ids.map((id) => readBatch(desk.journal, id)));
+  return batches.filter((batch) => batch !== undefined);
+}
+
+export async function waitForBatch(desk: Desk, id: string, options: WaitOptions<Batch>): Promise<Batch> {
+  const { job, taskQueue } = await requireBatch(desk, id);
+  const tools = desk.config.jobs.find(({ name }) => name === job)?.tools ?? [];
+  const watched = {
+    status: () => readBatchStatus(desk.journal, id),
+    read: () => batchStatus(desk, id),
+    reconcile: () => reconcileBatch(desk, id),
+    taskQueues: [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])],
+  };
+  return waitFor(desk, watched, options);
+}
+
+export async function* batchResults(desk: Desk, id: string): AsyncGenerator<ItemResult> {
+  await requireBatch(desk, id);
+  for (let after = 0; ; ) {
+    const page = await readResults(desk.journal, id, after);
+    if (page.length === 0) return;
+    for (const { item, ...result } of page) {
+      after = item;
+      yield result;
+    }
+  }
+}
+
+export async function cancelBatch(desk: Desk, { id, status }: StoredBatch): Promise<void> {
+  if (hasEnded(status)) return;
+  await stopBatch(desk.journal, id, BATCH_CANCELLED);
+  await wake(desk, [id]);
+}
+
+/** Takes up the items that need it, or with `only` the one that has that id. The batch may still be running. */
+export async function retryBatch(desk: Desk, batch: StoredBatch, how: BatchLimits & { only?: string }): Promise<void> {
+  const { id, job, status, costUsd } = batch;
+  if (status === 'completed') throw new UsageError(`Batch "${id}" is completed, so there is nothing to retry.`);
+  await checkLimits(desk.config, job, how);
+  const limit = how.maxCostUsd ?? batch.maxCostUsd;
+  if (limit !== null && costUsd >= limit) {
+    throw new UsageError(
+      `Batch "${id}" has cost $${costUsd.toFixed(4)}, so a limit of $${limit} leaves nothing. Retry the batch with a higher --max-cost.`,
+    );
+  }
+  await desk.temporal(async () => {});
+  await reopenBatch(desk.journal, id, how);
+  await wakeBatch(desk, batch);
+}
+
+/** Nothing if the id is not a batch's. */
+export function findBatch(desk: Desk, id: string): Promise<StoredBatch | undefined> {
+  checkId(id);
+  return readBatchOrder(desk.journal, id);
+}
+
+export async function requireBatch(desk: Desk, id: string): Promise<StoredBatch> {
+  return (await findBatch(desk, id)) ?? noSuchBatch(id);
+}
+
+function noSuchBatch(id: string): never {
+  throw new UsageError(`There is no batch with the id "${id}". \`durable-ptc status\` lists the latest.`);
+}

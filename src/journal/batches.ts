@@ -1,0 +1,135 @@
+import type { BatchLimits, BatchOrder } from '../definitions/batch.js';
+import { UsageError } from '../definitions/errors.js';
+import { CANCELLED, type Ending, type Status } from '../definitions/run.js';
+import { type Journal, json, type Sql } from './journal.js';
+import { reopenRuns } from './runs.js';
+
+/** The most JSON, in characters, that one statement inserts. */
+const CHUNK_CHARACTERS = 2_000_000;
+
+export type StoredBatch = Omit<BatchOrder, 'inputs' | 'digest'> & {
+  /** Null until a scheduled batch has its items. */
+  digest: string | null;
+  status: Status;
+  costUsd: number;
+};
+
+/** Why a batch starts no more items. */
+export interface BatchStop {
+  status: Exclude<Ending, 'completed'>;
+  error: string;
+}
+
+/** Inserts the batch with all its items, or nothing. False if a batch or a run has that id already. */
+export function insertBatch(journal: Journal, order: BatchOrder): Promise<boolean> {
+  return journal.transaction(async (sql) => (await reserveBatch(sql, order)) && fill(sql, order));
+}
+
+/** Inserts a batch whose items are still to come. */
+export async function reserveBatch(
+  sql: Sql,
+  { id, job, dryRun, taskQueue, asOf }: Pick<BatchOrder, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>,
+): Promise<boolean> {
+  const rows = await sql.query(
+    `insert into durable_ptc._batches (id, job, dry_run, task_queue, as_of) values ($1, $2, $3, $4, $5)
+     on conflict do nothing returning id`,
+    [id, job, dryRun, taskQueue, asOf],
+  );
+  return rows.length > 0;
+}
+
+/** Gives a reserved batch its items, unless it has them or has been stopped. */
+export function fillBatch(journal: Journal, order: BatchOrder): Promise<boolean> {
+  return journal.transaction((sql) => fill(sql, order));
+}
+
+async function fill(sql: Sql, { id, inputs, ...order }: BatchOrder): Promise<boolean> {
+  const filled = await sql.query(
+    `update durable_ptc._batches set digest = $2, pinned = $3, concurrency = $4, max_cost_usd = coalesce(max_cost_usd, $5)
+     where id = $1 and digest is null and stopped_as is null returning id`,
+    [id, order.digest, json(order.pinned), order.concurrency, order.maxCostUsd],
+  );
+  if (filled.length === 0) return false;
+
+  let done = 0;
+  for (const chunk of chunksOf(inputs)) {
+    const [row] = await sql.query<{ inserted: number }>(
+      `with inserted as (
+         insert into durable_ptc._runs (id, job, input, dry_run, task_queue, as_of, batch_id, item, queued)
+         select b.id || '/' || ($2 + i.n), b.job, i.input, b.dry_run, b.task_queue, b.as_of, b.id, $2 + i.n, true
+         from durable_ptc._batches b, unnest($3::json[]) with ordinality i (input, n)
+         where b.id = $1 and not exists (select from durable_ptc._batches where id = b.id || '/' || ($2 + i.n))
+         on conflict do nothing returning 1)
+       select count(*) as inserted from inserted`,
+      [id, done, chunk],
+    );
+    if (row?.inserted !== chunk.length)
+      throw new UsageError(`A batch's items get the ids "${id}/1" and up, and one of those is taken. Use another id.`);
+    done += chunk.length;
+  }
+  return true;
+}
+
+function* chunksOf(inputs: unknown[]): Iterable<string[]> {
+  let chunk: string[] = [];
+  let characters = 0;
+  for (const input of inputs) {
+    const text = JSON.stringify(input);
+    chunk.push(text);
+    characters += text.length;
+    if (characters < CHUNK_CHARACTERS) continue;
+    yield chunk;
+    [chunk, characters] = [[], 0];
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+export async function readBatchOrder(sql: Sql, id: string): Promise<StoredBatch | undefined> {
+  const [batch] = await sql.query<StoredBatch>(
+    `select id, b.job, b.dry_run as "dryRun", b.pinned, b.task_queue as "taskQueue", b.as_of as "asOf", b.digest,
+       b.concurrency, b.max_cost_usd as "maxCostUsd", b.cost_usd as "costUsd", v.status
+     from durable_ptc._batches b join durable_ptc.batches v using (id) where id = $1`,
+    [id],
+  );
+  return batch;
+}
+
+/** Ends the items that have not started. A cancellation also asks those that have to stop. */
+export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promise<void> {
+  const cancelled = stop.status === 'cancelled';
+  return journal.transaction(async (sql) => {
+    // The batch's row comes first, so that a scheduled batch cannot get its items in between.
+    await sql.query('select from durable_ptc._batches where id = $1 and digest is null for update', [id]);
+    const stopped = await sql.query(
+      `update durable_ptc._runs
+       set stop = coalesce(stop, $3), status = case when queued then 'cancelled' else status end,
+         error = case when queued then $2::json end, ended_at = case when queued then now() end
+       where batch_id = $1 and status = 'running' and (queued or $4) returning 1`,
+      [id, json(`Not started. ${stop.error}`), json(CANCELLED), cancelled],
+    );
+    await sql.query(
+      'update durable_ptc._batches set stopped_as = $2, error = $3 where id = $1 and ($4 or digest is null)',
+      [id, stop.status, json(stop.error), stopped.length > 0],
+    );
+  });
+}
+
+/** Puts the items that ended short of completing back in the queue: all of them, or the one that is named. */
+export function reopenBatch(journal: Journal, id: string, how: BatchLimits & { only?: string } = {}): Promise<void> {
+  return journal.transaction(async (sql) => {
+    const short = await sql.query<{ id: string }>(
+      `select id from durable_ptc._runs
+       where batch_id = $1 and status not in ('running', 'completed') and id = coalesce($2, id)`,
+      [id, how.only],
+    );
+    const ids = short.map((run) => run.id);
+    await sql.query('update durable_ptc._runs set queued = true where id = any($1)', [await reopenRuns(sql, ids)]);
+    await sql.query(
+      `update durable_ptc._batches
+       set stopped_as = case when $2 then stopped_as end, error = case when $2 then error end, opened_at = now(),
+         concurrency = coalesce($3, concurrency), max_cost_usd = coalesce($4, max_cost_usd)
+       where id = $1`,
+      [id, how.only !== undefined, how.concurrency, how.maxCostUsd],
+    );
+  });
+}

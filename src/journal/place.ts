@@ -1,0 +1,46 @@
+// Starting is idempotent: an order whose id is taken attaches to what has that id, if that was asked to do the same.
+
+import type { BatchOrder } from '../definitions/batch.js';
+import { UsageError } from '../definitions/errors.js';
+import { digest } from '../definitions/json.js';
+import type { Order } from '../definitions/order.js';
+import { insertBatch, readBatchOrder, type StoredBatch } from './batches.js';
+import type { Journal } from './journal.js';
+import { insertRun, readOrder, type StoredOrder } from './runs.js';
+
+/** Inserts the run, or gives the one that has its id. */
+export async function placeRun(journal: Journal, order: Order): Promise<StoredOrder | undefined> {
+  if (await insertRun(journal, order)) return undefined;
+  const found = (await readOrder(journal, order.id)) ?? taken('batch', order.id);
+  checkSame('run', order, found, {
+    'a different input': digest(order.input) !== digest(found.input),
+    'a different way of calling tools': order.direct !== found.direct,
+    'a different run to continue': order.after !== found.after,
+  });
+  return found;
+}
+
+/** Inserts the batch, or gives the one that has its id. */
+export async function placeBatch(journal: Journal, order: BatchOrder): Promise<StoredBatch | undefined> {
+  if (await insertBatch(journal, order)) return undefined;
+  const found = (await readBatchOrder(journal, order.id)) ?? taken('run', order.id);
+  checkSame('batch', order, found, { 'different items': order.digest !== found.digest });
+  return found;
+}
+
+type Terms = Pick<Order, 'id' | 'job' | 'dryRun' | 'pinned'>;
+
+function checkSame(kind: string, wanted: Terms, found: Terms, others: Record<string, boolean>): void {
+  const differences: Record<string, boolean> = {
+    [`a different job ("${found.job}")`]: wanted.job !== found.job,
+    ...others,
+    [`a different mode (it is ${found.dryRun ? 'a' : 'no'} dry run)`]: wanted.dryRun !== found.dryRun,
+    'a different pinned script': wanted.pinned !== found.pinned,
+  };
+  const what = Object.keys(differences).find((name) => differences[name]);
+  if (what) taken(kind, wanted.id, `, with ${what}`);
+}
+
+function taken(kind: string, id: string, how = ''): never {
+  throw new UsageError(`A ${kind} with the id "${id}" exists already${how}. Use another id.`);
+}
