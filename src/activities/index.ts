@@ -6,6 +6,7 @@ import type { BatchActivities, RunActivities } from '../workflows/protocol.js';
 import { batchActivities } from './batch/index.js';
 import { answerCalls } from './call/answer.js';
 import { Catalog } from './call/catalog.js';
+import { sweep } from './call/sweep.js';
 import { Throttle } from './call/throttle.js';
 import { Pythons } from './cell/pythons.js';
 import { advance } from './run/advance.js';
@@ -32,6 +33,7 @@ export function createActivities(config: Config, journal: Journal): { activities
       ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
       ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
       ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),
+      ptcSweep: (id, ranges, width) => supervised(journal, id, [], (signal) => sweep(shop, id, ranges, width, signal)),
       ptcCall: (id, seqs) => supervised(journal, id, 'stopped', (signal) => answerCalls(shop, id, seqs, signal)),
       ptcAnnounce: (id) => supervised(journal, id, undefined, () => announce(shop, id)),
       ptcCancel: (id) => supervised(journal, id, undefined, () => stopRun(journal, id, CANCELLED)),

@@ -13,6 +13,10 @@ export function tryAgain(reason: string, afterMs?: number): ApplicationFailure {
   return failure;
 }
 
+export function isTryAgain(error: unknown): error is ApplicationFailure {
+  return error instanceof ApplicationFailure && error.type === 'TryAgain';
+}
+
 /**
  * Runs an activity's work with a heartbeat, and a signal that aborts when the run must stop or the worker must go.
  * No error of the work's reaches Temporal: an outage is tried again, and anything else fails the run in the
@@ -36,7 +40,7 @@ export async function supervised<Result>(
   try {
     return await work(stopping.signal);
   } catch (error) {
-    if (error instanceof ApplicationFailure && error.type === 'TryAgain') throw error;
+    if (isTryAgain(error)) throw error;
     if (stopping.signal.aborted) throw tryAgain('Interrupted.', 1);
     if (error instanceof ServiceError) throw tryAgain('The journal cannot be reached.');
     await stopRun(journal, runId, { status: 'failed', error: messageOf(error) }).catch(() => {

@@ -41,8 +41,8 @@ export interface Standing {
   holdMs: { replies: number | null; others: number | null };
 }
 
-/** The most calls that are handed to the workflow at once. It bounds a payload and a workflow task. */
-const PAGE = 2000;
+/** The most calls that are handed to the workflow at once. It bounds the workflow's memory. */
+const PAGE = 10_000;
 
 export const OVERTIME = '(r.waiting_since is null and coalesce(r.overtime_at < now(), false))';
 

@@ -1,6 +1,6 @@
 import { ActivityFailure, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import type { CallReport, Lane } from './protocol.js';
-import { callActivity, ptcAnnounce } from './proxies.js';
+import { type CallReport, type Lane, seqsOf } from './protocol.js';
+import { callActivity, ptcAnnounce, ptcSweep } from './proxies.js';
 
 /**
  * Runs a pause's calls until each has an outcome or waits for a person. It needs no timer for the deadline: a reply
@@ -17,7 +17,8 @@ export async function announce(id: string): Promise<void> {
 
 async function drain(id: string, lane: Lane): Promise<void> {
   const call = callActivity(lane);
-  const chunks = chunksOf(lane);
+  const open = lane.sweep ? await ptcSweep(id, lane.ranges, lane.width) : lane.ranges;
+  const chunks = chunksOf(seqsOf(open), lane.chunk);
   const pace = pacer(lane.ratePerSecond);
   let next = 0;
   let waiting = false;
@@ -41,10 +42,7 @@ async function drain(id: string, lane: Lane): Promise<void> {
   if (waiting) await announce(id);
 }
 
-function chunksOf({ ranges, chunk }: Lane): number[][] {
-  const seqs = ranges.flatMap(([first, last]) =>
-    Array.from({ length: last - first + 1 }, (_, offset) => first + offset),
-  );
+function chunksOf(seqs: number[], chunk: number): number[][] {
   return Array.from({ length: Math.ceil(seqs.length / chunk) }, (_, index) =>
     seqs.slice(index * chunk, (index + 1) * chunk),
   );

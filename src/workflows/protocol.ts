@@ -6,11 +6,29 @@ export const BATCH_WORKFLOW = 'durablePtcBatch';
 /** Says only "look again". What has changed is in the journal. */
 export const WAKE_SIGNAL = 'wake';
 
+/** Calls' numbers, as inclusive ranges. */
+export type Ranges = [number, number][];
+
+export function rangesOf(seqs: number[]): Ranges {
+  const ranges: Ranges = [];
+  for (const seq of seqs.toSorted((a, b) => a - b)) {
+    const last = ranges.at(-1);
+    if (last?.[1] === seq - 1) last[1] = seq;
+    else ranges.push([seq, seq]);
+  }
+  return ranges;
+}
+
+export function seqsOf(ranges: Ranges): number[] {
+  return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, offset) => first + offset));
+}
+
 /** The open calls of one tool, and how to run them. */
 export interface Lane {
   tool: string;
-  /** The calls' numbers, as inclusive ranges. */
-  ranges: [number, number][];
+  ranges: Ranges;
+  /** Whether the calls' first attempts share one activity. */
+  sweep: boolean;
   /** Calls for each activity. */
   chunk: number;
   /** Activities in flight. */
@@ -25,8 +43,9 @@ export interface Lane {
 export type Step =
   | { kind: 'review' }
   | { kind: 'round' }
+  | { kind: 'reply' }
   | { kind: 'cell' }
-  | { kind: 'pause'; lanes: Lane[]; next: 'round' | 'cell' }
+  | { kind: 'pause'; lanes: Lane[]; next: 'reply' | 'cell' }
   | { kind: 'hold'; ms: number }
   | { kind: 'wait'; announce: boolean }
   | { kind: 'ended'; status: 'completed' | 'incomplete' | 'failed' | 'cancelled' };
@@ -38,6 +57,8 @@ export interface RunActivities {
   ptcReview(id: string): Promise<Step>;
   ptcRound(id: string): Promise<Step>;
   ptcCell(id: string): Promise<Step>;
+  /** Gives the calls that are still open. */
+  ptcSweep(id: string, ranges: Ranges, width: number): Promise<Ranges>;
   ptcCall(id: string, seqs: number[]): Promise<CallReport>;
   ptcAnnounce(id: string): Promise<void>;
   ptcCancel(id: string): Promise<void>;

@@ -8,7 +8,10 @@ const retry: RetryPolicy = { initialInterval: '250ms', maximumInterval: '5s' };
 /** How soon a dead worker's activity goes to another. Activities beat every second. */
 const heartbeatTimeout = '6s';
 
-export const { ptcReview, ptcCancel } = proxyLocalActivities<RunActivities>({ startToCloseTimeout: '10m', retry });
+export const { ptcReview, ptcSweep, ptcCancel } = proxyLocalActivities<RunActivities>({
+  startToCloseTimeout: '10m',
+  retry,
+});
 
 /** Local, so that it runs on the worker that has the workflow in memory, which is the one with the Python process. */
 export const { ptcCell } = proxyLocalActivities<RunActivities>({
@@ -22,6 +25,15 @@ export const { ptcRound } = proxyActivities<RunActivities>({
   heartbeatTimeout,
   retry,
   summary: 'Messages API',
+});
+
+/**
+ * The first attempt at a round that follows a pause. Local, since sequential calls pay for one each and most take no
+ * sampling. Any later attempt is an ordinary activity, whose retries add nothing to history.
+ */
+export const { ptcRound: ptcReply } = proxyLocalActivities<RunActivities>({
+  startToCloseTimeout: '2h',
+  retry: { maximumAttempts: 1 },
 });
 
 export const { ptcAnnounce } = proxyActivities<RunActivities>({

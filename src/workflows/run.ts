@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow';
 import { announce, answerPause } from './pause.js';
 import { type Step, WAKE_SIGNAL } from './protocol.js';
-import { ptcCancel, ptcCell, ptcReview, ptcRound } from './proxies.js';
+import { ptcCancel, ptcCell, ptcReply, ptcReview, ptcRound } from './proxies.js';
 
 /** A waiting run looks now and then for a decision whose signal was lost: often at first, and then less so. */
 const LOOK_AGAIN_MS = { first: 5000, most: 3_600_000 };
@@ -35,6 +35,8 @@ export async function durablePtcRun(): Promise<string> {
         return ptcReview(id);
       case 'round':
         return ptcRound(id);
+      case 'reply':
+        return ptcReply(id).catch(() => ({ kind: 'round' }));
       case 'cell':
         return ptcCell(id);
       case 'pause':

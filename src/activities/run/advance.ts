@@ -50,7 +50,7 @@ export async function advance(shop: Workshop, id: string, signal: AbortSignal, p
         await (move.kind === 'round' ? playRound : playCell)(shop, move.run, signal);
         break;
       case 'pause':
-        return { kind: 'pause', lanes: lanesOf(shop, move.run), next: hasLocalCell(move.run) ? 'cell' : 'round' };
+        return { kind: 'pause', lanes: lanesOf(shop, move.run), next: hasLocalCell(move.run) ? 'cell' : 'reply' };
       case 'hold':
         return move;
       case 'wait':
