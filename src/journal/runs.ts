@@ -37,6 +37,15 @@ export async function readOrder(sql: Sql, id: string): Promise<StoredOrder | und
   return order;
 }
 
+/** Whether this is the first of the runs that continue one earlier run. */
+export async function continuesFirst(sql: Sql, id: string, after: string): Promise<boolean> {
+  const [first] = await sql.query<{ id: string }>(
+    'select id from durable_ptc._runs where after_id = $1 order by created_at, id limit 1',
+    [after],
+  );
+  return first?.id === id;
+}
+
 /** Starts the run's clock. False if another attempt has. A retried run keeps the plan that it has. */
 export async function beginRun(sql: Sql, id: string, plan: Plan, settings: Settings): Promise<boolean> {
   const rows = await sql.query(

@@ -1,18 +1,15 @@
-import type { BetaMessageParam } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { findJob } from '../../definitions/config.js';
 import { UsageError } from '../../definitions/errors.js';
 import { parseInput } from '../../definitions/job.js';
-import { digest } from '../../definitions/json.js';
 import { directPlanOf, planOf, settingsOf } from '../../definitions/plan.js';
 import { requirePrice } from '../../definitions/prices.js';
-import { readEntries } from '../../journal/entries.js';
-import type { Position } from '../../journal/entry.js';
+import type { EntryBody, Position } from '../../journal/entry.js';
 import { beginRun, readOrder, type StoredOrder } from '../../journal/runs.js';
-import { readStanding, type Standing } from '../../journal/standing.js';
+import type { Standing } from '../../journal/standing.js';
 import { launch } from '../cell/launch.js';
-import { type Block, readMessages } from '../transcript.js';
+import type { Block } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
-import { isThinking } from './cut.js';
+import { takeOver } from './after.js';
 import type { Underway } from './next-move.js';
 import * as notes from './notes.js';
 import { append } from './record.js';
@@ -41,10 +38,9 @@ export async function open(shop: Workshop, run: Underway): Promise<void> {
     return;
   }
   const prompt = await promptOf(shop, order);
-  const { earlier, container } =
-    order.after === null ? { container: null } : await conversationOf(shop, order.after, run);
-  const content = [...notes.text(earlier && local && notes.STATE_LOST), ...prompt];
-  await append(shop.journal, run, { kind: 'message', content, earlier }, { threads, container });
+  const taken = order.after === null ? undefined : await takeOver(shop, run, order.after);
+  const body: EntryBody = { kind: 'message', content: [...(taken?.note ?? []), ...prompt], earlier: taken?.messages };
+  await append(shop.journal, run, body, { threads, container: taken?.container ?? null });
 }
 
 export function script(run: Underway, code: string) {
@@ -70,25 +66,4 @@ export async function orderOf({ journal }: Workshop, id: string): Promise<Stored
   const order = await readOrder(journal, id);
   if (!order) throw new UsageError(`The journal has no run "${id}".`);
   return order;
-}
-
-/** A copy of an earlier run's conversation, so that purging that run leaves this one whole. */
-async function conversationOf(
-  { journal }: Workshop,
-  id: string,
-  run: Underway,
-): Promise<{ earlier?: BetaMessageParam[]; container: string | null }> {
-  const before = await readStanding(journal, id);
-  if (!before?.plan || before.position.pinned || before.plan.execution !== run.plan.execution) {
-    throw new UsageError(`Run "${id}" has no conversation with ${run.plan.execution} execution to continue.`);
-  }
-  const messages = await readMessages(journal, id, await readEntries(journal, id));
-  if (digest(before.plan) === digest(run.plan)) return { earlier: messages, container: before.position.container };
-  // Thinking is signed over what came before it, and another job has other tools.
-  const earlier = messages.flatMap((message): BetaMessageParam | [] => {
-    if (message.role !== 'assistant') return message;
-    const content = (message.content as Block[]).filter((block) => !isThinking(block));
-    return content.length > 0 ? { role: 'assistant', content } : [];
-  });
-  return { earlier, container: before.position.container };
 }

@@ -12,6 +12,9 @@ export function text(...paragraphs: (string | false | undefined)[]): Block[] {
 export const DRY_RUN =
   'This is a dry run. Tools that read are real. Tools that write do nothing, and return {"dry_run": true} in place of their usual output. Call them as you would in a real run.';
 
+export const REAL_RUN =
+  'The dry run is over, and none of its writes were done. From here on, tools that write are real.';
+
 export const REMINDER = `You have not handed in an answer. Call ${SUBMIT_RESULT} with it now.`;
 
 export const STATE_LOST =
@@ -37,7 +40,7 @@ export function effectsDone(counts: { tool: string; done: number }[]): string {
 export function failedCalls(failures: Failure[]): string | undefined {
   if (failures.length === 0) return undefined;
   const lines = failures.slice(0, 20).map(({ tool, input }) => `- ${tool} ${JSON.stringify(input).slice(0, 200)}`);
-  return [`${failures[0]?.total} calls failed, and must be made again. Among them:`, ...lines].join('\n');
+  return [`Calls that failed, and must be made again: ${failures[0]?.total}. Among them:`, ...lines].join('\n');
 }
 
 export function scriptBroke(code: string, error: string): string {
