@@ -60,7 +60,8 @@ export interface Position {
   turns: number;
   recoveries: number;
   lastCut: null | {
-    /** The last call before it. */
+    /** The entry that made it, and the last call before it. */
+    entry: number;
     seq: number;
     /** How many recoveries in a row, before this one, finished no new call. */
     barren: number;

@@ -30,19 +30,37 @@ export async function loseCalls(
 }
 
 /**
- * The lost calls with these digests that nothing has repeated yet, in recorded order. The same code asks for all of
- * them again before it asks for anything new, so a new write after call `cutSeq` makes those that are left stale.
+ * The lost calls with these digests that nothing has repeated yet, in recorded order. An effect that is new since
+ * call `cutSeq` makes them stale, but for those that come before a lost write: it must get the input that it had.
  */
 export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq: number): Promise<LostCall[]> {
   return sql.query(
     `select seq, tool, digest, cell is null as direct, state, effect_id is not null as write,
-       lost = 'stale' or exists (
-         select from durable_ptc._calls
-         where run_id = $1 and seq > $3 and effect_id is not null and state = 'succeeded' and not copied) as stale
+       lost = 'stale' or (
+         exists (
+           select from durable_ptc._effects where run_id = $1 and seq > $3 and state = 'done')
+         and origin > (
+           select coalesce(max(origin), 0) from durable_ptc._calls
+           where run_id = $1 and effect_id is not null and state = 'succeeded' and lost is not null and not repeated)
+       ) as stale
      from durable_ptc._calls
      where run_id = $1 and digest = any($2) and lost is not null and not repeated order by origin`,
     [runId, digests, cutSeq],
   );
+}
+
+/** Whether more than `ms` have ever gone by, since entry `from`, with no new entry and no call settled. */
+export async function hasStoodStill(sql: Sql, runId: string, from: number, ms: number): Promise<boolean> {
+  const rows = await sql.query(
+    `with moments(at) as (
+       select created_at from durable_ptc._entries where run_id = $1 and n >= $2
+       union all select settled_at from durable_ptc._calls where run_id = $1 and entry >= $2
+       union all select clock_timestamp()
+     ), gaps(gap) as (select at - lag(at) over (order by at) from moments)
+     select from gaps where gap > $3::float8 * interval '1 ms' limit 1`,
+    [runId, from, ms],
+  );
+  return rows.length > 0;
 }
 
 /** Whether any call after `seq` came to an outcome that a repeat could use. */

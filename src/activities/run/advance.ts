@@ -9,7 +9,7 @@ import type { Workshop } from '../workshop.js';
 import { begin, open } from './begin.js';
 import { end } from './end.js';
 import { hasLocalCell, nextMove } from './next-move.js';
-import { recover, remind, resume } from './recover.js';
+import { recover, refresh, remind, resume } from './recover.js';
 
 /**
  * Makes a run's moves until one is the workflow's to make, with at most one round or one step of a cell among them.
@@ -39,6 +39,9 @@ export async function advance(shop: Workshop, id: string, signal: AbortSignal, p
         break;
       case 'recover':
         await recover(shop, move.run, "the tools' results came after the deadline");
+        break;
+      case 'refresh':
+        await refresh(shop, move.run);
         break;
       case 'end':
         await end(shop, standing, move.stop);

@@ -11,8 +11,11 @@ export type Move =
   | { kind: 'ended'; status: Ending }
   | { kind: 'end'; stop: Stop | null }
   | { kind: 'begin' }
-  | { kind: 'open' | 'resume' | 'remind' | 'recover' | 'round' | 'cell' | 'pause' | 'wait'; run: Underway }
+  | { kind: 'open' | 'resume' | 'remind' | 'recover' | 'refresh' | 'round' | 'cell' | 'pause' | 'wait'; run: Underway }
   | { kind: 'hold'; ms: number };
+
+/** A run that has stood still for longer does not get its lost reads back. */
+export const STALE_AFTER_MS = 3_600_000;
 
 /** The whole life of a run, as a function of where it stands. `graceMs` is how late a reply may still be sent. */
 export function nextMove(standing: Standing, graceMs: number): Move {
@@ -37,6 +40,7 @@ export function nextMove(standing: Standing, graceMs: number): Move {
   if (run.waiting > 0) return { kind: 'wait', run };
   if (hasLocalCell(run)) return { kind: 'cell', run };
   if (run.msLeft !== null && run.msLeft < -graceMs) return { kind: 'recover', run };
+  if (position.lastCut?.entry === run.n && run.ageMs > STALE_AFTER_MS) return { kind: 'refresh', run };
 
   const overspent = budgetReached(run);
   if (overspent) return fail(overspent);

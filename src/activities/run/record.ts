@@ -48,7 +48,7 @@ export async function appendWithCalls(
       lastCut.seq,
     );
     const isLongRunning = (tool: string) => catalog.find(run.job, tool)?.tool.longRunning ?? false;
-    calls = matchRepeats(calls, lost, { isLongRunning, byRetry: lastCut.byRetry });
+    calls = matchRepeats(calls, lost, { ...lastCut, isLongRunning });
   }
   const counts = { seq: seq + calls.length, calls: run.position.calls + calls.filter((call) => !call.repeats).length };
   return append(journal, run, body, { ...changes, ...counts }, calls, deadline && deadline - performance.now());

@@ -3,18 +3,17 @@ import { countEffects } from '../../journal/effects.js';
 import { readEntries } from '../../journal/entries.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
 import { type Failure, readFailures } from '../../journal/failures.js';
-import { hasProgressSince, loseCalls } from '../../journal/lost-calls.js';
+import { hasProgressSince, hasStoodStill, loseCalls } from '../../journal/lost-calls.js';
 import { stopRun } from '../../journal/runs.js';
 import { codeOf } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { orderOf, promptOf, script } from './begin.js';
 import { findLoss, type Loss } from './cut.js';
-import type { Underway } from './next-move.js';
+import { STALE_AFTER_MS, type Underway } from './next-move.js';
 import * as notes from './notes.js';
 import { append } from './record.js';
 
 const MOST_BARREN = 3;
-const STALE_AFTER_MS = 3_600_000;
 
 /** The one way back from a parked run, an outage, a dead container and a response lost in a crash. */
 export async function recover(shop: Workshop, run: Underway, cause: string): Promise<void> {
@@ -35,6 +34,12 @@ export async function resume(shop: Workshop, run: Underway): Promise<void> {
   await rewind(shop, run, { cause: 'the run was retried', failures, changes: { reminded: false } });
 }
 
+/** Gives up the lost reads after all, when a recovery's note has waited too long to be sent. */
+export async function refresh({ journal }: Workshop, run: Underway): Promise<void> {
+  await loseCalls(journal, run.id, [], undefined, true);
+  await append(journal, run, { kind: 'message', content: notes.text(notes.STALE_READS) }, {});
+}
+
 export async function remind({ journal }: Workshop, run: Underway): Promise<void> {
   await append(journal, run, { kind: 'message', content: notes.text(notes.REMINDER) }, { over: null, reminded: true });
 }
@@ -43,13 +48,16 @@ export async function remind({ journal }: Workshop, run: Underway): Promise<void
 export async function handOver(shop: Workshop, run: Underway, error: string): Promise<void> {
   const order = await orderOf(shop, run.id);
   const effects = notes.effectsDone(await countEffects(shop.journal, run.id));
+  const loss = await aged(shop, run, { cells: run.position.cells });
   const content = [
     ...(await promptOf(shop, order)),
-    ...notes.text(notes.scriptBroke(order.pinned ?? '', error), effects),
+    ...notes.text(notes.scriptBroke(order.pinned ?? '', error), effects, loss.stale && notes.STALE_READS),
   ];
   const body = { kind: 'message', content, recovery: 'the pinned script broke' } as const;
-  await commit(shop, run, body, { cells: run.position.cells }, { pinned: false, cells: [] });
+  await commit(shop, run, body, loss, { pinned: false, cells: [] });
 }
+
+type AgedLoss = Loss & { stale: boolean };
 
 interface Rewind {
   cause: string;
@@ -60,23 +68,24 @@ interface Rewind {
 
 async function rewind(shop: Workshop, run: Underway, { cause, changes, barren, failures }: Rewind): Promise<void> {
   const entries = await readEntries(shop.journal, run.id);
-  const lastCut = { seq: run.position.seq, barren: barren ?? 0, byRetry: failures !== undefined };
+  const lastCut = { entry: run.n + 1, seq: run.position.seq, barren: barren ?? 0, byRetry: failures !== undefined };
 
   if (run.position.pinned) {
     const cells = [...codeOf(entries)].map(([id, code]) => ({ id, code }));
     const again = script(run, cells[0]?.code ?? '');
-    return commit(shop, run, again.body, { cells }, { ...changes, ...again.changes, lastCut });
+    return commit(shop, run, again.body, await aged(shop, run, { cells }), { ...changes, ...again.changes, lastCut });
   }
 
   const failed = new Set(failures?.map(({ cell, useId }) => cell ?? useId));
-  const loss = findLoss(entries, (id) => failed.has(id));
+  const found = findLoss(entries, (id) => failed.has(id));
+  const loss = await aged(shop, run, found);
   const content = notes.text(
     failures && notes.CARRY_ON,
     notes.STATE_LOST,
     notes.runAgain(loss.cells.flatMap(({ code }) => code ?? [])),
     notes.failedCalls(failures ?? []),
     notes.effectsDone(await countEffects(shop.journal, run.id)),
-    isStale(run) && notes.STALE_READS,
+    loss.stale && notes.STALE_READS,
   );
   await commit(shop, run, { kind: 'message', content, cut: loss.cut, recovery: cause }, loss, {
     ...changes,
@@ -89,7 +98,7 @@ function commit(
   { journal, pythons }: Workshop,
   run: Underway,
   body: EntryBody,
-  loss: Loss,
+  loss: AgedLoss,
   changes: Partial<Position>,
 ): Promise<void> {
   pythons.close(run.id);
@@ -98,7 +107,7 @@ function commit(
     container: null,
     thread: null,
     python: { since: run.n + 1, at: run.n + 1 },
-    lastCut: { seq: run.position.seq, barren: 0, byRetry: false },
+    lastCut: { entry: run.n + 1, seq: run.position.seq, barren: 0, byRetry: false },
   };
   return journal.transaction(async (sql) => {
     if (!(await append(sql, run, body, { ...afresh, ...changes }))) return;
@@ -107,11 +116,13 @@ function commit(
       run.id,
       loss.cells.map(({ id }) => id),
       loss.cut,
-      isStale(run),
+      loss.stale,
     );
   });
 }
 
-function isStale(run: Underway): boolean {
-  return run.ageMs > STALE_AFTER_MS;
+/** A pause that is slow but moving is not stale: if its reads ran afresh, it would park again, and so for ever. */
+async function aged({ journal }: Workshop, run: Underway, loss: Loss): Promise<AgedLoss> {
+  const from = loss.cut?.entry ?? run.position.python.since;
+  return { ...loss, stale: await hasStoodStill(journal, run.id, from, STALE_AFTER_MS) };
 }
