@@ -19,18 +19,28 @@ export interface DecisionOptions {
 /** What a person found out: the effect was done, and this is what the tool would have returned; or it was not. */
 export type Resolution = { done: unknown } | { notDone: true };
 
-export function decide(
+interface Awaiting {
+  runId: string;
+  seq?: number;
+  job: string;
+  verdict: Decision['verdict'];
+  calls: Waiting[];
+}
+
+export async function decide(
   desk: Desk,
   target: string,
   verdict: 'approved' | 'rejected',
   options: DecisionOptions,
 ): Promise<WaitingCall[]> {
-  return decideEach(desk, target, verdict, async (call) => {
-    return (await decideApproval(desk.journal, call, { verdict, ...deciderOf(options) })) ? [] : undefined;
+  const decision = { verdict, ...deciderOf(options) };
+  const found = await awaiting(desk, target, verdict);
+  return decideEach(desk, found, async (call) => {
+    return (await decideApproval(desk.journal, call, decision)) ? [] : undefined;
   });
 }
 
-export function resolve(
+export async function resolve(
   desk: Desk,
   target: string,
   resolution: Resolution,
@@ -39,46 +49,53 @@ export function resolve(
   const done = 'done' in resolution;
   if (done === ('notDone' in resolution && resolution.notDone))
     throw new UsageError('Say either that the write was done, or that it was not.');
-  return decideEach(desk, target, done ? 'done' : 'not_done', async (call, job) => {
-    const outcome = done ? await outcomeFor(desk, job, call, resolution.done) : undefined;
-    const effect = await decideDoubt(desk.journal, call, outcome, deciderOf(options));
+  const decider = deciderOf(options);
+  const found = await awaiting(desk, target, done ? 'done' : 'not_done');
+  // Every tool is asked first, so that a result which one of them refuses resolves nothing.
+  const outcomes = new Map<string, Outcome>();
+  for (const { tool } of found.calls) {
+    if (done && !outcomes.has(tool)) outcomes.set(tool, await outcomeFor(desk, found.job, tool, resolution.done));
+  }
+  return decideEach(desk, found, async (call) => {
+    const effect = await decideDoubt(desk.journal, call, outcomes.get(call.tool), decider);
     return effect === undefined ? undefined : runsInDoubtOf(desk.journal, effect);
   });
 }
 
+/** The one call that `target` names, or all of a run's, as far as they wait for such a verdict. */
+async function awaiting(desk: Desk, target: string, verdict: Decision['verdict']): Promise<Awaiting> {
+  const { runId, seq } = parseCallId(target);
+  const { job } = await requireOrder(desk, runId);
+  const reason = isApproval(verdict) ? 'approval' : 'in_doubt';
+  const waiting = await readWaiting(desk.journal, runId);
+  const calls = waiting.filter((call) => call.reason === reason && (seq ?? call.seq) === call.seq);
+  return { runId, seq, job, verdict, calls };
+}
+
 /**
- * Applies a verdict to one call, or to all of a run's calls that wait for such a verdict, and gives those calls.
+ * Records a verdict, and gives the calls that it decided. Calls with the same tool and input share one decision.
  * `record` gives the other runs that it concerns, or nothing if the call had been decided already.
  */
 async function decideEach(
   desk: Desk,
-  target: string,
-  verdict: Decision['verdict'],
-  record: (call: Waiting, job: string) => Promise<string[] | undefined>,
+  { runId, seq, verdict, calls }: Awaiting,
+  record: (call: Waiting) => Promise<string[] | undefined>,
 ): Promise<WaitingCall[]> {
-  const { runId, seq } = parseCallId(target);
-  const { job } = await requireOrder(desk, runId);
-  const reason = verdict === 'approved' || verdict === 'rejected' ? 'approval' : 'in_doubt';
-  const calls = (await readWaiting(desk.journal, runId)).filter(
-    (call) => call.reason === reason && (seq ?? call.seq) === call.seq,
-  );
-
-  const decided: Waiting[] = [];
+  const decided = new Set<string>();
   const concerned = new Set([runId]);
   for (const call of calls) {
-    const others = await record(call, job);
-    if (others) decided.push(call);
+    const others = decided.has(call.digest) ? undefined : await record(call);
+    if (others) decided.add(call.digest);
     for (const id of others ?? []) concerned.add(id);
   }
-  if (seq !== undefined && decided.length === 0) await checkRepeat(desk, runId, seq, verdict);
+  if (seq !== undefined && decided.size === 0) await checkRepeat(desk, runId, seq, verdict);
   await wake(desk, [...concerned]);
-  return decided.map(publicWaiting);
+  return calls.filter(({ digest }) => decided.has(digest)).map(publicWaiting);
 }
 
 /** The same decision again is harmless. Any other, on a call that does not wait for it, is a mistake. */
 async function checkRepeat(desk: Desk, runId: string, seq: number, verdict: Decision['verdict']): Promise<void> {
   const decisions = await readDecisions(desk.journal, { runId, seq });
-  const isApproval = (each: string) => each === 'approved' || each === 'rejected';
   const last = decisions.findLast((decision) => isApproval(decision.verdict) === isApproval(verdict));
   if (last?.verdict === verdict) return;
   const id = callId(runId, seq);
@@ -89,16 +106,29 @@ async function checkRepeat(desk: Desk, runId: string, seq: number, verdict: Deci
   );
 }
 
-async function outcomeFor(desk: Desk, job: string, call: Waiting, value: unknown): Promise<Outcome> {
-  const tool = findJob(desk.config, job).tools.find(({ name }) => name === call.tool);
-  if (!tool)
-    throw new UsageError(`Job "${job}" no longer has the tool "${call.tool}", so its result cannot be checked.`);
+async function outcomeFor(desk: Desk, job: string, name: string, value: unknown): Promise<Outcome> {
+  const tool = findJob(desk.config, job).tools.find((each) => each.name === name);
+  if (!tool) throw new UsageError(`Job "${job}" no longer has the tool "${name}", so its result cannot be checked.`);
   const outcome = await outcomeOf(tool, value);
   if (outcome.state !== 'succeeded')
-    throw new UsageError(`That is not a result that ${call.tool} could return. ${outcome.detail}`);
+    throw new UsageError(`That is not a result that ${name} could return. ${outcome.detail}`);
   return outcome;
 }
 
-function deciderOf({ by, reason }: DecisionOptions): Decider {
-  return { by: by ?? userInfo().username, reason };
+function isApproval(verdict: Decision['verdict']): boolean {
+  return verdict === 'approved' || verdict === 'rejected';
+}
+
+function deciderOf({ by = userName(), reason }: DecisionOptions): Decider {
+  if (by.trim() === '') throw new UsageError('Say who decides, for the record: --by NAME, or the option `by`.');
+  return { by, reason };
+}
+
+/** Empty where the system has no name for the user, as in a container that is run with a bare uid. */
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return '';
+  }
 }

@@ -73,7 +73,7 @@ export async function holdEffect(sql: Sql, { id, holder }: Claim, ms = HOLD_MS):
   );
 }
 
-/** A success is a fact, so it is recorded whoever holds the key by now. False if the ledger has no such effect. */
+/** A success is a fact, so it is recorded whoever holds the key by now. False if one was recorded before. */
 export async function completeEffect(sql: Sql, id: string, call: OpenCall, outcome: Outcome): Promise<boolean> {
   const rows = await sql.query(
     `update durable_ptc._effects
@@ -84,12 +84,27 @@ export async function completeEffect(sql: Sql, id: string, call: OpenCall, outco
   return rows.length > 0;
 }
 
+const FREE = `update durable_ptc._effects set state = 'free', holder = null, held_until = '-infinity'
+  where id = $1 and holder = $2 and state <> 'done'`;
+
 /** The claim's attempt, the first, is known to have done nothing. */
 export async function freeEffect(sql: Sql, { id, holder }: Claim): Promise<void> {
+  await sql.query(FREE, [id, holder]);
+}
+
+/** Frees the key and gives the call its tool's no, in one statement so that no crash leaves one without the other. */
+export async function declineEffect(
+  sql: Sql,
+  { id, holder }: Claim,
+  call: CallKey,
+  { result }: Outcome,
+): Promise<void> {
   await sql.query(
-    `update durable_ptc._effects set state = 'free', holder = null, held_until = '-infinity'
-     where id = $1 and holder = $2 and state <> 'done'`,
-    [id, holder],
+    `with freed as (${FREE} returning id)
+     update durable_ptc._calls set state = 'declined', result = $5, bytes = octet_length($5::json::text),
+       settled_at = clock_timestamp()
+     where run_id = $3 and seq = $4 and state = 'open' and exists (select from freed)`,
+    [id, holder, call.runId, call.seq, json(result)],
   );
 }
 
@@ -107,7 +122,8 @@ export async function doubtOpenEffects(sql: Sql, runId: string): Promise<void> {
   await sql.query(
     `with doubted as (
        update durable_ptc._effects set state = 'in_doubt' where run_id = $1 and state in ('open', 'in_doubt') returning seq)
-     update durable_ptc._calls set waits = 'in_doubt' where run_id = $1 and seq in (select seq from doubted)`,
+     update durable_ptc._calls set waits = 'in_doubt', announced = false
+     where run_id = $1 and seq in (select seq from doubted) and waits is distinct from 'in_doubt'`,
     [runId],
   );
 }

@@ -7,6 +7,7 @@ import type { Sql } from './journal.js';
 export interface Waiting extends CallKey {
   tool: string;
   input: unknown;
+  digest: string;
   reason: WaitingCall['reason'];
   announced: boolean;
 }
@@ -26,7 +27,7 @@ export async function markWaiting(
 
 export function readWaiting(sql: Sql, runId: string): Promise<Waiting[]> {
   return sql.query(
-    `select run_id as "runId", seq, tool, input, waits as reason, announced
+    `select run_id as "runId", seq, tool, input, digest, waits as reason, announced
      from durable_ptc._waiting where run_id = $1 order by seq`,
     [runId],
   );

@@ -1,9 +1,17 @@
 import { Context } from '@temporalio/activity';
 import { timeoutOf } from '../../definitions/config.js';
-import { fitted, outcomeOf } from '../../definitions/outcome.js';
+import { fitted, type Outcome, outcomeOf } from '../../definitions/outcome.js';
 import type { WriteTool } from '../../definitions/tool.js';
 import { recordFailure, settleWrite } from '../../journal/calls.js';
-import { type Claim, claimEffect, completeEffect, doubtEffect, freeEffect, holdEffect } from '../../journal/effects.js';
+import {
+  type Claim,
+  claimEffect,
+  completeEffect,
+  declineEffect,
+  doubtEffect,
+  freeEffect,
+  holdEffect,
+} from '../../journal/effects.js';
 import { runsInDoubtOf } from '../../journal/waiting.js';
 import { WAKE_SIGNAL } from '../../workflows/protocol.js';
 import { backoffMs } from '../backoff.js';
@@ -20,7 +28,7 @@ const FRESH_MS = 1000;
 
 /**
  * One attempt at a write to another system, which we cannot roll back. The claim is committed before the tool runs,
- * so whatever happens next, the ledger knows that the effect may have been done. True if the call has its outcome.
+ * so whatever happens next, the ledger knows that the effect may have been done. False if the call may still be open.
  */
 export async function attemptOutside(
   shop: Workshop,
@@ -45,7 +53,7 @@ export async function attemptOutside(
     await Promise.allSettled(ids.map((id) => client.workflow.getHandle(id).signal(WAKE_SIGNAL)));
   };
   const complete = async (value: unknown) => {
-    const outcome = await outcomeOf(tool, value);
+    const outcome = markedDone(await outcomeOf(tool, value));
     const first = await completeEffect(journal, claim.id, call, outcome);
     await wakeDoubters();
     return first ? outcome : undefined;
@@ -76,10 +84,8 @@ export async function attemptOutside(
 
     const outcome = broken(call, tried);
     if (outcome.state === 'declined' && number === 1) {
-      // In this order, so that no second attempt at this call can claim the freed key.
-      await settleWrite(journal, call, outcome);
-      await freeEffect(journal, claim).then(wakeDoubters);
-      return true;
+      await declineEffect(journal, claim, call, outcome).then(wakeDoubters);
+      return false;
     }
     await recordFailure(journal, call, outcome.detail ?? String(outcome.result));
     if (claim.repeatable && outcome.state === 'failed' && number < attemptsOf(tool)) {
@@ -90,4 +96,10 @@ export async function attemptOutside(
   } finally {
     await hold.release();
   }
+}
+
+/** An error alone would invite Claude to do the write another way. */
+function markedDone(outcome: Outcome): Outcome {
+  if (outcome.state === 'succeeded') return outcome;
+  return { ...outcome, result: `${outcome.result} The write itself was done.` };
 }

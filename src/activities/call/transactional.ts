@@ -38,6 +38,7 @@ export async function attemptInTransaction(
       const { db, revoke } = lend(sql);
       const context = { runId: call.runId, asOf: call.asOf, attempt: attemptOf(call), idempotencyKey: claim.id, db };
       const tried = await attempt(timeoutMs, (signal) => tool.run(input, { ...context, signal })).finally(revoke);
+      if (tried.kind === 'timed out') ticket.outlast(tried.late, timeoutMs);
       if (tried.kind !== 'returned') {
         fault = tried;
         throw new Error('The transaction is rolled back.');

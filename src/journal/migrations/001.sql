@@ -71,6 +71,7 @@ create table durable_ptc._runs (
   ended_at timestamptz
 );
 create index on durable_ptc._runs (created_at) where batch_id is null;
+create index on durable_ptc._runs (after_id) where after_id is not null;
 create unique index on durable_ptc._runs (batch_id, item) where batch_id is not null;
 create index on durable_ptc._runs (batch_id, queued, item) where batch_id is not null and status = 'running';
 
@@ -146,6 +147,7 @@ create index on durable_ptc._calls (run_id, digest) where lost is not null;
 create index on durable_ptc._calls (run_id, seq) where tool = 'submit_result';
 create index on durable_ptc._calls (run_id, seq) where effect_id is not null;
 create index on durable_ptc._calls (effect_id) where waits is not null;
+create index on durable_ptc._calls (run_id) where waits is not null;
 
 -- What hosted cells wrote. A file has its content, or the problem that kept it from being saved.
 create table durable_ptc._files (
@@ -194,7 +196,7 @@ create table durable_ptc._effects (
   rejected boolean not null default false,
   done_at timestamptz
 );
-create index on durable_ptc._effects (run_id);
+create index on durable_ptc._effects (run_id, seq);
 
 create table durable_ptc._decisions (
   run_id text not null references durable_ptc._runs on delete cascade,
@@ -240,8 +242,10 @@ end;
 create view durable_ptc.runs as
 select r.id, r.job,
   case
-    when r.status = 'running' and r.waiting_since is not null
-      and exists (select from durable_ptc._waiting w where w.run_id = r.id) then 'waiting'
+    -- Only while nothing can go on: a decision on one call of several ends the wait before a worker has seen it.
+    when r.status = 'running' and r.waiting_since is not null and r.stop is null and (
+      select bool_and(exists (select from durable_ptc._waiting w where w.run_id = c.run_id and w.seq = c.seq offset 0))
+      from durable_ptc._calls c where c.run_id = r.id and c.waits is not null and c.state = 'open') then 'waiting'
     else r.status
   end as status,
   r.input, r.output, r.text, r.error, r.dry_run, r.as_of, r.batch_id, r.item, r.queued,
