@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { appendFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+
+interface Events {
+  ready: [];
+  gone: [];
+  /** It ended while at work, and not by our hand. */
+  crashed: [pid: number];
+  passed: [boundary: string];
+  struck: [boundary: string];
+}
+
+/** A `durable-ptc worker` process that is started again whenever it ends, as a process manager would do. */
+export class Worker extends EventEmitter<Events> {
+  #process: ChildProcess;
+  #state: 'starting' | 'ready' | 'stopped' = 'starting';
+
+  constructor(readonly options: { env: NodeJS.ProcessEnv; preloads: string[]; log: string }) {
+    super();
+    this.#process = this.#start();
+  }
+
+  get pid(): number {
+    return Number(this.#process.pid);
+  }
+
+  async ready(): Promise<void> {
+    if (this.#state !== 'ready') await once(this, 'ready');
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.#process.kill(signal);
+  }
+
+  /** kill -9. It resolves when the process has gone. */
+  async kill(): Promise<void> {
+    this.signal('SIGKILL');
+    await once(this, 'gone');
+  }
+
+  /** Has it kill itself at its next commit boundary, other than these. */
+  arm(spared: string[]): void {
+    this.#process.send({ spared }, () => {});
+  }
+
+  async stop(): Promise<void> {
+    if (this.#state === 'stopped') return;
+    this.#state = 'stopped';
+    await this.kill();
+  }
+
+  #start(): ChildProcess {
+    const { env, preloads, log } = this.options;
+    const command = [here('../dist/cli/main.js'), 'worker', '--config', here('worker.config.ts')];
+    const args = [...preloads.flatMap((file) => ['--import', here(file)]), ...command];
+    const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
+
+    createInterface(child.stdout as Readable).on('line', (line) => {
+      const [, event, boundary = ''] = /^(passed|struck) (.*)/.exec(line) ?? [];
+      if (event === 'passed' || event === 'struck') this.emit(event, boundary);
+    });
+    createInterface(child.stderr as Readable).on('line', (line) => {
+      appendFileSync(log, `${child.pid} ${line}\n`);
+      if (!line.startsWith('Worker ready') || this.#state !== 'starting') return;
+      this.#state = 'ready';
+      this.emit('ready');
+    });
+    child.on('close', (_, signal) => {
+      // One that finds a service down as it starts is right to say so and end.
+      if (this.#state === 'ready' && signal !== 'SIGKILL') this.emit('crashed', Number(child.pid));
+      if (this.#state !== 'stopped') {
+        this.#state = 'starting';
+        this.#process = this.#start();
+      }
+      this.emit('gone');
+    });
+    return child;
+  }
+}
