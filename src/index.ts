@@ -8,6 +8,7 @@ export type { Duration } from './definitions/duration.js';
 export type { Endpoints } from './definitions/endpoints.js';
 export { ServiceError, ToolError, UsageError } from './definitions/errors.js';
 export { defineJob, type Job } from './definitions/job.js';
+export type { Mismatch, Pin, Verification } from './definitions/replay.js';
 export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
 export { defineTool, type Tool, type ToolContext, type TransactionContext } from './definitions/tool.js';
 export { type ItemOptions, readItems } from './items/index.js';

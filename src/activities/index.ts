@@ -23,7 +23,7 @@ export function createActivities(config: Config, journal: Journal): { activities
     journal,
     catalog: new Catalog(config),
     throttle: new Throttle(journal),
-    pythons: new Pythons(),
+    pythons: new Pythons(config, journal),
     anthropic: () => (client ??= anthropicOf(config)),
   };
   const lookAgain = { kind: 'review' } as const;

@@ -70,3 +70,14 @@ decision(
 )
   .addOption(new Option('--done <json>', 'it was done, and this is its result, as JSON or @FILE').conflicts('notDone'))
   .option('--not-done', 'it was not done, and may be tried again');
+
+command(
+  'pin <id>',
+  "write a run's working code as one Python file, proved by replay",
+  () => import('./commands/pin.js'),
+).requiredOption('--out <file>', 'the Python file to write');
+command(
+  'verify <id>',
+  "check by replay that a run's output follows from its journal",
+  () => import('./commands/verify.js'),
+).option('--pinned <file>', "replay this script in place of the run's cells");

@@ -5,6 +5,7 @@ import { UsageError } from '../definitions/errors.js';
 import type { Job } from '../definitions/job.js';
 import type { InputOf, NameOf, OutputOf } from '../definitions/job-types.js';
 import type { RunOptions } from '../definitions/order.js';
+import type { Pin, Verification, VerifyOptions } from '../definitions/replay.js';
 import type { Run, WaitingCall } from '../definitions/run.js';
 import {
   batchResults,
@@ -140,6 +141,18 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   /** Says what became of a write in doubt, or of all of a run's. */
   async resolve(id: string, resolution: Resolution, options: DecisionOptions = {}): Promise<WaitingCall[]> {
     return resolve(this.#desk, id, resolution, options);
+  }
+
+  /** A completed run's working code as one script, proved by replay. It needs the sandbox on this machine. */
+  async pin(id: string): Promise<Pin> {
+    const { pinRun } = await import('../replay/pin.js');
+    return pinRun(this.#desk, await runStatus(this.#desk, id));
+  }
+
+  /** Replays a finished run's cells against the journal, with no tool and no model. It needs the sandbox too. */
+  async verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
+    const { verifyRun } = await import('../replay/verify.js');
+    return verifyRun(this.#desk, await runStatus(this.#desk, id), options);
   }
 
   /** Whether a worker has polled the queue in about the last minute. */

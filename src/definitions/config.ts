@@ -21,6 +21,8 @@ export interface Sandbox {
   /** A Python with more packages, to run inside bubblewrap. */
   python?: string;
   dangerouslyRunWithoutIsolation?: boolean;
+  /** The most Python processes on one worker. Further runs take turns. The default is 32. */
+  concurrency?: number;
   limits?: { memoryMb?: number; cellSeconds?: number; processes?: number; diskMb?: number; outputKb?: number };
 }
 
@@ -55,6 +57,7 @@ const fields = z.strictObject({
       command: z.array(z.string()).min(1).optional(),
       python: z.string().optional(),
       dangerouslyRunWithoutIsolation: z.boolean().optional(),
+      concurrency: z.int().positive().optional(),
       limits: z
         .strictObject({ memoryMb: size, cellSeconds: size, processes: size, diskMb: size, outputKb: size })
         .optional(),

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { type Config, findJob, taskQueueOf } from './config.js';
 import { messageOf, UsageError } from './errors.js';
-import { checkedInput } from './job.js';
+import { checkedInput, type Job, parseInput } from './job.js';
+import { toJson } from './json.js';
 import { checkId } from './names.js';
 import { requirePrice } from './prices.js';
 
@@ -60,15 +61,41 @@ export async function orderForm(
   if (options.direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
   if (job.limits?.costUsd !== undefined) await requirePrice(job.model, config);
   const pinned = path ? await readPinned(path) : null;
+  const guard = pinned === null ? undefined : await guardOf(pinned, job, asOf);
   const direct = options.direct ?? false;
   return {
     terms: { id, job: name, dryRun, after, pinned, direct, taskQueue: taskQueueOf(config), asOf },
-    checked: (input) => checkedInput(job, input),
+    checked(given) {
+      const input = checkedInput(job, given);
+      guard?.(input);
+      return input;
+    },
   };
 }
 
-function readPinned(path: string): Promise<string> {
-  return readFile(path, 'utf8').catch((error) => {
-    throw new UsageError(`The pinned script cannot be read (${messageOf(error)}).`);
-  });
+/** The input as a script sees it: with the schema's defaults, and as JSON. */
+export function jobInputOf(job: Job, input: unknown): unknown {
+  const parsed = parseInput(job, input);
+  try {
+    return JSON.parse(toJson(parsed));
+  } catch {
+    // The schema made something of it that JSON cannot hold.
+    return input;
+  }
+}
+
+/** Refuses a pinned script that was written for other tools or another date, and gives the check of an input. */
+export async function guardOf(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
+  const guard = (await import('./pinned/guard.js')).guardPinned(script, job, asOf);
+  return (input) => guard(jobInputOf(job, input));
+}
+
+export async function readPinned(path: string): Promise<string> {
+  const script = await readFile(path)
+    .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    .catch((error) => {
+      throw new UsageError(`The pinned script ${path} cannot be read as UTF-8 text (${messageOf(error)}).`);
+    });
+  if (!script.trim()) throw new UsageError(`The pinned script ${path} is empty. Write one with \`durable-ptc pin\`.`);
+  return script;
 }

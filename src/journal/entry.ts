@@ -10,18 +10,29 @@ export interface Cut {
   block: number;
 }
 
+/** A first entry has the run's input as the job's schema left it, where that is not as it was given. */
+interface Opening {
+  jobInput?: unknown;
+}
+
 /** One line of a run's log. The transcript is worked out from these and the calls' outcomes. */
 export type EntryBody =
   /** Our words to Claude: the prompt, a reminder, or the note that begins a recovery. */
-  | { kind: 'message'; content: BetaContentBlockParam[]; cut?: Cut; earlier?: BetaMessageParam[]; recovery?: string }
+  | (Opening & {
+      kind: 'message';
+      content: BetaContentBlockParam[];
+      cut?: Cut;
+      earlier?: BetaMessageParam[];
+      recovery?: string;
+    })
   /** The API's response, unchanged. The calls of a halted response are never run. */
   | { kind: 'response'; message: BetaMessage; halted?: true }
   /** A pinned script is to be run. */
-  | { kind: 'script'; cell: string; code: string }
+  | (Opening & { kind: 'script'; cell: string; code: string })
   /** A local cell asked for calls. `now` is what its clock showed, and `asked` a digest of the calls. */
   | { kind: 'pause'; cell: string; now: number; asked: string }
-  /** A local cell ended. */
-  | { kind: 'cell'; cell: string; now: number; stdout: string; stderr: string; returnCode: number };
+  /** A local cell ended, or was killed with its process. */
+  | { kind: 'cell'; cell: string; now: number; stdout: string; stderr: string; returnCode: number; killed?: true };
 
 export interface Entry {
   n: number;

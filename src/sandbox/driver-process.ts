@@ -10,6 +10,8 @@ export type Reply = { line: string } | { ended: string };
 
 /** A child process that answers lines of JSON with one line. Nothing that it writes is trusted. */
 export class DriverProcess {
+  /** Resolves when the process has gone. */
+  readonly gone: Promise<void>;
   readonly #child: ChildProcessWithoutNullStreams;
   #chunks: Buffer[] = [];
   #bytes = 0;
@@ -20,6 +22,7 @@ export class DriverProcess {
   constructor([program = '', ...args]: string[], env: NodeJS.ProcessEnv) {
     // Detached, so that a Ctrl-C meant for the worker does not interrupt the cell.
     this.#child = spawn(program, args, { env, detached: true });
+    this.gone = new Promise((resolve) => this.#child.on('close', () => resolve()));
     this.#child.on('error', (error) => this.end(`${error.message}.`));
     this.#child.on('close', (code, signal) => this.end(describeExit(code, signal)));
     this.#child.stdin.on('error', () => {}); // A broken pipe is followed by 'close', which says more.
@@ -27,6 +30,10 @@ export class DriverProcess {
     this.#child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL);
     });
+  }
+
+  get alive(): boolean {
+    return this.#ended === undefined;
   }
 
   /** The last words of the launcher, or of a Python that did not start. */

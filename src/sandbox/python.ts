@@ -75,11 +75,26 @@ export class Python {
   /** A number is the count of calls that wait for answers. */
   #state: 'idle' | 'running' | 'killed' | number = 'idle';
   #millisecondsLeft = 0;
+  #busyMs = 0;
 
   constructor(driver: DriverProcess, limits: Limits, tools: Set<string>) {
     this.#driver = driver;
     this.#limits = limits;
     this.#tools = tools;
+  }
+
+  get alive(): boolean {
+    return this.#driver.alive;
+  }
+
+  /** Resolves when the process has gone, for whatever reason. */
+  get ended(): Promise<void> {
+    return this.#driver.gone;
+  }
+
+  /** The running time of all its cells so far. */
+  get busyMs(): number {
+    return this.#busyMs;
   }
 
   async run(code: string, moment: Moment): Promise<CellEvent> {
@@ -110,7 +125,9 @@ export class Python {
       Math.max(0, this.#millisecondsLeft),
       `The code ran for over ${this.#limits.cellSeconds} s (sandbox.limits.cellSeconds) and was stopped.`,
     );
-    this.#millisecondsLeft -= performance.now() - began;
+    const took = performance.now() - began;
+    this.#millisecondsLeft -= took;
+    this.#busyMs += took;
     return 'ended' in reply ? this.#kill(reply.ended) : this.#accept(reply.line);
   }
 

@@ -1,24 +1,33 @@
-import { findJob } from '../../definitions/config.js';
-import { parseInput } from '../../definitions/job.js';
-import { digest, toJson } from '../../definitions/json.js';
+import type { Config } from '../../definitions/config.js';
+import { UsageError } from '../../definitions/errors.js';
+import { digest } from '../../definitions/json.js';
+import type { Plan } from '../../definitions/plan.js';
+import { readEntries } from '../../journal/entries.js';
+import type { Sql } from '../../journal/journal.js';
 import { readOrder } from '../../journal/runs.js';
 import { type Python, startPython } from '../../sandbox/python.js';
-import type { Underway } from '../run/next-move.js';
-import type { Workshop } from '../workshop.js';
 
-type Identity = Pick<Underway, 'id' | 'job' | 'plan'> & { position: { python: { since: number } } };
-
-/** Starts a run's Python. Its seed follows from the journal, so a rebuilt process draws the same random numbers. */
+/**
+ * Starts the Python that a run has after entry `since`. Its globals and its seed follow from the journal, so a rebuilt
+ * process sees the same input and draws the same random numbers.
+ */
 export async function launch(
-  { config, journal }: Pick<Workshop, 'config' | 'journal'>,
-  run: Identity,
+  { config, journal }: { config: Config; journal: Sql },
+  run: { id: string; plan: Plan },
+  since: number,
 ): Promise<Python> {
-  const order = await readOrder(journal, run.id);
-  const input = parseInput(findJob(config, run.job), order?.input);
+  const { input, asOf } = await readGiven(journal, run.id);
   return startPython({
     sandbox: config.sandbox ?? {},
     tools: run.plan.functions,
-    globals: { job_input: JSON.parse(toJson(input)), as_of: order?.asOf.toISOString() },
-    seed: Number.parseInt(digest([run.id, order?.asOf, run.position.python.since]).slice(0, 8), 16),
+    globals: { job_input: input, as_of: asOf.toISOString() },
+    seed: Number.parseInt(digest([run.id, asOf, since]).slice(0, 8), 16),
   });
+}
+
+/** A run's date, and its input as the job's schema left it when the run began. */
+export async function readGiven(sql: Sql, id: string): Promise<{ input: unknown; asOf: Date }> {
+  const [order, [first]] = await Promise.all([readOrder(sql, id), readEntries(sql, id, 1, 1)]);
+  if (!order) throw new UsageError(`The journal has no run "${id}".`);
+  return { input: first && 'jobInput' in first.body ? first.body.jobInput : order.input, asOf: order.asOf };
 }

@@ -1,19 +1,16 @@
 import { UsageError } from '../../definitions/errors.js';
 import { digest } from '../../definitions/json.js';
-import { RUN_PYTHON, SUBMIT_RESULT } from '../../definitions/names.js';
+import { SUBMIT_RESULT } from '../../definitions/names.js';
 import { formatBytes, SIZES } from '../../definitions/sizes.js';
-import { readAnswers } from '../../journal/calls.js';
-import { readEntries } from '../../journal/entries.js';
 import type { OpenCell } from '../../journal/entry.js';
-import type { CellEvent, Moment, Python } from '../../sandbox/python.js';
+import type { CellEvent, Moment } from '../../sandbox/python.js';
 import type { Underway } from '../run/next-move.js';
 import { append, appendWithCalls, askedCall } from '../run/record.js';
 import { handOver, recover } from '../run/recover.js';
-import { codeOf } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { launch } from './launch.js';
-
-const NO_CODE = `raise TypeError('${RUN_PYTHON} takes one argument, code, as text')`;
+import type { Held } from './pythons.js';
+import { catchUp, readCode, resume } from './steps.js';
 
 /** Runs the first open cell of a local run up to its next pause or its end, and journals that. */
 export async function playCell(shop: Workshop, run: Underway, signal: AbortSignal): Promise<void> {
@@ -24,65 +21,36 @@ export async function playCell(shop: Workshop, run: Underway, signal: AbortSigna
     throw new UsageError(`The results of one pause are over ${formatBytes(SIZES.localPause)}. Have tools return less.`);
   }
 
-  const held = shop.pythons.take(run.id, state.at);
-  const python = held ?? (await launch(shop, run));
+  const { python, at } = await pythonFor(shop, run, signal);
   const close = () => python.close();
   signal.addEventListener('abort', close);
   let kept = false;
   try {
-    const ready = held || (await replay(shop, run, python));
     signal.throwIfAborted();
-    if (!ready) return await recover(shop, run, 'a replay of the cells asked for other calls than before');
+    const ready = at === state.at || (await catchUp(shop.journal, run.id, python, at));
+    signal.throwIfAborted();
+    if (!ready) return await recover(shop, run, 'a replay of the cells took another path than before');
 
     const moment = { now: Date.now() };
     const event = cell.firstPause
-      ? await resume(shop, run, python, state.at, moment)
-      : await python.run(
-          codeOf(await readEntries(shop.journal, run.id, cell.entry, cell.entry)).get(cell.id) ?? NO_CODE,
-          moment,
-        );
+      ? await resume(shop.journal, run.id, python, state.at, moment)
+      : await python.run(await readCode(shop.journal, run.id, cell), moment);
     signal.throwIfAborted();
     kept = (await record(shop, run, cell, event, moment)) && event.type !== 'killed';
-    if (kept) shop.pythons.keep(run.id, run.n + 1, python);
+    if (kept) shop.pythons.keep(run.id, { python, at: run.n + 1 });
   } finally {
     signal.removeEventListener('abort', close);
     if (!kept) close();
   }
 }
 
-async function resume(
-  { journal }: Workshop,
-  run: Underway,
-  python: Python,
-  pause: number,
-  moment: Moment,
-): Promise<CellEvent> {
-  const answers = await readAnswers(journal, run.id, [pause]);
-  return python.resume(
-    answers.map(({ result }) => ({ text: String(result) })),
-    moment,
-  );
-}
-
-/** Brings a new process to where the lost one was, from the journal alone. False if it takes another path. */
-async function replay(shop: Workshop, run: Underway, python: Python): Promise<boolean> {
-  const entries = await readEntries(shop.journal, run.id);
-  const code = codeOf(entries);
-  let pause: number | undefined;
-  for (const { n, body } of entries) {
-    if (n <= run.position.python.since || (body.kind !== 'pause' && body.kind !== 'cell')) continue;
-    const moment = { now: body.now, replay: true };
-    const event = pause
-      ? await resume(shop, run, python, pause, moment)
-      : await python.run(code.get(body.cell) ?? NO_CODE, moment);
-    const same =
-      body.kind === 'pause'
-        ? event.type === 'paused' && digest(event.calls) === body.asked
-        : event.type === 'finished' && event.returnCode === body.returnCode;
-    if (!same) return false;
-    pause = body.kind === 'pause' ? n : undefined;
-  }
-  return true;
+/** The run's process, or else a new one. A held one is behind if another worker has had the run meanwhile. */
+async function pythonFor(shop: Workshop, run: Underway, signal: AbortSignal): Promise<Held> {
+  const { since, at } = run.position.python;
+  const held = shop.pythons.take(run.id);
+  if (held && held.at > since && held.at <= at) return held;
+  held?.python.close();
+  return { python: await shop.pythons.start(() => launch(shop, run, since), signal), at: since };
 }
 
 async function record(
@@ -108,8 +76,13 @@ async function record(
   const { stdout, stderr, returnCode } =
     event.type === 'finished'
       ? event
-      : { stdout: '', stderr: `${event.reason} All variables are gone.`, returnCode: 1 };
-  const body = { kind: 'cell', cell: cell.id, now, stdout, stderr, returnCode } as const;
+      : {
+          stdout: '',
+          stderr: run.position.pinned ? event.reason : `${event.reason} All variables are gone.`,
+          returnCode: 1,
+        };
+  const killed = event.type === 'killed' || undefined;
+  const body = { kind: 'cell', cell: cell.id, now, stdout, stderr, returnCode, killed } as const;
   if (!run.position.pinned) return append(shop.journal, run, body, { python, cells: later });
 
   const unsubmitted = SUBMIT_RESULT in run.plan.contracts && !run.submitted;
@@ -121,6 +94,6 @@ async function record(
     await handOver(shop, run, fault);
     return false;
   }
-  const over = { error: fault ? `The pinned script broke. ${fault}` : null };
+  const over = { error: fault ? `The pinned script broke.\n${fault}` : null };
   return append(shop.journal, run, body, { python, cells: later, over, text: stdout });
 }

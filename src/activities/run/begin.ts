@@ -1,12 +1,13 @@
 import { findJob } from '../../definitions/config.js';
 import { UsageError } from '../../definitions/errors.js';
 import { parseInput } from '../../definitions/job.js';
+import { digest } from '../../definitions/json.js';
+import { guardOf, jobInputOf } from '../../definitions/order.js';
 import { directPlanOf, planOf, settingsOf } from '../../definitions/plan.js';
 import { requirePrice } from '../../definitions/prices.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
 import { beginRun, readOrder, type StoredOrder } from '../../journal/runs.js';
 import type { Standing } from '../../journal/standing.js';
-import { launch } from '../cell/launch.js';
 import type { Block } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { takeOver } from './after.js';
@@ -28,19 +29,26 @@ export async function begin(shop: Workshop, { id, plan, ...standing }: Standing)
 export async function open(shop: Workshop, run: Underway): Promise<void> {
   const order = await orderOf(shop, run.id);
   const local = run.plan.execution === 'local';
-  // Started now, so that a machine with no sandbox refuses the run before anything is spent.
-  if (local) shop.pythons.keep(run.id, 0, await launch(shop, run));
-  const threads = findJob(shop.config, run.job).threads ?? !local;
+  // Now, so that a machine with no sandbox refuses the run before anything is spent.
+  if (local && !order.direct) await shop.pythons.requireSandbox();
+  const job = findJob(shop.config, run.job);
+  const threads = job.threads ?? !local;
+  // A schema's defaults may come from the clock, or change with a deploy, and a replay must see the same input.
+  const parsed = jobInputOf(job, order.input);
+  const jobInput = digest(parsed) === digest(order.input) ? undefined : parsed;
 
   if (order.pinned !== null) {
+    // Checked once more, as this worker may have other tools than the process that ordered the run.
+    const guard = await guardOf(order.pinned, job, order.asOf);
+    guard(order.input);
     const { body, changes } = script(run, order.pinned);
-    await append(shop.journal, run, body, { ...changes, threads });
+    await append(shop.journal, run, { ...body, jobInput }, { ...changes, threads });
     return;
   }
   const prompt = await promptOf(shop, order);
   const taken = order.after === null ? undefined : await takeOver(shop, run, order.after);
   const body: EntryBody = { kind: 'message', content: [...(taken?.note ?? []), ...prompt], earlier: taken?.messages };
-  await append(shop.journal, run, body, { threads, container: taken?.container ?? null });
+  await append(shop.journal, run, { ...body, jobInput }, { threads, container: taken?.container ?? null });
 }
 
 export function script(run: Underway, code: string) {

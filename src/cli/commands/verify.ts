@@ -1,0 +1,21 @@
+import type { Verification, VerifyOptions } from '../../definitions/replay.js';
+import { count } from '../../definitions/wording.js';
+import { type GlobalOptions, print } from '../terminal.js';
+import { inJournal } from '../workspace.js';
+
+export default async function verify(options: GlobalOptions & VerifyOptions, id: string): Promise<void> {
+  const verification = await inJournal(options, ({ client }) => client.verify(id, options));
+  print(options, verification, renderVerification);
+  process.exitCode = verification.verified ? 0 : 1;
+}
+
+function renderVerification({ id, verified, cells, calls, mismatch, warnings }: Verification): string {
+  const verdict = verified ? 'verified: the output follows from the recorded evidence' : 'not verified';
+  return [
+    mismatch?.message,
+    warnings.map((warning) => `Warning: ${warning}`).join('\n'),
+    `${id}: ${verdict} · ${count(cells, 'cell')} and ${count(calls, 'call')} replayed`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,73 @@
+import { LRUCache } from 'lru-cache';
+import { UsageError } from '../errors.js';
+import type { Job } from '../job.js';
+import { digest } from '../json.js';
+import { contractOf, toolsOf } from '../plan.js';
+import { fieldLine, type Origin, readHeader } from './header.js';
+import { CONSTANT_MARK, inspectScript } from './inspect.js';
+import { describeTie, findTies, type Tie } from './ties.js';
+
+/** What a script is good for, judged by its text as it stands, so that an edit counts at once. */
+export interface Scope {
+  origin: Origin | undefined;
+  readsInput: boolean;
+  ties: Tie[];
+}
+
+// A worker asks once for each item of a batch.
+const scopes = new LRUCache<string, Scope>({ max: 32, memoMethod: (script) => scopeOf(script) });
+const contracts = new WeakMap<Job, Map<string, string>>();
+
+export function scopeOf(script: string): Scope {
+  const origin = readHeader(script);
+  const { unmarked, names } = inspectScript(script);
+  return { origin, readsInput: names.has('job_input'), ties: origin ? findTies(unmarked, origin) : [] };
+}
+
+/**
+ * Refuses a script that would, in silence, do another run's work. The tools and the date are checked here, and
+ * what the script would see as `job_input` by the function that this gives.
+ */
+export function guardPinned(script: string, job: Job, asOf: Date): (input: unknown) => void {
+  const { origin, readsInput, ties } = scopes.memo(script);
+  if (origin) checkTools(origin, job);
+  refuse(ties.find((tie) => tie.to === 'date' && !asOf.toISOString().startsWith(tie.period)));
+
+  const first = digest(origin ? origin.input : {});
+  return (input) => {
+    refuse(ties.find((tie) => tie.to === 'input' && valueAt(input, tie.path) !== tie.was));
+    if (readsInput || digest(input) === first) return;
+    const only = origin ? `only for the input of run "${origin.run}"` : 'only for a run with no input';
+    throw new UsageError(
+      `The pinned script does not read job_input, so it is good ${only}. Edit it to read job_input.`,
+    );
+  };
+}
+
+function refuse(tie: Tie | undefined): void {
+  if (!tie) return;
+  const otherwise = `If it is right for every run, end that line with "${CONSTANT_MARK}".`;
+  throw new UsageError(`The pinned script was written for another ${tie.to}. ${describeTie(tie)} ${otherwise}`);
+}
+
+function checkTools(origin: Origin, job: Job): void {
+  const callable = contracts.get(job) ?? contractsOf(job);
+  contracts.set(job, callable);
+  for (const [name, pinned] of Object.entries(origin.tools)) {
+    const now = callable.get(name);
+    if (!now) throw new UsageError(`The pinned script calls ${name}, which job "${job.name}" does not offer to code.`);
+    if (now === pinned) continue;
+    throw new UsageError(
+      `The schema or effect of ${name} has changed since the script was pinned. Pin a new run, or review the script and put this in its header: ${fieldLine(`tool ${name}`, now)}`,
+    );
+  }
+}
+
+function contractsOf(job: Job): Map<string, string> {
+  const callable = toolsOf({ ...job, execution: 'local' }).filter(({ callers }) => callers !== 'direct');
+  return new Map(callable.map((tool) => [tool.name, contractOf(tool)]));
+}
+
+function valueAt(input: unknown, path: string[]): unknown {
+  return path.reduce((value, key) => Object(value)[key], input);
+}

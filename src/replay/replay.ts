@@ -1,0 +1,72 @@
+// The one replay behind `pin` and `verify`.
+
+import { launch } from '../activities/cell/launch.js';
+import { digest } from '../definitions/json.js';
+import { type RecordedCall, readResults } from '../journal/evidence.js';
+import type { CellEvent, Python } from '../sandbox/python.js';
+import type { Archive, Recording } from './recording.js';
+
+export interface Take {
+  code: string;
+  /** The entry whose clock the code begins with. */
+  began: number;
+  /** The calls that may answer it, each of them once. */
+  calls: RecordedCall[];
+  /** For a cell that was stopped at a limit: goes no further than its last call. */
+  cutShort?: boolean;
+}
+
+export interface Replayed {
+  end:
+    | Exclude<CellEvent, { type: 'paused' }>
+    | { type: 'unrecorded'; call: { tool: string; input: unknown } }
+    | { type: 'cut short' };
+  /** The recorded calls that the code asked for, in the order in which it did. */
+  asked: RecordedCall[];
+}
+
+export async function withPython<Result>(
+  archive: Archive,
+  { run, plan }: Recording,
+  since: number,
+  use: (python: Python) => Promise<Result>,
+): Promise<Result> {
+  const python = await launch(archive, { id: run.id, plan }, since);
+  return use(python).finally(() => python.close());
+}
+
+/**
+ * Runs code, and answers its calls from the journal. They are matched by tool and input, since the hosted container
+ * orders and groups a cell's calls in its own way.
+ */
+export async function replay(archive: Archive, recording: Recording, python: Python, take: Take): Promise<Replayed> {
+  const lines = new Map<string, RecordedCall[]>();
+  for (const call of take.calls.toReversed()) {
+    const key = keyOf(call);
+    if (!lines.get(key)?.push(call)) lines.set(key, [call]);
+  }
+  const asked: RecordedCall[] = [];
+  const isSpent = () => take.cutShort && asked.length === take.calls.length;
+  if (isSpent()) return { end: { type: 'cut short' }, asked };
+
+  let event = await python.run(take.code, { now: recording.clockAt(take.began), replay: true });
+  while (event.type === 'paused') {
+    const seqs: number[] = [];
+    let entry = 0;
+    for (const call of event.calls) {
+      const recorded = lines.get(keyOf(call))?.pop();
+      if (!recorded) return { end: { type: 'unrecorded', call }, asked };
+      asked.push(recorded);
+      seqs.push(recorded.seq);
+      entry = Math.max(entry, recorded.entry);
+    }
+    if (isSpent()) return { end: { type: 'cut short' }, asked };
+    const answers = (await readResults(archive.journal, recording.run.id, seqs)).map((text) => ({ text }));
+    event = await python.resume(answers, { now: recording.clockAt(entry + 1), replay: true });
+  }
+  return { end: event, asked };
+}
+
+export function keyOf({ tool, input }: { tool: string; input: unknown }): string {
+  return digest([tool, input]);
+}
