@@ -4,13 +4,15 @@
 import { writeSync } from 'node:fs';
 import pg from 'pg';
 
+Error.stackTraceLimit = 30;
+
 const WRITES = /\b(insert into|update|delete from) durable_ptc\./;
 const seen = new Set();
 /** While armed: the boundaries that it lets pass. */
 let spared;
 
 process.on('message', (message) => {
-  spared = new Set(message.spared);
+  spared = message.spared && new Set(message.spared);
 });
 // A worker that has stopped its work must not wait for the harness.
 process.on('disconnect', () => process.exit(1));
@@ -25,8 +27,8 @@ function pass(boundary) {
 
 /** Nothing for a statement that is being tried again, whose callers have left the stack. */
 function callers(isCommit) {
-  const frames = [...new Error().stack.matchAll(/at (async )?([\w.#]+) \(.*\/dist\/(.*?):/g)];
-  const ours = frames.filter(([, , , file]) => file !== 'journal/journal.js');
+  const frames = [...new Error().stack.matchAll(/at (async )?(?:\w+\.)?(\w+) \(.*\/dist\/(.*?):/g)];
+  const ours = frames.filter(([, , name, file]) => file !== 'journal/journal.js' && name !== '_onTimeout');
   if (isCommit) return ours[0] && `commit in ${ours[0][2]}`;
   const direct = ours.filter(([, awaited]) => !awaited).slice(0, 2);
   return direct.map(([, , name]) => name).join(' in ');

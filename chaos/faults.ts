@@ -1,17 +1,16 @@
 import { spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from 'durable-ptc/testing';
 import type { Dice } from './dice.js';
 import type { Operator } from './operator.js';
+import type { Sniper } from './sniper.js';
 import type { Worker } from './worker.js';
 import type { World } from './world.js';
 
 export interface Scene extends World {
   dice: Dice;
   operator: Operator;
-  /** How often each commit boundary that a worker has passed was struck. */
-  boundaries: Map<string, number>;
+  sniper: Sniper;
 }
 
 export interface Kind {
@@ -28,8 +27,16 @@ const OPERATIONS = ['look', 'reserve', 'pay', 'book'] as const;
 /** Past the tool's timeout (5 s), the heartbeat's (6 s), the hold on a key (7 s) and the workflow task's (10 s). */
 const FREEZE_MS = 12_000;
 
+/** Unlike the others, it may strike long after it is dealt. */
+export const AT_BOUNDARY: Kind = {
+  name: 'kill -9 at a commit boundary',
+  share: 70,
+  lane: 'workers',
+  inject: ({ sniper }) => sniper.shoot(),
+};
+
 export const KINDS: Kind[] = [
-  { name: 'kill -9 at a commit boundary', share: 46, lane: 'workers', inject: killAtBoundary },
+  AT_BOUNDARY,
   { name: 'kill -9 at a random moment', share: 12, lane: 'workers', inject: killAtRandom },
   { name: 'worker frozen and thawed', share: 4, lane: 'workers', inject: freeze },
   {
@@ -50,17 +57,17 @@ export const KINDS: Kind[] = [
       await services.restartTemporal(dice.upTo(2000));
     },
   },
-  { name: '429', share: 16, lane: 'requests', inject: (scene) => strike(scene, { status: 429, retryAfter: 0.3 }) },
-  { name: '529', share: 20, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
+  { name: '429', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 429, retryAfter: 0.3 }) },
+  { name: '529', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
   {
     name: 'cut stream',
-    share: 24,
+    share: 20,
     lane: 'requests',
     inject: (scene) =>
       strike(scene, scene.dice.pick([{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }])),
   },
-  { name: 'lost API response', share: 24, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
-  { name: 'dead container', share: 20, lane: 'requests', inject: killContainer },
+  { name: 'lost API response', share: 20, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
+  { name: 'dead container', share: 16, lane: 'requests', inject: killContainer },
   { name: 'lost response to a payment', share: 10, lane: 'requests', inject: ({ bank }) => bank.next('pay', 'drop') },
   {
     name: 'lost response to another tool',
@@ -108,17 +115,6 @@ async function killAtRandom(scene: Scene): Promise<void> {
   const worker = await busyWorker(scene);
   await sleep(scene.dice.upTo(300));
   await worker.kill();
-}
-
-/** Strikes a boundary that has not been struck yet. If none comes, it takes in the others, least struck first. */
-async function killAtBoundary(scene: Scene): Promise<void> {
-  const worker = await busyWorker(scene);
-  const gone = once(worker, 'gone').then(() => true);
-  const anyLeft = [...scene.boundaries.values()].includes(0);
-  for (let most = 0; ; most++) {
-    worker.arm([...scene.boundaries].filter(([, strikes]) => strikes > most).map(([name]) => name));
-    if (await Promise.race([gone, sleep(most === 0 && anyLeft ? 4000 : 300, false)])) return;
-  }
 }
 
 async function freeze(scene: Scene): Promise<void> {

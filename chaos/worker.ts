@@ -30,8 +30,12 @@ export class Worker extends EventEmitter<Events> {
     return Number(this.#process.pid);
   }
 
+  get isReady(): boolean {
+    return this.#state === 'ready';
+  }
+
   async ready(): Promise<void> {
-    if (this.#state !== 'ready') await once(this, 'ready');
+    if (!this.isReady) await once(this, 'ready');
   }
 
   signal(signal: NodeJS.Signals): void {
@@ -44,8 +48,8 @@ export class Worker extends EventEmitter<Events> {
     await once(this, 'gone');
   }
 
-  /** Has it kill itself at its next commit boundary, other than these. */
-  arm(spared: string[]): void {
+  /** Has it kill itself at its next commit boundary, other than these. With no list, it is disarmed. */
+  arm(spared: string[] | undefined): void {
     this.#process.send({ spared }, () => {});
   }
 
@@ -63,6 +67,7 @@ export class Worker extends EventEmitter<Events> {
 
     createInterface(child.stdout as Readable).on('line', (line) => {
       const [, event, boundary = ''] = /^(passed|struck) (.*)/.exec(line) ?? [];
+      if (event === 'struck' && this.isReady) this.#state = 'starting';
       if (event === 'passed' || event === 'struck') this.emit(event, boundary);
     });
     createInterface(child.stderr as Readable).on('line', (line) => {
