@@ -1,5 +1,7 @@
 export { z } from 'zod';
 export type { Client } from './client/client.js';
+export type { Comparison } from './client/compare.js';
+export type { Purge } from './client/purge.js';
 export { type ConnectOptions, createClient, createWorker } from './connect.js';
 export type { Batch, BatchOptions, ItemResult } from './definitions/batch.js';
 export { type Config, defineConfig } from './definitions/config.js';
@@ -12,6 +14,7 @@ export type { Mismatch, Pin, Verification } from './definitions/replay.js';
 export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
 export { defineTool, type Tool, type ToolContext, type TransactionContext } from './definitions/tool.js';
 export { type ItemOptions, readItems } from './items/index.js';
+export type { BatchReport, Report, RunReport } from './report/report.js';
 export type { Overrides } from './tools/adopt.js';
 export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-tools.js';
 export type { McpServer } from './tools/mcp/server.js';

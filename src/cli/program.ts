@@ -81,3 +81,20 @@ command(
   "check by replay that a run's output follows from its journal",
   () => import('./commands/verify.js'),
 ).option('--pinned <file>', "replay this script in place of the run's cells");
+
+command('report <id>', 'write the evidence of a run or a batch as one HTML page', () => import('./commands/report.js'))
+  .option('--out <file>', 'where to write the page')
+  .option('--against <id>', 'mark the findings that are new, gone or unchanged since that one');
+
+command('compare <job>', 'measure programmatic against direct calls', () => import('./commands/compare.js')).option(
+  '--input <json>',
+  "the job's input as JSON, or @FILE",
+);
+
+command('purge [id]', 'remove the data of ended runs and batches', () => import('./commands/purge.js'))
+  .option('--older-than <age>', 'all that ended at least this long ago, such as 90d')
+  .option('--dry-run', 'list what would go, and remove nothing');
+
+command('check-api', 'try what the API leaves undocumented, for a few cents', () => import('./commands/check-api.js'))
+  .option('--model <id>', 'the model to ask (default: claude-sonnet-5-5)')
+  .option('--max-cost <usd>', 'stop short of this many dollars (default: 0.25)');

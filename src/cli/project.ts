@@ -22,12 +22,14 @@ export function findConfig({ config }: GlobalOptions): string {
     if (existsSync(config)) return resolve(config);
     throw new UsageError(`The config file ${resolve(config)} does not exist.`);
   }
-  for (let folder = process.cwd(); ; folder = dirname(folder)) {
-    const file = configIn(folder);
-    if (file) return file;
-    if (folder === dirname(folder))
-      throw new UsageError(`There is no ${NAMES[0]} here. Make one with \`durable-ptc init\`, or give --config FILE.`);
-  }
+  const file = nearestConfig();
+  if (file) return file;
+  throw new UsageError(`There is no ${NAMES[0]} here. Make one with \`durable-ptc init\`, or give --config FILE.`);
+}
+
+/** The config file in this folder, or in one above it. */
+export function nearestConfig(folder = process.cwd()): string | undefined {
+  return configIn(folder) ?? (folder === dirname(folder) ? undefined : nearestConfig(dirname(folder)));
 }
 
 export async function loadProject(options: GlobalOptions): Promise<Project> {

@@ -7,6 +7,8 @@ import type { InputOf, NameOf, OutputOf } from '../definitions/job-types.js';
 import type { RunOptions } from '../definitions/order.js';
 import type { Pin, Verification, VerifyOptions } from '../definitions/replay.js';
 import type { Run, WaitingCall } from '../definitions/run.js';
+import type { ReportOptions } from '../report/read-report.js';
+import type { Report } from '../report/report.js';
 import {
   batchResults,
   batchStatus,
@@ -17,8 +19,11 @@ import {
   startBatch,
   waitForBatch,
 } from './batches.js';
+import { type CompareOptions, type Comparison, compare } from './compare.js';
 import { type DecisionOptions, decide, type Resolution, resolve } from './decisions.js';
 import { Desk } from './desk.js';
+import { type Purge, type PurgeOptions, type PurgeTarget, purge } from './purge.js';
+import { report, reportPage } from './report.js';
 import { cancelRun, listRuns, retryRun, runStatus, startRun } from './runs.js';
 import { type WaitOptions, waitForRun } from './wait.js';
 import { isPolled } from './workflow.js';
@@ -153,6 +158,30 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   async verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
     const { verifyRun } = await import('../replay/verify.js');
     return verifyRun(this.#desk, await runStatus(this.#desk, id), options);
+  }
+
+  /** The evidence of a run or a batch, whole, as plain JSON. */
+  report(id: string, options: ReportOptions = {}): Promise<Report> {
+    return report(this.#desk, id, options, true);
+  }
+
+  /** The same evidence as one HTML page that needs nothing else. */
+  reportPage(id: string, options: ReportOptions = {}): Promise<string> {
+    return reportPage(this.#desk, id, options);
+  }
+
+  /** Runs a job with programmatic and then with direct calls, both as dry runs. The model is paid for both. */
+  compare<Name extends NameOf<Jobs>>(
+    job: Name,
+    input?: InputOf<Jobs, Name>,
+    options: CompareOptions = {},
+  ): Promise<Comparison> {
+    return compare(this.#desk, job, input, options);
+  }
+
+  /** Removes the data of ended runs and batches, and keeps what stops an effect from repeating. */
+  purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<Purge> {
+    return purge(this.#desk, target, options);
   }
 
   /** Whether a worker has polled the queue in about the last minute. */

@@ -3,6 +3,7 @@ import { checkId, newId } from '../definitions/names.js';
 import { orderFor, type RunOptions } from '../definitions/order.js';
 import { CANCELLED, hasEnded, type Run } from '../definitions/run.js';
 import { placeRun } from '../journal/place.js';
+import { readPurgedAt } from '../journal/purge.js';
 import { readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/runs.js';
 import { listRunIds, readRun } from '../journal/summaries.js';
 import { findBatch, requireBatch, retryBatch } from './batches.js';
@@ -58,6 +59,8 @@ export async function requireOrder(desk: Desk, id: string): Promise<StoredOrder>
 async function noSuchRun(desk: Desk, id: string): Promise<never> {
   if (await findBatch(desk, id))
     throw new UsageError(`"${id}" is a batch, and this needs a run. The runs of its items are "${id}/1" and up.`);
+  const purgedAt = await readPurgedAt(desk.journal, id);
+  if (purgedAt) throw new UsageError(`"${id}" was purged at ${purgedAt.toISOString()}, so nothing of it is left.`);
   throw new UsageError(`There is no run with the id "${id}". \`durable-ptc status\` lists the latest.`);
 }
 

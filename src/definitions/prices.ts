@@ -17,7 +17,7 @@ export interface Price {
 export type Billed = Partial<BetaUsage>;
 
 /** The dollars that `usage` costs, or null where the model's price is unknown. */
-export async function costOf(usage: Billed, model: string, { prices }: Config): Promise<number | null> {
+export async function costOf(usage: Billed, model: string, { prices }: Pick<Config, 'prices'>): Promise<number | null> {
   const { calcPrice } = await import('@pydantic/genai-prices');
   const reads = usage.cache_read_input_tokens ?? 0;
   const writes = usage.cache_creation_input_tokens ?? 0;
@@ -36,7 +36,7 @@ export async function costOf(usage: Billed, model: string, { prices }: Config): 
 }
 
 /** A dollar limit that could never be reached would be no limit. */
-export async function requirePrice(model: string, config: Config): Promise<void> {
+export async function requirePrice(model: string, config: Pick<Config, 'prices'>): Promise<void> {
   if ((await costOf({}, model, config)) !== null) return;
   throw new UsageError(
     `The price of ${model} is unknown, so a dollar limit cannot be kept. Add it to the config's \`prices\`, or remove the limit.`,

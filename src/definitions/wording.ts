@@ -8,8 +8,14 @@ export function plain(text: string): string {
   );
 }
 
+const WHOLE = new Intl.NumberFormat('en-US');
+
+export function figure(amount: number | bigint): string {
+  return WHOLE.format(amount);
+}
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
+  return `${figure(amount)} ${amount === 1 ? noun : plural}`;
 }
 
 export function dollars(amount: number): string {

@@ -1,0 +1,41 @@
+import { dollars } from '../../definitions/wording.js';
+import { type ApiCheck, checkApi } from '../../testing/live-check/check-api.js';
+import { requireCredentials } from '../credentials.js';
+import { loadProject, nearestConfig } from '../project.js';
+import { renderTable } from '../render.js';
+import { type GlobalOptions, print, say } from '../terminal.js';
+
+type Options = GlobalOptions & { model?: string; maxCost?: string };
+
+export default async function check(options: Options): Promise<void> {
+  // A project is not needed, but its own client and prices are used if there is one.
+  const inProject = options.config !== undefined || nearestConfig() !== undefined;
+  const config = inProject ? (await loadProject(options)).config : { jobs: [] };
+  await requireCredentials(config);
+  const maxCostUsd = options.maxCost === undefined ? undefined : Number(options.maxCost);
+  const onQuestion = (question: string) => say(`Trying: ${question}`);
+  const result = await checkApi({ ...config, model: options.model, maxCostUsd, onQuestion });
+  print(options, result, render);
+  if (result.readings.some(({ found }) => found === null)) process.exitCode = 3;
+}
+
+function render({ model, costUsd, emulated, readings, emulatorOptions }: ApiCheck): string {
+  const table = renderTable([
+    ['QUESTION', 'API', 'EMULATOR', ''],
+    ...readings.map(({ question, found, expected, differs }) => [
+      question,
+      String(found ?? 'not settled'),
+      String(expected),
+      differs ? 'differs' : '',
+    ]),
+  ]);
+  const notes = [
+    ...readings.map(({ option, note }) => note && `${option}: ${note}`),
+    readings.some(({ differs }) => differs)
+      ? `To have the emulator play what was found, give it: ${JSON.stringify(emulatorOptions)}`
+      : "No answer differs from the emulator's default.",
+    `This cost ${dollars(costUsd)} in tokens, on ${model}.`,
+    emulated && 'These answers came from the emulator, and not from the real API.',
+  ];
+  return `${table}\n\n${notes.filter(Boolean).join('\n')}`;
+}

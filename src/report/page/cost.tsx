@@ -1,0 +1,26 @@
+import { figure } from '../../definitions/wording.js';
+import type { Report } from '../report.js';
+import { cost } from './format.js';
+import { Note } from './parts.js';
+import { Table } from './table.js';
+
+export function Cost({ report: { usage, models, rounds, estimated } }: { report: Report }) {
+  const figures = {
+    Rounds: figure(rounds),
+    'Input tokens': figure(usage.inputTokens),
+    'Cache reads': figure(usage.cacheReadTokens),
+    'Cache writes': figure(usage.cacheWriteTokens),
+    'Output tokens': figure(usage.outputTokens),
+    [estimated ? 'Cost (estimate)' : 'Cost']: cost(usage.costUsd),
+  };
+  const columns = Object.entries(figures).map(([head, text]) => ({ head, class: 'number' as const, cell: () => text }));
+  return (
+    <>
+      <Table rows={[models.join(', ') || 'None']} columns={[{ head: 'Model', cell: (model) => model }, ...columns]} />
+      <Note>
+        In US dollars, for tokens and web searches, abandoned attempts included. Container time is left out.
+        {estimated && ' The emulator gave these figures, at four characters a token.'}
+      </Note>
+    </>
+  );
+}
