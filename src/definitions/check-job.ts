@@ -6,19 +6,26 @@ import { UsageError } from './errors.js';
 import { callback, checkFields, duration, firstDuplicate, schema } from './fields.js';
 import type { Job } from './job.js';
 import { inputJsonSchema, isRecursive } from './json-schema.js';
+import { toolNamesOf } from './plan.js';
 
 const count = z.int().positive().optional();
 const dollars = z.number().positive().optional();
+const oneTool = z.custom(
+  (tool) => tool instanceof Object && !Array.isArray(tool) && !('then' in tool),
+  'expected a tool (await a promise, and spread a list)',
+);
 
 const fields = z.strictObject({
   name: z.string().regex(/^\w[\w.-]{0,99}$/, 'expected up to 100 letters, digits, dots, hyphens or underscores'),
   model: z.string().min(1),
   prompt: z.union([z.string().min(1), callback], 'expected text or a function'),
-  tools: z.array(z.unknown()),
+  tools: z.array(oneTool),
   input: schema.optional(),
   output: schema.optional(),
   system: z.union([z.string(), z.array(z.object({}))]).optional(),
-  params: z.object({}).optional(),
+  params: z
+    .object({ max_tokens: count, tools: z.array(z.object({})).optional(), betas: z.array(z.string()).optional() })
+    .optional(),
   limits: z.strictObject({ costUsd: dollars, calls: count, turns: count, duration: duration.optional() }).optional(),
   schedule: z
     .strictObject({
@@ -45,8 +52,7 @@ export function checkJob(job: Job): void {
   if (job.limits?.duration !== undefined) milliseconds(job.limits.duration, `The duration of job "${job.name}"`);
   checkParams(job);
 
-  const serverTools = (job.params?.tools ?? []).flatMap((tool) => ('name' in tool ? [tool.name] : []));
-  const twice = firstDuplicate([...job.tools.map(({ name }) => name), ...serverTools]);
+  const twice = firstDuplicate(toolNamesOf(job));
   if (twice) throw new UsageError(`${what} has two tools named "${twice}". Rename one.`);
   if (job.execution !== 'local') checkHosted(what, job);
 }

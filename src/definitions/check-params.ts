@@ -1,6 +1,8 @@
 import type { BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { UsageError } from './errors.js';
 import type { Job, Params } from './job.js';
+import { CODE_EXECUTION, RUN_PYTHON } from './names.js';
+import { toolNamesOf } from './plan.js';
 
 const OURS = 'is set by durable-ptc. Remove it';
 const SAMPLING = 'is refused by current models. Remove it';
@@ -36,11 +38,14 @@ function toolChoiceFault(choice: Params['tool_choice'], job: Job): string | unde
   if (choice && 'disable_parallel_tool_use' in choice && choice.disable_parallel_tool_use) {
     return "tool_choice.disable_parallel_tool_use is refused with calls from code. Use a tool's `concurrency` instead";
   }
-  const forced = choice?.type === 'tool' && job.tools.find(({ name }) => name === choice.name);
+  if (choice?.type !== 'tool') return undefined;
+  const forced = job.tools.find(({ name }) => name === choice.name);
   if (forced && (forced.callers ?? 'code') === 'code') {
     return `tool_choice names "${forced.name}", which only code may call. Give that tool callers: 'both'`;
   }
-  return undefined;
+  const names = [...toolNamesOf(job), job.execution === 'local' ? RUN_PYTHON : CODE_EXECUTION];
+  if (names.includes(choice.name)) return undefined;
+  return `tool_choice names "${choice.name}", which the job does not have. Its tools are: ${names.join(', ')}`;
 }
 
 function serverToolFault(tool: BetaToolUnion, job: Job): string | undefined {

@@ -57,6 +57,7 @@ function nameFault({ name, callers }: Tool): string | undefined {
 
 function behaviourFault(tool: Tool): string | undefined {
   if (!tool.run === !tool.runBulk) return 'needs either `run` or `runBulk`.';
+  if ('bulkSize' in tool && tool.bulkSize && !tool.runBulk) return 'has a `bulkSize`, which needs `runBulk`.';
   if (tool.effect === 'read')
     return 'key' in tool ? 'has a `key` but is a read. If it writes, change its `effect`.' : undefined;
   if (tool.runBulk) return 'is a write, and only reads can have `runBulk`. Give it `run`.';

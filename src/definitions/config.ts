@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import { checkJob } from './check-job.js';
-import { type Duration, formatDuration, milliseconds } from './duration.js';
+import { type Duration, milliseconds } from './duration.js';
 import { UsageError } from './errors.js';
 import { callback, checkFields, duration, firstDuplicate } from './fields.js';
 import type { Job } from './job.js';
@@ -80,10 +80,11 @@ const fields = z.strictObject({
 
 export function defineConfig<const Jobs extends readonly Job[]>(config: Config<Jobs>): Config<Jobs> {
   checkFields('The config', fields, config);
+  const room = callWindowOf(config) - marginOf(config);
   for (const job of config.jobs) {
     checkJob(job);
     checkPlatform(job, config.anthropic);
-    for (const tool of job.tools) checkTimeout(tool, config);
+    for (const tool of job.tools) checkTimeout(tool, timeoutOf(tool, config), room);
   }
   const twice = firstDuplicate(config.jobs.map(({ name }) => name));
   if (twice) throw new UsageError(`The config has two jobs named "${twice}". Rename one.`);
@@ -114,11 +115,10 @@ export function findJob(config: Config, name: string): Job {
   throw new UsageError(`The config has no job named ${JSON.stringify(name)}. Its jobs are: ${names}.`);
 }
 
-function checkTimeout(tool: Tool, config: Config): void {
-  const room = callWindowOf(config) - marginOf(config);
-  if (tool.longRunning || timeoutOf(tool, config) <= room) return;
+function checkTimeout(tool: Tool, timeout: number, room: number): void {
+  if (tool.longRunning || timeout <= room) return;
   throw new UsageError(
-    `Tool "${tool.name}" has a timeout of ${formatDuration(timeoutOf(tool, config))}, but the call window leaves it ${room / 1000}s. Shorten it, or set longRunning: true.`,
+    `Tool "${tool.name}" has a timeout of ${timeout / 1000}s, but the call window leaves it ${room / 1000}s. Shorten it, or set longRunning: true.`,
   );
 }
 

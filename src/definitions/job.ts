@@ -6,8 +6,9 @@ import type {
 import type { z } from 'zod';
 import { checkJob } from './check-job.js';
 import type { Duration } from './duration.js';
-import { UsageError } from './errors.js';
+import { messageOf, UsageError } from './errors.js';
 import { describeIssues } from './fields.js';
+import { toJson } from './json.js';
 import { formatBytes, SIZES } from './sizes.js';
 import type { Tool } from './tool.js';
 
@@ -84,7 +85,7 @@ export function defineJob<
 
 /** The input as the journal keeps it: plain JSON that the job's schema accepts. No input is an empty object. */
 export function checkedInput(job: Job, given: unknown): unknown {
-  const text = JSON.stringify(given ?? {});
+  const text = inputText(given ?? {});
   if (Buffer.byteLength(text) > SIZES.jobInput) {
     throw new UsageError(`The input is over ${formatBytes(SIZES.jobInput)}. Let a tool fetch the data instead.`);
   }
@@ -93,8 +94,20 @@ export function checkedInput(job: Job, given: unknown): unknown {
   return input;
 }
 
+function inputText(given: unknown): string {
+  try {
+    // Read back as a number, a bigint would lose digits. JSON.stringify refuses one.
+    JSON.stringify(given);
+    return toJson(given);
+  } catch (error) {
+    throw new UsageError(`The input must be plain JSON. ${messageOf(error)}`);
+  }
+}
+
 export function parseInput(job: Job, input: unknown): unknown {
   const parsed = job.input?.safeParse(input) ?? { data: input, error: undefined };
-  if (parsed.error) throw new UsageError(`The input does not fit job "${job.name}". ${describeIssues(parsed.error)}`);
-  return parsed.data;
+  if (!parsed.error) return parsed.data;
+  const wantsDate = parsed.error.issues.some((issue) => issue.code === 'invalid_type' && issue.expected === 'date');
+  const hint = wantsDate ? '. An input travels as JSON, so a date needs z.coerce.date()' : '';
+  throw new UsageError(`The input does not fit job "${job.name}". ${describeIssues(parsed.error)}${hint}`);
 }

@@ -1,4 +1,5 @@
 import type { BetaTool, BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
+import type { z } from 'zod';
 import { milliseconds } from './duration.js';
 import type { Job, Limits, Params } from './job.js';
 import { digest } from './json.js';
@@ -40,6 +41,11 @@ export function toolsOf(job: Job): readonly Tool[] {
     run: () => ({ accepted: true }),
   };
   return [...job.tools, submitResult];
+}
+
+/** Those of `toolsOf`, and of the job's server tools. */
+export function toolNamesOf(job: Job): string[] {
+  return [...toolsOf(job), ...(job.params?.tools ?? [])].flatMap((tool) => ('name' in tool ? tool.name : []));
 }
 
 /** Changes when a call that was written for the tool could now mean something else. Its wording may change freely. */
@@ -88,7 +94,7 @@ export async function directPlanOf(job: Job): Promise<Plan> {
 
 export function settingsOf({ params: { tools: _, ...params } = {}, limits = {} }: Job): Settings {
   return {
-    params: { max_tokens: 32_000, cache_control: { type: 'ephemeral' }, ...params },
+    params: { cache_control: { type: 'ephemeral' }, ...params, max_tokens: params.max_tokens ?? 32_000 },
     limits: {
       costUsd: limits.costUsd ?? 50,
       calls: limits.calls ?? 100_000,
@@ -100,14 +106,21 @@ export function settingsOf({ params: { tools: _, ...params } = {}, limits = {} }
 
 async function describe(tool: Tool): Promise<{ tool: BetaTool; callers: keyof typeof CALLERS }> {
   const lines = [typeof tool.description === 'string' ? tool.description : await tool.description()];
-  if (tool.output) {
-    const schema = outputJsonSchema(tool.output, tool.name);
-    const form = schema.type === 'string' ? 'plain text' : 'JSON text (use json.loads)';
-    lines.push(`Returns ${form} with this schema: ${JSON.stringify(schema)}`);
-  }
+  if (tool.output) lines.push(describeOutput(tool.output, tool.name));
   lines.push('If the call fails, it returns text that starts with "Error:".');
   const input_schema = inputJsonSchema(tool.input, tool.name);
   return { tool: { name: tool.name, description: lines.join('\n\n'), input_schema }, callers: tool.callers ?? 'code' };
+}
+
+/** A string is sent as it is, so a script must know whether to parse what it gets. */
+function describeOutput(output: z.ZodType, name: string): string {
+  const schema = outputJsonSchema(output, name);
+  const types = (schema.anyOf ?? schema.oneOf ?? [schema]).flatMap(({ type }) => type);
+  // A date is described as a string, but arrives in quotes.
+  const strings = output._zod.def.type === 'date' ? 0 : types.filter((type) => type === 'string').length;
+  const mixed = 'a string as plain text, and anything else as JSON text,';
+  const form = strings === 0 ? 'JSON text (use json.loads)' : strings === types.length ? 'plain text' : mixed;
+  return `Returns ${form} with this schema: ${JSON.stringify(schema)}`;
 }
 
 function runPython(functions: BetaTool[]): BetaTool {
