@@ -27,13 +27,13 @@ const statementNames = new Map<string, string>();
 export class Journal implements Sql {
   /** A lone statement is tried again for this many milliseconds, so each must be safe to run twice. */
   patience = 0;
-  readonly #url: string;
+  readonly #address: string;
   readonly #statements: pg.Pool;
   // Apart, so that slow transactional tools cannot starve the statements that keep runs alive.
   readonly #transactions: pg.Pool;
 
   constructor(url: string) {
-    this.#url = url;
+    this.#address = addressOf(url);
     this.#statements = pool(url);
     this.#transactions = pool(url);
   }
@@ -67,7 +67,7 @@ export class Journal implements Sql {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#statements.end(), this.#transactions.end()]);
+    if (!this.#statements.ending) await Promise.all([this.#statements.end(), this.#transactions.end()]);
   }
 
   async #run<Row extends object>(db: pg.Pool | pg.PoolClient, text: string, values: unknown[]): Promise<Row[]> {
@@ -79,11 +79,21 @@ export class Journal implements Sql {
   #rethrow(error: unknown): never {
     if (error instanceof pg.DatabaseError && error.code === PURGED_ID) throw new UsageError(error.message);
     if (error instanceof pg.DatabaseError && !PASSING.test(error.code ?? '')) throw error;
-    const { host, port } = new pg.Client(this.#url);
     throw new ServiceError(
-      `Cannot use PostgreSQL at ${host}:${port} (${messageOf(error)}). Start it, or correct DURABLE_PTC_DATABASE_URL.`,
+      `Cannot use PostgreSQL at ${this.#address} (${messageOf(error)}). Start it, or correct DURABLE_PTC_DATABASE_URL.`,
       { cause: error },
     );
+  }
+}
+
+/** Where a URL points, without its password. */
+function addressOf(url: string): string {
+  try {
+    const { host, port } = new pg.Client(url);
+    return `${host}:${port}`;
+  } catch (error) {
+    const fix = 'Correct DURABLE_PTC_DATABASE_URL, and percent-encode any "#", "/" or "?" in its password.';
+    throw new UsageError(`The journal's URL cannot be used (${messageOf(error)}). ${fix}`);
   }
 }
 
