@@ -1,5 +1,5 @@
 import type { APIError } from '@anthropic-ai/sdk';
-import { messageOf } from '../../definitions/errors.js';
+import { messageOf, ServiceError } from '../../definitions/errors.js';
 
 export type Threading = 'continue' | 'create' | 'none';
 
@@ -37,6 +37,7 @@ const STATUS_OF_TYPE: Record<string, number> = {
   request_too_large: 413,
   rate_limit_error: 429,
   api_error: 500,
+  overloaded_error: 529,
 };
 /** A dead container has shown as a bare 500. After this many attempts, that is what we take one for. */
 const SUSPECT_AFTER = 3;
@@ -54,10 +55,11 @@ export function meaningOf(
   const status = http ?? STATUS_OF_TYPE[type ?? ''];
   const code = errorCode ?? '';
 
+  if (error instanceof ServiceError) return { kind: 'retry', reason: message, unread: true };
   if (status === undefined) {
     // Each of the SDK's errors for a request that left has a `status` field, if only an undefined one.
     if (connected || 'status' in Object(error))
-      return { kind: 'retry', reason: `The API was cut off or out of reach (${message})`, unread: false };
+      return { kind: 'retry', reason: `The API was cut off or out of reach (${rootOf(error)})`, unread: false };
     return {
       kind: 'fail',
       reason: `The request could not be made (${message}). Check ANTHROPIC_API_KEY on the worker.`,
@@ -102,8 +104,14 @@ export function meaningOf(
   return { kind: 'fail', reason: `The API refused the request (${said}).` };
 }
 
+/** The SDK says only "Connection error.", and the address and the reason are among its causes. */
+function rootOf(error: unknown): string {
+  const { cause } = Object(error);
+  return cause ? rootOf(cause) : messageOf(error);
+}
+
 function statedDelay(headers: Headers | undefined): number | undefined {
   const [ms, after] = [headers?.get('retry-after-ms'), headers?.get('retry-after')];
   const delays = [Number(ms), Number(after) * 1000, Date.parse(after ?? '') - Date.parse(headers?.get('date') ?? '')];
-  return delays.find((delay) => delay > 0);
+  return delays.find((delay) => delay > 0 && Number.isFinite(delay));
 }

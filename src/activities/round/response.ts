@@ -48,8 +48,7 @@ export function readResponse(
     ...cell,
     firstPause: cell.firstPause ?? pauseOf(cell, calls),
   }));
-  const over = endingOf(message, calls.length > 0 || (local && cells.length > 0));
-  const words = blocks.flatMap((block) => (block.type === 'text' ? block.text : []));
+  const over = endingOf(message, calls.length > 0 || (local && cells.length > 0), cells.length > 0);
   const sampled =
     message.usage.output_tokens > 0 || blocks.some((block) => block.type !== 'tool_use' || !cellOf(block));
   const goesOn = message.stop_reason === 'tool_use' && !over;
@@ -60,13 +59,20 @@ export function readResponse(
     changes: {
       over,
       cells,
-      text: words.length > 0 ? words.join('') : position.text,
+      text: lastWords(blocks) ?? position.text,
       // The API omits `container` on some responses, the last among them.
       container: message.container?.id ?? position.container,
       rounds: position.rounds + 1,
       turns: position.turns + Number(sampled),
     },
   };
+}
+
+/** The last passage of text, without what was said before a cell. Citations split a passage into several blocks. */
+function lastWords(blocks: Block[]): string | undefined {
+  const said = blocks.slice(0, blocks.findLastIndex(({ type }) => type === 'text') + 1);
+  const passage = said.slice(said.findLastIndex(({ type }) => type !== 'text') + 1);
+  return passage.map((block) => (block.type === 'text' ? block.text : '')).join('') || undefined;
 }
 
 /** A digest of a cell's calls in one pause, in whatever order they came. */
@@ -82,7 +88,11 @@ function lossIn(block: Block): string | undefined {
   return /TimeoutError: Calling tool .* timed out/.test(stderr) ? 'a call timed out in the container' : undefined;
 }
 
-function endingOf({ stop_reason: reason, stop_details: details }: BetaMessage, asks: boolean): Position['over'] {
+function endingOf(
+  { stop_reason: reason, stop_details: details }: BetaMessage,
+  asks: boolean,
+  inCell: boolean,
+): Position['over'] {
   switch (reason) {
     case 'tool_use':
       return asks ? null : { error: 'Claude stopped for a tool call, but made none.' };
@@ -91,7 +101,8 @@ function endingOf({ stop_reason: reason, stop_details: details }: BetaMessage, a
       return asks ? { error: `Claude's response had calls, but stopped with ${reason}.` } : null;
     case 'end_turn':
     case 'stop_sequence':
-      return { error: asks ? `Claude's response had calls, but stopped with ${reason}.` : null };
+      if (asks) return { error: `Claude's response had calls, but stopped with ${reason}.` };
+      return { error: inCell ? `Claude stopped with ${reason}, and left a cell unfinished.` : null };
     case 'max_tokens':
       return { error: "Claude's response was cut off at max_tokens. Raise params.max_tokens, and retry." };
     case 'refusal':

@@ -12,12 +12,13 @@ export async function createMessage(state: State, request: Request, betas: strin
   const { settings, threads } = state;
   if (request.thread && !betas.includes(THREADS_BETA)) throw new Malformed('thread: Extra inputs are not permitted');
 
-  const answer = async ({ setup, transcript, bytes: earlierBytes }: Thread) => {
+  const answer = async ({ setup, transcript, bytes: earlierBytes, unfinished }: Thread) => {
     if (request.thread && setup.hosted && settings.threads !== 'supported') {
       throw settings.threads === 'unsupported'
         ? new ApiError(400, 'Threads do not support this request.', { errorCode: 'thread_unsupported_request' })
         : new ApiError(400, 'Invalid request.');
     }
+    if (request.messages.length === 0 && !unfinished) throw new Malformed('messages: at least one message is required');
     checkParameters(request, setup, settings);
     transcript.read(request.messages);
     const tokens = setup.tokens + transcript.tokens;
@@ -25,7 +26,9 @@ export async function createMessage(state: State, request: Request, betas: strin
       throw new ApiError(400, `prompt is too long: ${tokens} tokens > ${settings.contextWindow} maximum`);
     }
     const response = await new Round(state, request, setup, transcript).play();
-    if (request.thread) threads.save(response.id, { setup, transcript, bytes: earlierBytes + bytes });
+    const paused = ['pause_turn', 'compaction'].includes(response.stopReason);
+    if (request.thread)
+      threads.save(response.id, { setup, transcript, bytes: earlierBytes + bytes, unfinished: paused });
     return response;
   };
 

@@ -12,6 +12,8 @@ export interface Thread {
   transcript: Transcript;
   /** All that was uploaded to it, as a measure of the memory that it holds. */
   bytes: number;
+  /** Whether its last response was an unfinished turn, which goes on with no new message. */
+  unfinished?: boolean;
 }
 
 const refusal = (errorCode: string, message: string, status = 400) => new ApiError(status, message, { errorCode });

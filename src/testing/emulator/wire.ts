@@ -20,7 +20,7 @@ const Tool = z.looseObject({
 const Request = z.looseObject({
   model: z.string(),
   max_tokens: z.int().nonnegative(),
-  messages: z.array(Message).min(1).max(100_000),
+  messages: z.array(Message).max(100_000),
   system: Content.optional(),
   tools: z.array(Tool).optional(),
   tool_choice: z.looseObject({ name: z.string().optional() }).optional(),
