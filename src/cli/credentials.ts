@@ -1,5 +1,5 @@
-import type { Config } from '../definitions/config.js';
-import { UsageError } from '../definitions/errors.js';
+import type { AnthropicClient, Config } from '../definitions/config.js';
+import { ServiceError, UsageError } from '../definitions/errors.js';
 
 /** The SDK has several sources of credentials, so it is asked to prepare a request, which goes nowhere. */
 export async function hasCredentials({ anthropic, jobs }: Config): Promise<boolean> {
@@ -18,6 +18,17 @@ export async function hasCredentials({ anthropic, jobs }: Config): Promise<boole
 }
 
 export const NO_KEY = 'There is no API key. Set ANTHROPIC_API_KEY, or give the config an `anthropic` client.';
+
+/** For a command's own worker, which takes up every run on the queue. It holds up those that need Claude, and fails none. */
+export const KEYLESS: AnthropicClient = {
+  beta: {
+    messages: {
+      stream() {
+        throw new ServiceError(NO_KEY);
+      },
+    },
+  },
+};
 
 export async function requireCredentials(config: Config): Promise<void> {
   if (!(await hasCredentials(config))) throw new UsageError(NO_KEY);

@@ -1,16 +1,21 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { program } from './program.js';
-import { complain } from './terminal.js';
+import { complain, print } from './terminal.js';
 
 // A reader such as `head` may close the pipe before we have finished.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+const json = process.argv.includes('--json');
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else complain(error, process.argv.includes('--json'));
+  if (!(error instanceof CommanderError)) complain(error, json);
+  else if (error.exitCode !== 0) {
+    // Commander has said what is wrong, on stderr.
+    if (json) print({ json }, { error: error.message.replace(/^error: /, '') }, String);
+    process.exitCode = 2;
+  }
 }
 
 // The user's tools may hold pools and sockets open, which must not keep the command alive.

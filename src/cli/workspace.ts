@@ -3,7 +3,7 @@ import { endpointsFrom } from '../definitions/endpoints.js';
 import { UsageError } from '../definitions/errors.js';
 import type { Job } from '../definitions/job.js';
 import { type Located, locateServices } from '../services.js';
-import { requireCredentials } from './credentials.js';
+import { hasCredentials, KEYLESS, requireCredentials } from './credentials.js';
 import { loadProject, type Project } from './project.js';
 import { confirm, type GlobalOptions, say } from './terminal.js';
 
@@ -43,7 +43,8 @@ export async function withWorker<Result>(
 ): Promise<Result> {
   if (!embedded) return work();
   const { openWorker } = await import('../worker/worker.js');
-  const worker = await openWorker(config, endpoints, { logLevel: 'ERROR' });
+  const able = config.anthropic || (await hasCredentials(config)) ? config : { ...config, anthropic: KEYLESS };
+  const worker = await openWorker(able, endpoints, { logLevel: 'ERROR' });
   const failed = worker.run().then(() => new Promise<never>(() => {}));
   try {
     return await Promise.race([work(), failed]);

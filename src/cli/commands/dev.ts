@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { watch } from 'chokidar';
+import { messageOf } from '../../definitions/errors.js';
 import { loadProject } from '../project.js';
 import { type GlobalOptions, interruption, print, say } from '../terminal.js';
 import { inWorkspace } from '../workspace.js';
@@ -20,6 +21,7 @@ export default async function dev(options: GlobalOptions): Promise<void> {
         /[\\/](node_modules|\.[^\\/]+)$/.test(path.slice(folder.length)) ||
         (stats?.isFile() === true && !SOURCE.test(path)),
     });
+    await once(watcher, 'ready');
 
     // A process of its own for each version, since Node cannot unload a module. Runs in flight survive the change.
     while (!signal.aborted) {
@@ -28,8 +30,12 @@ export default async function dev(options: GlobalOptions): Promise<void> {
         stdio: ['ignore', 2, 2, 'ipc'],
         detached: true,
       });
-      const exited = once(worker, 'exit');
-      const change = await once(watcher, 'all', { signal }).catch(() => undefined);
+      const exited = once(worker, 'exit').then(([code]) => {
+        if (code) say('No worker is running. Save a file to start it again.');
+      });
+      const change = await once(watcher, 'all', { signal }).catch((error) => {
+        if (!signal.aborted) say(`Changes may go unseen (${messageOf(error)}). Restarting the worker.`);
+      });
       if (change) say(`${change[1]} changed. Restarting the worker.`);
       worker.kill('SIGTERM');
       await exited;
