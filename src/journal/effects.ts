@@ -45,7 +45,7 @@ export interface Claim extends EffectName {
 export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promise<number | undefined> {
   const [row] = await sql.query<{ attempts: number }>(
     `with call as (
-       update durable_ptc._calls set effect_id = $3
+       update durable_ptc._calls set effect_id = $3, waits = null
        where run_id = $1 and seq = $2 and state = 'open'
          and not exists (select from durable_ptc._runs r where r.id = $1 and ${MUST_STOP})
        returning tool, digest)

@@ -1,7 +1,6 @@
 import { callId } from '../definitions/names.js';
 import type { WaitingCall } from '../definitions/run.js';
 import type { CallKey } from './calls.js';
-import type { EffectName } from './effects.js';
 import type { Sql } from './journal.js';
 
 export interface Waiting extends CallKey {
@@ -16,12 +15,12 @@ export async function markWaiting(
   sql: Sql,
   call: CallKey,
   reason: Waiting['reason'],
-  effect?: EffectName,
+  effectId?: string,
 ): Promise<void> {
   await sql.query(
     `update durable_ptc._calls set waits = $3, effect_id = $4, announced = false
      where run_id = $1 and seq = $2 and state = 'open'`,
-    [call.runId, call.seq, reason, effect?.id],
+    [call.runId, call.seq, reason, effectId],
   );
 }
 

@@ -130,6 +130,22 @@ describe.concurrent('a rejected write', () => {
     expect(await bank.paid()).toEqual(['A:999']);
   });
 
+  test('is in doubt if it had been tried before its key came to need approval', async () => {
+    const { bank, start } = house.scene();
+    const slow = gate();
+    bank.onPay = (take) => slow.opened.then(() => takeAndDrop(take));
+    const large = await house.rest((await start(inTurn(pay('A', 5000, 'idempotent')))).id);
+    const { id } = await start(inTurn(pay('A', 10, 'idempotent')));
+    await until(() => bank.requests.length > 0);
+    await house.client.reject(large.id);
+    slow.open();
+    expect((await house.rest(id)).waiting).toMatchObject([{ reason: 'approval' }]);
+    await house.client.reject(id);
+
+    expect((await house.rest(id)).waiting).toMatchObject([{ reason: 'in_doubt' }]);
+    expect(bank.requests).toHaveLength(1);
+  });
+
   test('gives Claude the reason, and stays rejected after a recovery without asking again', async () => {
     const { bank, play } = house.scene();
     const { id } = await play(inTurn(pay('A', 5000), pay('A', 5000)));

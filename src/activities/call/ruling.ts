@@ -35,7 +35,9 @@ export function ruleOn({ call, effect, decision, needsApproval, repeatable }: Fa
       const own = effect.runId === call.runId && effect.seq === call.seq;
       return { kind: 'settle', settlement: { ...effect.outcome, reusedFrom: own ? null : effect.runId } };
     }
-    if (effect.state === 'in_doubt' || !repeatable) return { kind: 'wait', reason: 'in_doubt' };
+    // A no comes too late for a write that this run has already tried, and that may have gone through.
+    const rejectedLate = decision?.verdict === 'rejected' && effect.runId === call.runId;
+    if (effect.state === 'in_doubt' || !repeatable || rejectedLate) return { kind: 'wait', reason: 'in_doubt' };
   }
   if (decision?.verdict === 'rejected') return { kind: 'settle', settlement: rejection(decision) };
   if (!decision && (needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };

@@ -45,7 +45,7 @@ export async function performWrite(shop: Workshop, tool: WriteTool, write: Admit
         return undefined;
       case 'wait':
         if (ruling.reason === 'in_doubt') await doubtEffect(journal, id);
-        await markWaiting(journal, call, ruling.reason, named.value);
+        await markWaiting(journal, call, ruling.reason, id);
         return 'waiting';
       case 'busy':
         await sleep(busyWait);
