@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from 'durable-ptc';
 import { describe, expect, test } from 'vitest';
 import {
@@ -225,7 +226,10 @@ describe.concurrent('a transactional write', () => {
   });
 });
 
-describe.concurrent('an attempt that has timed out and is still running', () => {
+describe('an attempt that has timed out and is still running', () => {
+  /** Time for a second attempt to show. On a slow machine a test proves less, and still passes. */
+  const aMoment = () => sleep(700);
+
   async function overrun(effect) {
     const { bank, start } = house.scene();
     const slow = gate();
@@ -239,6 +243,7 @@ describe.concurrent('an attempt that has timed out and is still running', () => 
   test.each(['once', 'idempotent'])('of a write that is %s still counts when it succeeds', async (effect) => {
     const { bank, run, slow } = await overrun(effect);
     if (effect === 'once') expect((await house.rest(run.id)).waiting).toMatchObject([{ reason: 'in_doubt' }]);
+    else await aMoment();
     slow.open();
 
     expect(await run.wait()).toMatchObject({ status: 'completed', effects: { done: 1, reused: 0 } });
@@ -249,9 +254,7 @@ describe.concurrent('an attempt that has timed out and is still running', () => 
     const { bank, run, slow } = await overrun('once');
     await house.rest(run.id);
     await house.client.resolve(run.id, { notDone: true });
-    await until(async () => (await house.client.status(run.id)).status !== 'waiting');
-    // Long enough for a second attempt to show. On a slow machine the test proves less, and still passes.
-    await new Promise((resolve) => setTimeout(resolve, 700));
+    await aMoment();
     slow.open();
 
     expect(linesOf(await run.wait())).toEqual([receipt('A')]);
