@@ -49,10 +49,10 @@ export async function appendEntry(
        where run_id = $1 and seq = any(array(select repeats from asked where repeats is not null))
      ), calls as (
        insert into durable_ptc._calls (run_id, entry, seq, block, use_id, cell, tool, input, digest, origin, copied,
-         state, result, bytes, effect_id, skipped, reused_from, settled_at)
+         state, result, detail, bytes, effect_id, skipped, reused_from, settled_at)
        select $1, $2, a.seq, a.block, a.use_id, a.cell, a.tool, a.input::json, a.digest,
          coalesce((select origin from durable_ptc._calls where run_id = $1 and seq = a.repeats), a.seq), a.copies,
-         coalesce(old.state, 'open'), old.result, coalesce(old.bytes, 0), old.effect_id, coalesce(old.skipped, false),
+         coalesce(old.state, 'open'), old.result, old.detail, coalesce(old.bytes, 0), old.effect_id, coalesce(old.skipped, false),
          case when old.effect_id is not null and old.state = 'succeeded' and not old.skipped
            then coalesce(old.reused_from, $1) end,
          case when a.copies then now() end

@@ -83,6 +83,7 @@ describe('a run parks', () => {
     const run = await play(inTurn(owed('A', tool)));
 
     expect(run).toMatchObject({ status: 'incomplete', recoveries: times, calls: { total: 1, failed: 1 } });
+    expect(run.failures).toMatchObject([{ tool, error: 'down' }]);
     expect(bank.reads).toHaveLength(times);
   });
 });

@@ -144,6 +144,7 @@ create table durable_ptc._calls (
   primary key (run_id, seq)
 );
 create index on durable_ptc._calls (run_id, digest) where lost is not null;
+create index on durable_ptc._calls (run_id, origin) where lost is not null and effect_id is not null;
 create index on durable_ptc._calls (run_id, seq) where tool = 'submit_result';
 create index on durable_ptc._calls (run_id, seq) where effect_id is not null;
 create index on durable_ptc._calls (effect_id) where waits is not null;
