@@ -14,6 +14,7 @@ export type { Mismatch, Pin, Verification } from './definitions/replay.js';
 export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
 export { defineTool, type Tool, type ToolContext, type TransactionContext } from './definitions/tool.js';
 export { type ItemOptions, readItems } from './items/index.js';
+export { durablePtc } from './plugin.js';
 export type { BatchReport, Report, RunReport } from './report/report.js';
 export type { Overrides } from './tools/adopt.js';
 export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-tools.js';

@@ -1,20 +1,23 @@
 import type { AnthropicClient, Config } from '../definitions/config.js';
 import { CANCELLED } from '../definitions/run.js';
+import type { StageActivities } from '../definitions/stage.js';
 import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
-import type { BatchActivities, RunActivities } from '../workflows/protocol.js';
+import type { BatchActivities, RunActivities, ScheduleActivities } from '../workflows/protocol.js';
 import { batchActivities } from './batch/index.js';
 import { answerCalls } from './call/answer.js';
 import { Catalog } from './call/catalog.js';
 import { sweep } from './call/sweep.js';
 import { Throttle } from './call/throttle.js';
 import { Pythons } from './cell/pythons.js';
+import { stageActivities } from './pipeline/index.js';
 import { advance } from './run/advance.js';
 import { announce } from './run/announce.js';
+import { scheduleActivities } from './schedule/index.js';
 import { supervised } from './supervised.js';
 import type { Workshop } from './workshop.js';
 
-type Activities = RunActivities & BatchActivities;
+type Activities = RunActivities & BatchActivities & ScheduleActivities & StageActivities;
 
 export function createActivities(config: Config, journal: Journal): { activities: Activities; close(): void } {
   let client: Promise<AnthropicClient> | undefined;
@@ -30,6 +33,8 @@ export function createActivities(config: Config, journal: Journal): { activities
   return {
     activities: {
       ...batchActivities(shop),
+      ...scheduleActivities(shop),
+      ...stageActivities(shop),
       ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
       ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
       ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),

@@ -1,7 +1,7 @@
 // Every command's name and options. A command's code loads when it runs, so `--help` loads none of it.
 
 import { createRequire } from 'node:module';
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 
 const { version } = createRequire(import.meta.url)('../../package.json');
 
@@ -31,6 +31,14 @@ function decision(usage: string, description: string, load: Load): Command {
     .option('--reason <text>', 'why, for the record');
 }
 
+function number(text: string): number {
+  if (/^\d*\.?\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a plain number.');
+}
+
+const OUT = ['--out <file>', "write a batch's results to a .jsonl or .csv file"] as const;
+const MAX_COST = ['--max-cost <usd>', 'stop the batch once it has cost this many dollars', number] as const;
+
 command('init', 'scaffold a project, and make its journal', () => import('./commands/init.js'));
 command('doctor', 'check the config, the services, the key and the models', () => import('./commands/doctor.js'));
 command('dev', 'run the services and a worker, reloading on change', () => import('./commands/dev.js'));
@@ -43,19 +51,46 @@ command('run <job>', 'start a run, or attach to the one with that id, and follow
   .option('--after <id>', "continue an earlier run's conversation")
   .option('--pinned <file>', 'run a pinned script in place of the model');
 
+command('batch <job>', 'start a run for each item of a file, and follow them', () => import('./commands/batch.js'))
+  .requiredOption('--items <file>', 'a .csv, .tsv, .json or .jsonl file')
+  .option('--id <id>', 'an id of your own, which makes starting idempotent')
+  .option('--concurrency <n>', 'the most runs at work at once (default: 10)', number)
+  .option(...MAX_COST)
+  .addOption(new Option(...OUT).conflicts('detach'))
+  .option('--detach', 'start it and return')
+  .option('--dry-run', 'do the reads, and only list the writes')
+  .option('--pinned <file>', 'run a pinned script in place of the model')
+  .option('--date-order <dmy|mdy>', 'how to read a date such as 01/02/2024')
+  .option('--decimal <mark>', 'the decimal mark, "." or ",": how to read 1.234')
+  .option('--encoding <name>', 'for a file that is not UTF-8, UTF-16 or Windows-1252');
+
+const schedule = program.command('schedule').description("run the config's jobs on Temporal Schedules");
+const scheduling = (usage: string, description: string, load: Load) => command(usage, description, load, schedule);
+scheduling('sync', "make Temporal's Schedules match the config", () => import('./commands/schedule/sync.js'));
+scheduling('list', 'show them, with their next and latest firings', () => import('./commands/schedule/list.js'));
+scheduling('trigger <job>', 'fire now, and follow it', () => import('./commands/schedule/trigger.js'))
+  .option('--dry-run', 'do the reads, and only list the writes')
+  .option('--detach', 'start it and return');
+scheduling('backfill <job>', 'start the firings that a period lacks', () => import('./commands/schedule/backfill.js'))
+  .requiredOption('--from <date>', "its first day or time, in the schedule's time zone")
+  .requiredOption('--to <date>', 'its last day or time')
+  .option('--detach', 'start them and return');
+
 command('worker', 'run a worker until it is told to stop', () => import('./commands/worker.js')).option(
   '--task-queue <names...>',
   "poll only these (default: the config's queue and those of its tools)",
 );
 
-command('status [id]', 'show a run, or list the latest and all that wait', () => import('./commands/status.js'));
-command('wait <id>', 'follow a run to its end', () => import('./commands/wait.js'));
-command('cancel <id>', 'stop a run, letting started writes finish', () => import('./commands/cancel.js'));
-command(
-  'retry <id>',
-  'take up a failed or incomplete run again, and follow it',
-  () => import('./commands/retry.js'),
-).option('--detach', 'take it up and return');
+command('status [id]', 'show a run or a batch, or list the latest', () => import('./commands/status.js')).option(
+  ...OUT,
+);
+command('wait <id>', 'follow a run or a batch to its end', () => import('./commands/wait.js')).option(...OUT);
+command('cancel <id>', 'stop a run or a batch, letting started writes finish', () => import('./commands/cancel.js'));
+command('retry <id>', "take up a run, or a batch's items, that fell short", () => import('./commands/retry.js'))
+  .option('--concurrency <n>', "a batch's new concurrency", number)
+  .option(...MAX_COST)
+  .addOption(new Option(...OUT).conflicts('detach'))
+  .option('--detach', 'take it up and return');
 
 decision(
   'approve <call>',

@@ -51,6 +51,13 @@ export function renderProgress({ status, rounds, recoveries, progress, usage, wa
     .join(' · ');
 }
 
+/** The first few lines under a heading, and how many more of `total` there are. Nothing if there are none. */
+export function listed(heading: string, lines: string[], total = 0): string {
+  const shown = lines.slice(0, MOST_LISTED);
+  if (total > shown.length) shown.push(`and ${total - shown.length} more`);
+  return shown.length > 0 ? [heading, ...shown].join('\n  ') : '';
+}
+
 export function renderRun(run: Run): string {
   const { calls, effects, failures } = run;
   const figures = [
@@ -62,16 +69,13 @@ export function renderRun(run: Run): string {
     run.recoveries > 0 && count(run.recoveries, 'recovery', 'recoveries'),
     renderUsage(run.usage),
   ];
-  const failed = failures
-    .slice(0, MOST_LISTED)
-    .map(({ call, tool, error }) => `  ${call}  ${tool}: ${error.split('\n')[0]}`);
-  if (calls.failed > failed.length) failed.push(`  and ${calls.failed - failed.length} more`);
+  const failed = failures.map(({ call, tool, error }) => `${call}  ${tool}: ${error.split('\n')[0]}`);
   return [
     run.text?.trim(),
     run.output !== null && JSON.stringify(run.output, null, 2),
     run.skippedWrites.length > 0 &&
       ['Writes that were not done:', ...run.skippedWrites.map((call) => `  ${renderCall(call)}`)].join('\n'),
-    failed.length > 0 && ['Failed calls:', ...failed].join('\n'),
+    listed('Failed calls:', failed, calls.failed),
     ...run.waiting.map(renderWaiting),
     run.error,
     `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures.filter(Boolean).join(' · ') : renderProgress(run)}`,

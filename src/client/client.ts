@@ -1,3 +1,4 @@
+import type { Client as TemporalClient } from '@temporalio/client';
 import type { Batch, BatchLimits, BatchOptions, ItemResult, Items } from '../definitions/batch.js';
 import { type Config, taskQueueOf } from '../definitions/config.js';
 import type { Endpoints } from '../definitions/endpoints.js';
@@ -25,6 +26,7 @@ import { Desk } from './desk.js';
 import { type Purge, type PurgeOptions, type PurgeTarget, purge } from './purge.js';
 import { report, reportPage } from './report.js';
 import { cancelRun, listRuns, retryRun, runStatus, startRun } from './runs.js';
+import { Schedules } from './schedules/index.js';
 import { type WaitOptions, waitForRun } from './wait.js';
 import { isPolled } from './workflow.js';
 
@@ -41,10 +43,12 @@ export interface BatchHandle<Input, Output> {
 
 /** Starts, watches and decides on runs and batches. Work is done by a worker. */
 export class Client<Jobs extends readonly Job[] = readonly Job[]> {
+  readonly schedules: Schedules<NameOf<Jobs>>;
   readonly #desk: Desk;
   readonly #onClosed: (() => Promise<void>) | undefined;
 
   constructor(desk: Desk, onClosed?: () => Promise<void>) {
+    this.schedules = new Schedules(desk);
     this.#desk = desk;
     this.#onClosed = onClosed;
   }
@@ -182,6 +186,11 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   /** Removes the data of ended runs and batches, and keeps what stops an effect from repeating. */
   purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<Purge> {
     return purge(this.#desk, target, options);
+  }
+
+  /** Temporal's own client, on the same connection: for starting and signalling workflows of your own. */
+  temporal(): Promise<TemporalClient> {
+    return this.#desk.temporal(async (client) => client);
   }
 
   /** Whether a worker has polled the queue in about the last minute. */

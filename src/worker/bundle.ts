@@ -18,20 +18,21 @@ export function prebuiltPath(): string {
 /** Our workflows and the user's as one bundle. Ours alone ship prebuilt, which saves a second at every start. */
 export async function workflowCode(workflowsPath?: string): Promise<string> {
   if (workflowsPath === undefined) return existsSync(prebuiltPath()) ? readFile(prebuiltPath(), 'utf8') : bundle(OURS);
-  if (!existsSync(workflowsPath))
-    throw new UsageError(`The config's workflowsPath, ${resolve(workflowsPath)}, does not exist.`);
+  const joined = await joinWorkflows([workflowsPath]);
+  return bundle(joined.path).finally(joined.remove);
+}
+
+/** A temporary module that exports our workflows and all that the user's modules do, a default included. */
+export async function joinWorkflows(paths: (string | undefined)[]): Promise<{ path: string; remove(): Promise<void> }> {
+  const theirs = paths.filter((path) => path !== undefined).map((path) => resolve(path));
+  const missing = theirs.find((path) => !existsSync(path));
+  if (missing) throw new UsageError(`The workflowsPath ${missing} does not exist.`);
 
   const folder = await mkdtemp(join(tmpdir(), 'durable-ptc-'));
-  try {
-    const entry = join(folder, 'workflows.js');
-    await writeFile(
-      entry,
-      [OURS, resolve(workflowsPath)].map((path) => `export * from ${JSON.stringify(path)};`).join('\n'),
-    );
-    return await bundle(entry);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const path = join(folder, 'workflows.cjs');
+  const spreads = [...theirs, OURS].map((each) => `...require(${JSON.stringify(each)})`);
+  await writeFile(path, `module.exports = { ${spreads.join(', ')} };`);
+  return { path, remove: () => rm(folder, { recursive: true, force: true }) };
 }
 
 async function bundle(workflowsPath: string): Promise<string> {

@@ -1,9 +1,15 @@
-import { proxyLocalActivities } from '@temporalio/workflow';
-import type { BatchActivities } from './protocol.js';
+import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { BatchActivities, ScheduleActivities } from './protocol.js';
 
 export const retry = { initialInterval: '250ms', maximumInterval: '5s' } as const;
 
-export const { ptcBatchTurn, ptcBatchCancel, ptcItemTerminated } = proxyLocalActivities<BatchActivities>({
-  startToCloseTimeout: '10m',
+export const { ptcBatchTurn, ptcBatchCancel, ptcTerminated, ptcFire } = proxyLocalActivities<
+  BatchActivities & ScheduleActivities
+>({ startToCloseTimeout: '10m', retry });
+
+export const { ptcItems } = proxyActivities<ScheduleActivities>({
+  startToCloseTimeout: '2h',
+  heartbeatTimeout: '20s',
   retry,
+  summary: "The schedule's items",
 });

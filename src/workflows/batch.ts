@@ -8,7 +8,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { ptcBatchCancel, ptcBatchTurn } from './batch-proxies.js';
+import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './batch-proxies.js';
 import { Children } from './children.js';
 import { MOST_ACTIVE_ITEMS, WAKE_SIGNAL } from './protocol.js';
 
@@ -44,6 +44,10 @@ export async function durablePtcBatch(): Promise<string> {
       }
       woken = false;
       const step = await ptcBatchTurn(id);
+      if (step.kind === 'items') {
+        await ptcItems(id);
+        continue;
+      }
       if (step.kind === 'ended') {
         // A retry may have come in since the journal was read.
         if (woken) continue;

@@ -1,5 +1,5 @@
 import { ChildWorkflowFailure, getExternalWorkflowHandle, startChild, TerminatedFailure } from '@temporalio/workflow';
-import { ptcItemTerminated } from './batch-proxies.js';
+import { ptcTerminated } from './batch-proxies.js';
 import { RUN_WORKFLOW, WAKE_SIGNAL } from './protocol.js';
 
 /** How long a run that was found at work is trusted to stay so. */
@@ -52,7 +52,7 @@ export class Children {
   async #watch(item: number, result: Promise<unknown>): Promise<void> {
     await result.catch(async (error) => {
       if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure)
-        await ptcItemTerminated(this.#idOf(item));
+        await ptcTerminated(this.#idOf(item), 'run');
     });
     this.#own.delete(item);
     this.onEnded();

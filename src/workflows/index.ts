@@ -1,2 +1,4 @@
 export { durablePtcBatch } from './batch.js';
+export { durablePtcFiring } from './firing.js';
+export { type JobProxies, proxyJobs } from './pipeline.js';
 export { durablePtcRun } from './run.js';

@@ -2,6 +2,8 @@
 
 export const RUN_WORKFLOW = 'durablePtcRun';
 export const BATCH_WORKFLOW = 'durablePtcBatch';
+export const FIRING_WORKFLOW = 'durablePtcFiring';
+export const WORKFLOWS = { run: RUN_WORKFLOW, batch: BATCH_WORKFLOW };
 
 /** Says only "look again". What has changed is in the journal. */
 export const WAKE_SIGNAL = 'wake';
@@ -68,10 +70,16 @@ export interface RunActivities {
 export const MOST_ACTIVE_ITEMS = 500;
 
 /** What the batch workflow does next. `items` should be at work, and `stopping` are those of them that must stop. */
-export type BatchStep = { kind: 'tend'; items: number[]; stopping: number[] } | Extract<Step, { kind: 'ended' }>;
+export type BatchStep =
+  { kind: 'items' } | { kind: 'tend'; items: number[]; stopping: number[] } | Extract<Step, { kind: 'ended' }>;
 
 export interface BatchActivities {
   ptcBatchTurn(id: string): Promise<BatchStep>;
   ptcBatchCancel(id: string): Promise<void>;
-  ptcItemTerminated(id: string): Promise<void>;
+  ptcTerminated(id: string, kind: keyof typeof WORKFLOWS): Promise<void>;
+}
+
+export interface ScheduleActivities {
+  ptcFire(id: string, job: string, asOfMs: number): Promise<keyof typeof WORKFLOWS>;
+  ptcItems(id: string): Promise<void>;
 }

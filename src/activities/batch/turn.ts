@@ -11,6 +11,7 @@ export async function batchTurn(shop: Workshop, id: string): Promise<BatchStep> 
   // Purged, or started by hand with an id that the journal has never had.
   if (!batch) return { kind: 'ended', status: 'failed' };
   if (hasEnded(batch.status)) return { kind: 'ended', status: batch.status };
+  if (batch.digest === null) return { kind: 'items' };
 
   if (batch.maxCostUsd !== null && batch.costUsd >= batch.maxCostUsd) {
     const error = `The batch reached its cost limit of $${batch.maxCostUsd}. To go on, retry it with a higher --max-cost.`;

@@ -8,6 +8,7 @@ import { requirePrice } from '../../definitions/prices.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
 import { beginRun, readOrder, type StoredOrder } from '../../journal/runs.js';
 import type { Standing } from '../../journal/standing.js';
+import { supplyInput } from '../schedule/supply.js';
 import type { Block } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { takeOver } from './after.js';
@@ -18,6 +19,7 @@ import { append } from './record.js';
 /** Fixes the run's plan, and takes its limits from the config. After a retry, only the latter. */
 export async function begin(shop: Workshop, { id, plan, ...standing }: Standing): Promise<void> {
   const job = findJob(shop.config, standing.job);
+  if (!plan) await supplyInput(shop, id, job.name);
   if (job.limits?.costUsd !== undefined) await requirePrice(plan?.model ?? job.model, shop.config);
   const { pinned, direct } = await orderOf(shop, id);
   const kept =

@@ -1,4 +1,5 @@
-import { renderRun } from '../render.js';
+import { isBatch } from '../../definitions/batch.js';
+import { render } from '../follow.js';
 import { type GlobalOptions, print, say } from '../terminal.js';
 import { inJournal, withWorker } from '../workspace.js';
 
@@ -10,11 +11,13 @@ export default function cancel(options: GlobalOptions, id: string): Promise<void
     const { client } = workspace;
     await client.cancel(id);
     const signal = AbortSignal.timeout(WAIT_MS);
-    const run = await withWorker(workspace, () => client.wait(id, { signal })).catch((error) => {
+    const batch = isBatch(await client.find(id));
+    const ended = async () => (batch ? client.waitForBatch(id, { signal }) : client.wait(id, { signal }));
+    const subject = await withWorker(workspace, ended).catch((error) => {
       if (!signal.aborted) throw error;
-      say('No new call will begin. The run ends once a worker has seen its started writes through.');
-      return client.status(id);
+      say('No new call will begin. It ends once a worker has seen its started writes through.');
+      return client.find(id);
     });
-    print(options, run, renderRun);
+    print(options, subject, render);
   });
 }

@@ -1,11 +1,14 @@
-import { follow, printRun } from '../follow.js';
-import type { GlobalOptions } from '../terminal.js';
+import { checkOut, type FollowOptions, follow } from '../follow.js';
 import { inJournal, requireLastingWorker } from '../workspace.js';
 
-export default function retry(options: GlobalOptions & { detach?: boolean }, id: string): Promise<void> {
+type Options = FollowOptions & { maxCost?: number; concurrency?: number };
+
+export default function retry(options: Options, id: string): Promise<void> {
   return inJournal(options, async (workspace) => {
+    const { client } = workspace;
+    checkOut(options, await client.find(id));
     if (options.detach) await requireLastingWorker(workspace, '--detach');
-    await workspace.client.retry(id);
-    return options.detach ? printRun(options, await workspace.client.status(id)) : follow(workspace, options, id);
+    await client.retry(id, { maxCostUsd: options.maxCost, concurrency: options.concurrency });
+    await follow(workspace, options, id);
   });
 }

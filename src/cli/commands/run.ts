@@ -1,7 +1,7 @@
 import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/names.js';
 import { orderFor, type RunOptions } from '../../definitions/order.js';
-import { follow, printRun } from '../follow.js';
+import { follow } from '../follow.js';
 import { jsonArgument } from '../json-argument.js';
 import { loadProject } from '../project.js';
 import { type GlobalOptions, say } from '../terminal.js';
@@ -20,8 +20,7 @@ export default async function run(options: Options, name: string): Promise<void>
   await inWorkspace(project, jobs, async (workspace) => {
     if (options.detach) await requireLastingWorker(workspace, '--detach');
     await workspace.client.start(name, input, { ...options, id });
-    if (options.detach) return printRun(options, await workspace.client.status(id));
-    say(`Run ${id}`);
+    if (!options.detach) say(`Run ${id}`);
     await follow(workspace, options, id);
   });
 }

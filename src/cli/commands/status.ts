@@ -1,25 +1,14 @@
-import type { Run } from '../../definitions/run.js';
-import { printRun } from '../follow.js';
-import { renderTable, renderUsage, renderWaiting } from '../render.js';
-import { type GlobalOptions, print } from '../terminal.js';
+import { UsageError } from '../../definitions/errors.js';
+import { type FollowOptions, follow } from '../follow.js';
+import { renderList } from '../render-list.js';
+import { print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
 
-export default function status(options: GlobalOptions, id?: string): Promise<void> {
-  return inJournal(options, async ({ client }) => {
-    if (id === undefined) print(options, await client.list(), renderList);
-    else printRun(options, await client.status(id));
+export default function status(options: FollowOptions, id?: string): Promise<void> {
+  return inJournal(options, async (workspace) => {
+    if (id !== undefined) return follow(workspace, { ...options, detach: true }, id);
+    if (options.out !== undefined) throw new UsageError('--out needs the id of a batch.');
+    const { client } = workspace;
+    print(options, [...(await client.listBatches()), ...(await client.list())], renderList);
   });
-}
-
-function renderList(runs: Run[]): string {
-  if (runs.length === 0) return 'There are no runs yet.';
-  const rows = runs.map(({ id, job, status, calls, usage }) => [
-    id,
-    job,
-    status,
-    String(calls.total),
-    renderUsage(usage),
-  ]);
-  const waiting = runs.flatMap((run) => run.waiting.map(renderWaiting));
-  return [renderTable([['ID', 'JOB', 'STATUS', 'CALLS', 'USAGE'], ...rows]), ...waiting].join('\n\n');
 }

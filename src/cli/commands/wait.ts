@@ -1,11 +1,6 @@
-import { hasEnded } from '../../definitions/run.js';
-import { follow, printRun } from '../follow.js';
-import type { GlobalOptions } from '../terminal.js';
+import { type FollowOptions, follow } from '../follow.js';
 import { inJournal } from '../workspace.js';
 
-export default function wait(options: GlobalOptions, id: string): Promise<void> {
-  return inJournal(options, async (workspace) => {
-    const run = await workspace.client.status(id);
-    return hasEnded(run.status) ? printRun(options, run) : follow(workspace, options, id);
-  });
+export default function wait(options: FollowOptions, id: string): Promise<void> {
+  return inJournal(options, (workspace) => follow(workspace, options, id));
 }

@@ -1,0 +1,38 @@
+import { statSync } from 'node:fs';
+import { type BatchOptions, batchOrderFor } from '../../definitions/batch.js';
+import { findJob } from '../../definitions/config.js';
+import { UsageError } from '../../definitions/errors.js';
+import { newId } from '../../definitions/names.js';
+import { count } from '../../definitions/wording.js';
+import { type ItemOptions, readItems } from '../../items/index.js';
+import { checkOut, type FollowOptions, follow } from '../follow.js';
+import { loadProject } from '../project.js';
+import { say } from '../terminal.js';
+import { checkOwnWorker, inWorkspace, requireLastingWorker } from '../workspace.js';
+
+type Options = FollowOptions & BatchOptions & ItemOptions & { items: string; maxCost?: number };
+
+export default async function batch(options: Options, name: string): Promise<void> {
+  const project = await loadProject(options);
+  const job = findJob(project.config, name);
+  const how = { ...options, id: options.id ?? newId(name), maxCostUsd: options.maxCost };
+  // All is checked before any service starts.
+  checkOut(options);
+  const { pinned } = await batchOrderFor(project.config, name, [], how);
+  const items = await readItems(options.items, job.input, options);
+  if (options.out !== undefined && identityOf(options.out) === identityOf(options.items))
+    throw new UsageError('--out would overwrite the items. Give it another file.');
+  await checkOwnWorker(project, pinned === null && !options.detach, [job]);
+
+  await inWorkspace(project, [job], async (workspace) => {
+    if (options.detach) await requireLastingWorker(workspace, '--detach');
+    await workspace.client.startBatch(name, items, how);
+    if (!options.detach) say(`Batch ${how.id}: ${count(items.length, 'item')}`);
+    await follow(workspace, options, how.id);
+  });
+}
+
+function identityOf(file: string): string | undefined {
+  const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev} ${stats.ino}`;
+}

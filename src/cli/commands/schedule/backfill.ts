@@ -1,0 +1,37 @@
+import type { Period } from '../../../client/schedules/firings.js';
+import { count } from '../../../definitions/wording.js';
+import { type FollowOptions, watch } from '../../follow.js';
+import { EXIT_STATUS } from '../../render.js';
+import { renderList } from '../../render-list.js';
+import { interruption, print, say } from '../../terminal.js';
+import { toFire } from '../../to-fire.js';
+import { type Workspace, withWorker } from '../../workspace.js';
+
+export default function backfill(options: FollowOptions & Period, job: string): Promise<void> {
+  return toFire(options, job, async (workspace) => {
+    const { client } = workspace;
+    const ids = await client.schedules.backfill(job, options);
+    say(`The period has ${count(ids.length, 'firing')}`);
+    const interrupted = !options.detach && !(await watchAll(workspace, ids));
+
+    const firings = await Promise.all(ids.map((id) => client.find(id)));
+    print(options, firings, renderList);
+    const statuses = firings.map(({ status }) => EXIT_STATUS[status]);
+    process.exitCode = interrupted ? 130 : statuses.includes(1) ? 1 : Math.max(...statuses);
+  });
+}
+
+/** False if the user stopped the waiting. */
+async function watchAll(workspace: Workspace, ids: string[]): Promise<boolean> {
+  const signal = interruption();
+  try {
+    await withWorker(workspace, async () => {
+      for (const id of ids) say(`${id}: ${(await watch(workspace, await workspace.client.find(id), signal)).status}`);
+    });
+    return true;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    say('The firings are not cancelled. The same command follows them again.');
+    return false;
+  }
+}

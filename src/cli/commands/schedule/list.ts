@@ -1,0 +1,24 @@
+import type { ListedSchedule } from '../../../client/schedules/sync.js';
+import { count } from '../../../definitions/wording.js';
+import { renderTable } from '../../render.js';
+import { type GlobalOptions, print } from '../../terminal.js';
+import { inJournal } from '../../workspace.js';
+
+export default function list(options: GlobalOptions): Promise<void> {
+  return inJournal(options, async ({ client }) => print(options, await client.schedules.list(), render));
+}
+
+function render(schedules: ListedSchedule[]): string {
+  if (schedules.length === 0) return 'Temporal has no schedule of this config. `durable-ptc schedule sync` makes them.';
+  const rows = schedules.map(({ job, cron, timezone, paused, next, recent }) => [
+    job,
+    cron,
+    timezone,
+    paused ? 'paused' : (next[0]?.replace('.000', '') ?? 'never'),
+    recent.at(-1) ?? '',
+  ]);
+  const warnings = schedules
+    .filter(({ missed }) => missed > 0)
+    .map(({ job, missed }) => `Temporal missed ${count(missed, 'firing')} of ${job}. A backfill makes that good.`);
+  return [renderTable([['JOB', 'CRON', 'TIME ZONE', 'NEXT', 'LATEST'], ...rows]), ...warnings].join('\n\n');
+}

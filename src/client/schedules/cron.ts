@@ -1,0 +1,68 @@
+// Temporal gets calendars, and not the cron text: it reads six fields, and a day of the month beside a day of the
+// week, otherwise than cron does.
+
+import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS } from '@temporalio/client';
+import { type CronExpression, CronExpressionParser } from 'cron-parser';
+import { IANAZone } from 'luxon';
+import { messageOf, UsageError } from '../../definitions/errors.js';
+
+export interface Cron {
+  text: string;
+  timezone: string;
+  expression: CronExpression;
+}
+
+export function parseCron(text: string, timezone = 'UTC'): Cron {
+  // Temporal takes a zone's name only as it is spelled, and no bare offset.
+  if (!/^[A-Z]/.test(timezone) || !IANAZone.isValidZone(timezone))
+    throw new UsageError(`"${timezone}" is no time zone. Use an IANA name, such as Europe/London.`);
+  const refuse = (why: string) => new UsageError(`The cron expression "${text}" cannot be used: ${why}.`);
+  const fields = text.trim().split(/\s+/);
+  const withSeconds = fields.length === 7 && fields.pop() === '*';
+  if (!withSeconds && fields.length !== (text.startsWith('@') ? 1 : 5))
+    throw refuse('give five fields (minute, hour, day, month, weekday), or seven, with seconds first and * last');
+  if (/#|\b\d*(L|W|LW|H)\b/i.test(text)) throw refuse('Temporal has nothing like L, W, H or #');
+  try {
+    const expression = CronExpressionParser.parse(fields.join(' '), { tz: timezone });
+    expression.next();
+    return { text, timezone, expression };
+  } catch (error) {
+    throw refuse(messageOf(error));
+  }
+}
+
+/** The times from `from` to `to`, both included. */
+export function* timesOf({ expression }: Cron, from: Date, to: Date): Generator<Date> {
+  expression.reset(new Date(from.getTime() - 1));
+  for (let time = expression.next().toDate(); time <= to; time = expression.next().toDate()) yield time;
+}
+
+/** Temporal fires at the union of calendars, so cron's "this day or that weekday" is two of them. */
+export function calendarsOf({ text, expression: { fields } }: Cron): CalendarSpecDescription[] {
+  const numbers = (values: readonly (number | string)[]) => rangesOf(values.map(Number), (value) => value);
+  const weekdays = (values: readonly (number | string)[]) =>
+    rangesOf([...new Set(values.map((day) => Number(day) % 7))], (day) => DAYS_OF_WEEK[day] ?? 'SUNDAY');
+  const calendar = {
+    second: numbers(fields.second.values),
+    minute: numbers(fields.minute.values),
+    hour: numbers(fields.hour.values),
+    dayOfMonth: numbers(fields.dayOfMonth.values),
+    month: rangesOf(fields.month.values, (month) => MONTHS[month - 1] ?? 'JANUARY'),
+    year: [],
+    dayOfWeek: weekdays(fields.dayOfWeek.values),
+    comment: text.slice(0, 200),
+  };
+  if (fields.dayOfMonth.isWildcard || fields.dayOfWeek.isWildcard) return [calendar];
+  return [
+    { ...calendar, dayOfWeek: [{ start: 'SUNDAY', end: 'SATURDAY', step: 1 }] },
+    { ...calendar, dayOfMonth: [{ start: 1, end: 31, step: 1 }] },
+  ];
+}
+
+function rangesOf<Unit>(values: readonly number[], unit: (value: number) => Unit) {
+  const sorted = values.toSorted((a, b) => a - b);
+  const ends = sorted.filter((value) => !values.includes(value + 1));
+  return sorted
+    .filter((value) => !values.includes(value - 1))
+    .map((start, index) => ({ start: unit(start), end: unit(ends[index] ?? start), step: 1 }));
+}

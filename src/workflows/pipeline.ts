@@ -1,0 +1,62 @@
+import { workflowInfo } from '@temporalio/workflow';
+import type {
+  BatchStage,
+  BatchStageOptions,
+  InputOf,
+  ItemStage,
+  Job,
+  NameOf,
+  OutputOf,
+  RunStage,
+  StageOptions,
+} from '../definitions/stage.js';
+import { passStage, stageActivities } from './stage.js';
+
+export interface JobProxies<Jobs extends readonly Job[]> {
+  /** Runs a job as a child workflow. Throws an `ApplicationFailure` of type `StageFailed` unless it completes. */
+  runJob<Name extends NameOf<Jobs>>(
+    job: Name,
+    input?: InputOf<Jobs, Name>,
+    options?: StageOptions,
+  ): Promise<RunStage<OutputOf<Jobs, Name>>>;
+
+  /** The same for a batch. `results` goes through its items in order, fetching a page at a time. */
+  runBatch<Name extends NameOf<Jobs>>(
+    job: Name,
+    items: readonly InputOf<Jobs, Name>[],
+    options?: BatchStageOptions,
+  ): Promise<BatchStage & { results(): AsyncIterable<ItemStage<OutputOf<Jobs, Name>>> }>;
+}
+
+/**
+ * The jobs of a config, as stages of your own workflow: `proxyJobs<typeof config>()`. Import only the config's type.
+ * `taskQueue` is the config's queue, for a workflow that runs on another.
+ */
+export function proxyJobs<Config extends { jobs: readonly Job[] }>({
+  taskQueue,
+}: {
+  taskQueue?: string;
+} = {}): JobProxies<Config['jobs']> {
+  const activities = stageActivities(taskQueue);
+  const idOf = (stage: string) => `${workflowInfo().workflowId}/${stage}`;
+
+  async function* results(id: string): AsyncGenerator<ItemStage<never>> {
+    for (let page = await activities.ptcStageItems(id, 0); page.length > 0; ) {
+      yield* page as ItemStage<never>[];
+      page = await activities.ptcStageItems(id, page.at(-1)?.item ?? 0);
+    }
+  }
+
+  return {
+    async runJob(job, input, { stage = job, ...options } = {}) {
+      const id = idOf(stage);
+      await passStage({ ...options, kind: 'run', id, job, input }, activities);
+      return (await activities.ptcRunStage(id)) as RunStage<never>;
+    },
+    async runBatch(job, items, { stage = job, ...options } = {}) {
+      const id = idOf(stage);
+      await passStage({ ...options, kind: 'batch', id, job, items }, activities);
+      return { ...(await activities.ptcBatchStage(id)), results: () => results(id) };
+    },
+  };
+}
