@@ -57,6 +57,8 @@ function services(project: Project): Promise<Finding[]> {
 
 async function models(config: Config): Promise<Finding[]> {
   if (!(await hasCredentials(config))) throw new Error(NO_KEY);
+  if ('scriptedJobs' in Object(config.anthropic))
+    return [{ name: 'model', status: 'warning', detail: "not checked, since a script plays Claude's part" }];
   const client: Partial<Pick<Anthropic, 'models'>> = Object(
     config.anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic(),
   );
