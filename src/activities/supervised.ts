@@ -2,6 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf, ServiceError } from '../definitions/errors.js';
 import type { Journal } from '../journal/journal.js';
 import { mustStop, stopRun } from '../journal/runs.js';
+import { inTraceOf } from './telemetry/traces.js';
 
 export const PULSE_MS = 1000;
 
@@ -38,7 +39,7 @@ export async function supervised<Result>(
   }, PULSE_MS);
 
   try {
-    return await work(stopping.signal);
+    return await inTraceOf(journal, runId, () => work(stopping.signal));
   } catch (error) {
     if (isTryAgain(error)) throw error;
     if (stopping.signal.aborted) throw tryAgain('Interrupted.', 1);

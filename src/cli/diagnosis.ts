@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { type Config, taskQueuesOf } from '../definitions/config.js';
 import { messageOf } from '../definitions/errors.js';
-import { costOf } from '../definitions/prices.js';
+import { hasPrice } from '../definitions/prices.js';
 import { count } from '../definitions/wording.js';
 import { hasCredentials, NO_KEY } from './credentials.js';
 import { loadProject, type Project } from './project.js';
@@ -73,8 +73,7 @@ async function models(config: Config): Promise<Finding[]> {
       if (hosted && capabilities?.code_execution.supported === false) {
         throw new Error("cannot call tools from code. Use another model, or execution: 'local'.");
       }
-      if ((await costOf({}, model, config)) !== null)
-        return [ok(model, 'the key is accepted, and the model can do the job')];
+      if (await hasPrice(model, config)) return [ok(model, 'the key is accepted, and the model can do the job')];
       return [
         {
           name: model,

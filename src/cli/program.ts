@@ -76,10 +76,16 @@ scheduling('backfill <job>', 'start the firings that a period lacks', () => impo
   .requiredOption('--to <date>', 'its last day or time')
   .option('--detach', 'start them and return');
 
-command('worker', 'run a worker until it is told to stop', () => import('./commands/worker.js')).option(
-  '--task-queue <names...>',
-  "poll only these (default: the config's queue and those of its tools)",
-);
+command('worker', 'run a worker until it is told to stop', () => import('./commands/worker.js'))
+  .option('--task-queue <names...>', "poll only these (default: the config's queue and those of its tools)")
+  .option('--metrics <address>', 'serve Prometheus metrics at this port of loopback, or at IP:port')
+  .option('--health <address>', 'serve /livez and /readyz at this port of loopback, or at IP:port')
+  .addOption(
+    new Option('--log-level <level>', 'what to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
+  )
+  .addOption(
+    new Option('--log-format <format>', 'default: text on a terminal, or else json').choices(['json', 'text']),
+  );
 
 command('status [id]', 'show a run or a batch, or list the latest', () => import('./commands/status.js')).option(
   ...OUT,

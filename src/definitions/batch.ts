@@ -103,7 +103,7 @@ export async function batchOrderFor(
 
 export async function checkLimits(config: Config, job: string, limits: BatchLimits): Promise<void> {
   checkFields('The batch', z.object(limitFields), limits);
-  if (limits.maxCostUsd !== undefined) await requirePrice(findJob(config, job).model, config);
+  if (limits.maxCostUsd !== undefined) await requirePrice(findJob(config, job), config);
 }
 
 function naming<Result>(what: string, check: () => Result): Result {

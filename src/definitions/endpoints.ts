@@ -64,6 +64,8 @@ function tlsFrom(env: Environment): Endpoints['temporal']['tls'] {
 }
 
 export function temporalUnreachable({ temporal }: Endpoints, cause: unknown): ServiceError {
-  const message = `Cannot use Temporal at ${temporal.address} (${messageOf(cause)}). Start it, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.`;
-  return new ServiceError(message, { cause });
+  const fix = temporal.tls
+    ? 'Check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, and TEMPORAL_API_KEY or the TEMPORAL_TLS variables'
+    : 'Start it, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE';
+  return new ServiceError(`Cannot use Temporal at ${temporal.address} (${messageOf(cause)}). ${fix}.`, { cause });
 }

@@ -59,7 +59,7 @@ export async function orderForm(
   if (after !== null && path)
     throw new UsageError('A pinned script has no conversation, so it cannot continue another run.');
   if (options.direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
-  if (job.limits?.costUsd !== undefined) await requirePrice(job.model, config);
+  if (job.limits?.costUsd !== undefined) await requirePrice(job, config);
   const pinned = path ? await readPinned(path) : null;
   const guard = pinned === null ? undefined : await guardOf(pinned, job, asOf);
   const direct = options.direct ?? false;

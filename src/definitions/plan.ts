@@ -22,7 +22,7 @@ export interface Plan {
 /** What a run takes afresh from the config when it is retried. */
 export interface Settings {
   params: Omit<Params, 'tools'> & { max_tokens: number };
-  limits: Record<keyof Limits, number>;
+  limits: Record<Exclude<keyof Limits, 'costUsd'>, number> & Pick<Limits, 'costUsd'>;
 }
 
 const CALLER = 'code_execution_20260120';
@@ -96,7 +96,7 @@ export function settingsOf({ params: { tools: _, ...params } = {}, limits = {} }
   return {
     params: { cache_control: { type: 'ephemeral' }, ...params, max_tokens: params.max_tokens ?? 32_000 },
     limits: {
-      costUsd: limits.costUsd ?? 50,
+      costUsd: limits.costUsd,
       calls: limits.calls ?? 100_000,
       turns: limits.turns ?? 100,
       duration: milliseconds(limits.duration ?? '24h'),

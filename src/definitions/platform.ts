@@ -2,9 +2,11 @@ import type { AnthropicClient } from './config.js';
 import { UsageError } from './errors.js';
 import type { Job } from './job.js';
 
-/** Bedrock and Vertex have no code execution. Their clients are told by name, since we do not depend on them. */
+/** By the provider name that each of the SDK's clients has. Unlike a class's name, it survives subclasses and minifiers. */
+const WITHOUT_CODE_EXECUTION: Record<string, string> = { 'aws.bedrock': 'Bedrock', 'gcp.vertex_ai': 'Vertex' };
+
 export function checkPlatform(job: Job, client: AnthropicClient | undefined): void {
-  const platform = /Bedrock|Vertex/.exec(client?.constructor.name ?? '')?.[0];
+  const platform = WITHOUT_CODE_EXECUTION[Object(client)._genAIProviderName];
   if (platform && job.execution !== 'local') {
     throw new UsageError(`Job "${job.name}" needs hosted execution, which ${platform} lacks. Set execution: 'local'.`);
   }

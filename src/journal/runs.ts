@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Order } from '../definitions/order.js';
 import type { Plan, Settings } from '../definitions/plan.js';
 import type { Ending, Usage } from '../definitions/run.js';
@@ -105,14 +106,15 @@ export async function setNotice(sql: Sql, id: string, notice: string | null): Pr
 
 /** Adds to the run's usage and its batch's. One unknown cost makes the run's unknown. */
 export async function charge(sql: Sql, id: string, usage: Usage): Promise<void> {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd } = usage;
   await sql.query(
     `with run as (
        update durable_ptc._runs
        set input_tokens = input_tokens + $2, output_tokens = output_tokens + $3, cost_usd = cost_usd + $6,
-         cache_read_tokens = cache_read_tokens + $4, cache_write_tokens = cache_write_tokens + $5
-       where id = $1 returning batch_id)
+         cache_read_tokens = cache_read_tokens + $4, cache_write_tokens = cache_write_tokens + $5, last_charge = $7
+       where id = $1 and last_charge is distinct from $7 returning batch_id)
      update durable_ptc._batches set cost_usd = cost_usd + coalesce($6, 0) where id = (select batch_id from run)`,
-    [id, usage.inputTokens, usage.outputTokens, usage.cacheReadTokens, usage.cacheWriteTokens, usage.costUsd],
+    [id, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd, randomUUID()],
   );
 }
 

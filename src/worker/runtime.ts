@@ -1,21 +1,24 @@
-import {
-  DefaultLogger,
-  IllegalStateError,
-  type LogLevel,
-  makeTelemetryFilterString,
-  Runtime,
-} from '@temporalio/worker';
+import { IllegalStateError, type Logger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
+import { BUCKETS } from '../activities/telemetry/metrics.js';
+import { UsageError } from '../definitions/errors.js';
+import { type Address, cannotListen, formatAddress } from './address.js';
 
 /** Sets up Temporal's runtime for this process, unless the program has its own. */
-export function installRuntime(level: LogLevel): void {
+export function installRuntime(logger: Logger, metrics?: Address): void {
+  const prometheus = metrics && { bindAddress: formatAddress(metrics), histogramBucketOverrides: BUCKETS };
   try {
     Runtime.install({
-      logger: new DefaultLogger(level),
+      logger,
       telemetryOptions: {
         logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+        metrics: prometheus && { prometheus },
       },
     });
   } catch (error) {
-    if (!(error instanceof IllegalStateError)) throw error;
+    if (!(error instanceof IllegalStateError)) throw metrics ? cannotListen('metrics', metrics, error) : error;
+    if (!metrics) return;
+    throw new UsageError(
+      "Temporal's runtime is running already, so `metrics` cannot be set. Set it on this process's first worker, or give your own runtime an exporter.",
+    );
   }
 }

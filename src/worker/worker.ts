@@ -1,17 +1,24 @@
-import { type LogLevel, NativeConnection, Worker as TemporalWorker } from '@temporalio/worker';
+import { NativeConnection, Worker as TemporalWorker } from '@temporalio/worker';
 import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
 import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js';
 import { UsageError } from '../definitions/errors.js';
+import { Journal } from '../journal/journal.js';
+import { addressOf, type Listen } from './address.js';
 import { workflowCode } from './bundle.js';
 import { equip } from './equipment.js';
+import { watchFleet } from './gauges.js';
+import { serveHealth } from './health.js';
+import { createLogger, type LogOptions } from './logs.js';
 import { installRuntime } from './runtime.js';
 import { TUNING } from './tuning.js';
 
-export interface WorkerOptions {
+export interface WorkerOptions extends LogOptions {
   /** The default is the config's queue and those of its tools. */
   taskQueues?: string[];
-  /** The default is `WARN`. */
-  logLevel?: LogLevel;
+  /** Where to serve Prometheus metrics. They are the process's, so only its first worker can set this. */
+  metrics?: Listen;
+  /** Where to serve `/livez` and `/readyz`. */
+  health?: Listen;
 }
 
 export interface Worker {
@@ -23,37 +30,19 @@ export interface Worker {
 export async function openWorker(
   config: Config,
   endpoints: Endpoints,
-  { taskQueues = taskQueuesOf(config), logLevel = 'WARN' }: WorkerOptions = {},
+  options: WorkerOptions = {},
   onClosed?: () => Promise<void>,
 ): Promise<Worker> {
-  const unknown = taskQueues.find((queue) => !taskQueuesOf(config).includes(queue));
-  if (unknown)
-    throw new UsageError(
-      `The config has no task queue "${unknown}". Its queues are: ${taskQueuesOf(config).join(', ')}.`,
-    );
-  installRuntime(logLevel);
-  const code = await workflowCode(config.workflowsPath);
-  const { namespace, ...target } = endpoints.temporal;
-  const unreachable = (error: unknown) => Promise.reject(temporalUnreachable(endpoints, error));
-
-  const equipment = await equip(config, endpoints.databaseUrl);
-  let connection: NativeConnection | undefined;
+  const closers: (() => unknown)[] = [];
   const close = async () => {
-    await Promise.all([connection?.close(), equipment.close()]);
+    // Temporal will not close a connection that a worker still holds. The rest must go all the same.
+    await Promise.allSettled(closers.map(async (closer) => closer()));
     await onClosed?.();
   };
-  const workers: TemporalWorker[] = [];
-  try {
-    connection = await NativeConnection.connect(target).catch(unreachable);
-    for (const taskQueue of taskQueues) {
-      const workflowBundle = taskQueue === taskQueueOf(config) ? { code } : undefined;
-      const options = { ...TUNING, connection, namespace, taskQueue, workflowBundle, activities: equipment.activities };
-      workers.push(await TemporalWorker.create(options).catch(unreachable));
-    }
-  } catch (error) {
+  const workers = await createWorkers(config, endpoints, options, closers).catch(async (error) => {
     await close().catch(() => {});
     throw error;
-  }
+  });
 
   const shutDown = () => {
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
@@ -76,4 +65,50 @@ export async function openWorker(
       return ended;
     },
   };
+}
+
+/** One of Temporal's workers for each queue. Whatever is opened on the way is added to `closers`. */
+async function createWorkers(
+  config: Config,
+  endpoints: Endpoints,
+  options: WorkerOptions,
+  closers: (() => unknown)[],
+): Promise<TemporalWorker[]> {
+  const taskQueues = queuesToPoll(config, options);
+  const health = options.health === undefined ? undefined : addressOf(options.health, 'health');
+  const metrics = options.metrics === undefined ? undefined : addressOf(options.metrics, 'metrics');
+  installRuntime(createLogger(options), metrics);
+  const code = await workflowCode(config.workflowsPath);
+  const { namespace, ...target } = endpoints.temporal;
+  const unreachable = (error: unknown) => Promise.reject(temporalUnreachable(endpoints, error));
+
+  const { activities, close } = await equip(config, endpoints.databaseUrl);
+  closers.push(close);
+  const connection = await NativeConnection.connect(target).catch(unreachable);
+  closers.push(() => connection.close());
+  const workers: TemporalWorker[] = [];
+
+  // The activities' journal waits an outage out. This one reports it, and connects only if it is used.
+  const journal = new Journal(endpoints.databaseUrl);
+  closers.push(watchFleet(journal), () => journal.close());
+  const checks = {
+    polling: () => workers.length > 0 && workers.every((worker) => worker.getState() === 'RUNNING'),
+    journal: () => journal.query('select'),
+    temporal: () => connection.withDeadline(Date.now() + 2000, () => connection.workflowService.getSystemInfo({})),
+  };
+  if (health) closers.push(await serveHealth(health, checks));
+
+  for (const taskQueue of taskQueues) {
+    const workflowBundle = taskQueue === taskQueueOf(config) ? { code } : undefined;
+    const settings = { ...TUNING, connection, namespace, taskQueue, workflowBundle, activities };
+    workers.push(await TemporalWorker.create(settings).catch(unreachable));
+  }
+  return workers;
+}
+
+function queuesToPoll(config: Config, { taskQueues }: WorkerOptions): string[] {
+  const known = taskQueuesOf(config);
+  const unknown = taskQueues?.find((queue) => !known.includes(queue));
+  if (unknown) throw new UsageError(`The config has no task queue "${unknown}". Its queues are: ${known.join(', ')}.`);
+  return taskQueues ?? known;
 }

@@ -34,6 +34,7 @@ export const { ptcRound } = proxyActivities<RunActivities>({
 export const { ptcRound: ptcReply } = proxyLocalActivities<RunActivities>({
   startToCloseTimeout: '2h',
   retry: { maximumAttempts: 1 },
+  summary: 'Messages API',
 });
 
 export const { ptcAnnounce } = proxyActivities<RunActivities>({
@@ -43,9 +44,9 @@ export const { ptcAnnounce } = proxyActivities<RunActivities>({
 
 export function callActivity({ tool, local, timeoutMs, taskQueue }: Lane): RunActivities['ptcCall'] {
   // The activity keeps the tool's own timeout. This one also covers a wait for the journal.
-  const options = { startToCloseTimeout: 2 * timeoutMs + 600_000, retry };
+  const options = { startToCloseTimeout: 2 * timeoutMs + 600_000, retry, summary: tool };
   if (local) return proxyLocalActivities<RunActivities>(options).ptcCall;
   // A queue that nobody polls hands the call back, so that the run still notices a cancellation or a limit.
   const queue = taskQueue === undefined ? {} : { taskQueue, scheduleToStartTimeout: '20s' as const };
-  return proxyActivities<RunActivities>({ ...options, ...queue, heartbeatTimeout, summary: tool }).ptcCall;
+  return proxyActivities<RunActivities>({ ...options, ...queue, heartbeatTimeout }).ptcCall;
 }

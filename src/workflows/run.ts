@@ -5,9 +5,11 @@ import {
   condition,
   continueAsNew,
   defineSignal,
+  setCurrentDetails,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import { detailsOf } from './details.js';
 import { announce, answerPause } from './pause.js';
 import { type Step, WAKE_SIGNAL } from './protocol.js';
 import { ptcCancel, ptcCell, ptcReply, ptcReview, ptcRound } from './proxies.js';
@@ -64,8 +66,10 @@ export async function durablePtcRun(): Promise<string> {
     let step: Step = { kind: 'review' };
     while (step.kind !== 'ended') {
       if (workflowInfo().continueAsNewSuggested && !cancelling) await continueAsNew<typeof durablePtcRun>();
+      setCurrentDetails(detailsOf(step));
       step = await take(step);
     }
+    setCurrentDetails(detailsOf(step));
     return step;
   });
 

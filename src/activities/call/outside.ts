@@ -18,7 +18,7 @@ import { backoffMs } from '../backoff.js';
 import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import type { Admitted } from './admission.js';
-import { attempt } from './attempt.js';
+import { attemptTool } from './attempt-tool.js';
 import { attemptsOf, broken } from './faults.js';
 import { Hold } from './hold.js';
 import type { Ticket } from './throttle.js';
@@ -60,14 +60,14 @@ export async function attemptOutside(
   };
 
   try {
-    await ticket.start();
     if (performance.now() - claimedAt > FRESH_MS && (await claimEffect(journal, call, claim)) === undefined) {
       if (number === 1) await freeEffect(journal, claim).then(wakeDoubters);
       return false;
     }
     const timeoutMs = timeoutOf(tool, config);
     const context = { runId: call.runId, asOf: call.asOf, attempt: number, idempotencyKey: claim.id };
-    const tried = await attempt(timeoutMs, (signal) => tool.run(input, { ...context, signal }));
+    const run = (signal: AbortSignal) => tool.run(input, { ...context, signal });
+    const tried = await attemptTool({ tool, call, ticket, timeoutMs }, run);
 
     if (tried.kind === 'returned') {
       const outcome = await complete(tried.value);
@@ -79,7 +79,6 @@ export async function attemptOutside(
       // The tool may still be at work. It keeps the key from other attempts, and its success still counts.
       const recorded = tried.late.then((late) => (late.kind === 'returned' ? complete(late.value) : undefined));
       hold.outlast(recorded, timeoutMs);
-      ticket.outlast(tried.late, timeoutMs);
     }
 
     const outcome = broken(call, tried);

@@ -11,7 +11,8 @@ import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import type { Admitted } from './admission.js';
 import { rejection } from './approval.js';
-import { type Attempted, attempt, type Settled, settle } from './attempt.js';
+import { type Attempted, type Settled, settle } from './attempt.js';
+import { attemptTool } from './attempt-tool.js';
 import { attemptOf, attemptsOf, broken } from './faults.js';
 
 /** Makes one attempt at some reads, and asks Temporal for another if any of them has attempts left. */
@@ -34,7 +35,6 @@ export async function performReads(
   const timeoutMs = timeoutOf(tool, shop.config);
   let tried: Attempted<Settled[]>;
   try {
-    await ticket.start();
     const context = {
       runId: call.runId,
       asOf: call.asOf,
@@ -47,8 +47,8 @@ export async function performReads(
         cleared.map(({ input }) => input),
         { ...context, signal: own },
       );
-    tried = await attempt(timeoutMs, run, watch ? AbortSignal.any([signal, watch.signal]) : signal);
-    if (tried.kind === 'timed out') ticket.outlast(tried.late, timeoutMs);
+    const interrupt = watch ? AbortSignal.any([signal, watch.signal]) : signal;
+    tried = await attemptTool({ tool, call, ticket, timeoutMs, interrupt }, run);
   } catch (error) {
     if (!watch?.signal.aborted) throw error;
     return report;

@@ -1,85 +1,76 @@
-import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Tool } from '../../definitions/tool.js';
 import type { Journal } from '../../journal/journal.js';
-import { bookStart, freeSlot, renewSlot, takeSlot } from '../../journal/throttles.js';
-import { Hold } from './hold.js';
+import { count } from '../telemetry/metrics.js';
+import type { Hold } from './hold.js';
+import { Slots } from './slots.js';
 
 /** The longest that a call waits inside its activity. A longer wait is the workflow's. */
 const PATIENCE_MS = 1200;
-const POLL_MS = 15;
-/** Starts are spaced a tenth wider than the rate, so that one may be this late and no second holds too many. */
-const SLACK_MS = 100;
-const MOST_REBOOKINGS = 5;
 
 /** Leave to run a tool once. */
-export interface Ticket {
-  /** Resolves at the moment when the tool may start. */
-  start(): Promise<void>;
-  outlast(running: Promise<unknown>, timeoutMs: number): void;
-  release(): Promise<void>;
+export class Ticket {
+  /** Under `concurrency`. */
+  place?: Hold;
+  /** Under `ratePerSecond`. */
+  turn?: Hold;
+  #inFlight?: { running: Promise<unknown>; timeoutMs: number };
+
+  /** Starts the tool. It counts as in flight until it ends, even if its attempt is given up before. */
+  use<Value>(run: () => Promise<Value>, timeoutMs: number): Promise<Value> {
+    const running = run().finally(() => {
+      this.#inFlight = undefined;
+    });
+    this.#inFlight = { running, timeoutMs };
+    // If this fails, the slot lapses.
+    this.turn?.release().catch(() => {});
+    return running;
+  }
+
+  async release(): Promise<void> {
+    if (this.#inFlight) this.place?.outlast(this.#inFlight.running, this.#inFlight.timeoutMs);
+    await Promise.all([this.place?.release(), this.turn?.release()]);
+  }
 }
 
-/** Keeps each tool's `concurrency` and `ratePerSecond` over all workers, through the journal. */
+/**
+ * Keeps each tool's limits over all workers. Both are slots in the journal: a call keeps a `concurrency` slot while
+ * it runs, and a `ratePerSecond` slot until a second after it has started. That second is counted from the real
+ * start, so a worker that stalls cannot bunch its calls up.
+ */
 export class Throttle {
-  readonly #journal: Journal;
-  /** By tool, the end of this worker's line for a slot. Only its head asks the journal. */
-  readonly #lines = new Map<string, Promise<unknown>>();
+  readonly #slots: Slots;
 
   constructor(journal: Journal) {
-    this.#journal = journal;
+    this.#slots = new Slots(journal);
   }
 
   /** Undefined if the call must come back later. */
-  async admit({ name, concurrency, ratePerSecond }: Tool): Promise<Ticket | undefined> {
-    const slot = concurrency === undefined ? undefined : await this.#slot(name, concurrency);
-    if (concurrency !== undefined && !slot) return undefined;
-    const release = async () => slot?.release();
-    const start = await this.#pace(name, ratePerSecond).catch(async (error) => {
-      await release();
-      throw error;
-    });
-    if (start) return { start, release, outlast: (running, timeoutMs) => slot?.outlast(running, timeoutMs) };
-    await release();
+  async admit(tool: Tool): Promise<Ticket | undefined> {
+    const ticket = new Ticket();
+    let filled = false;
+    try {
+      filled = await this.#fill(ticket, tool);
+    } finally {
+      if (!filled) await ticket.release();
+    }
+    if (filled) return ticket;
+    count('calls_throttled_total', { tool: tool.name });
     return undefined;
   }
 
-  #slot(tool: string, concurrency: number): Promise<Hold | undefined> {
+  async #fill(ticket: Ticket, { name, concurrency, ratePerSecond }: Tool): Promise<boolean> {
     const giveUpAt = performance.now() + PATIENCE_MS;
-    const holder = randomUUID();
-    const turn = (this.#lines.get(tool) ?? Promise.resolve()).then(async () => {
-      while (!(await takeSlot(this.#journal, tool, concurrency, holder))) {
-        if (performance.now() >= giveUpAt) return undefined;
-        await sleep(POLL_MS);
-      }
-      return new Hold(
-        () => renewSlot(this.#journal, tool, holder),
-        () => freeSlot(this.#journal, tool, holder),
-      );
-    });
-    this.#lines.set(
-      tool,
-      turn.catch(() => {}),
-    );
-    return turn;
-  }
-
-  async #pace(tool: string, ratePerSecond: number | undefined): Promise<Ticket['start'] | undefined> {
-    if (ratePerSecond === undefined) return async () => {};
-    const book = async (horizonMs: number) => {
-      const askedAt = performance.now();
-      const ms = await bookStart(this.#journal, tool, (1000 + SLACK_MS) / ratePerSecond, horizonMs);
-      return ms === undefined ? undefined : { from: performance.now() + ms, until: askedAt + ms + SLACK_MS };
-    };
-    let booking = await book(PATIENCE_MS);
-    if (!booking) return undefined;
-    return async () => {
-      for (let rebookings = 0; booking; rebookings++) {
-        await sleep(Math.max(0, booking.from - performance.now()));
-        // A stalled worker would start all its overdue calls in one burst.
-        if (performance.now() <= booking.until || rebookings === MOST_REBOOKINGS) return;
-        booking = await book(24 * 3_600_000);
-      }
-    };
+    if (concurrency !== undefined) {
+      ticket.place = await this.#slots.take({ name: `${name} calls`, size: concurrency, restMs: 0 }, giveUpAt);
+      if (!ticket.place) return false;
+    }
+    if (ratePerSecond !== undefined) {
+      const size = Math.max(1, Math.floor(ratePerSecond));
+      // 2.5 a second is kept as 2, since no second may hold 3. Below 1, one slot rests for longer.
+      const restMs = 1000 / Math.min(1, ratePerSecond);
+      ticket.turn = await this.#slots.take({ name: `${name} starts`, size, restMs }, giveUpAt);
+      if (!ticket.turn) return false;
+    }
+    return true;
   }
 }

@@ -9,7 +9,7 @@ import { backoffMs } from '../backoff.js';
 import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import type { Admitted } from './admission.js';
-import { attempt } from './attempt.js';
+import { attemptTool } from './attempt-tool.js';
 import { attemptOf, attemptsOf, broken, type Fault } from './faults.js';
 import type { Ticket } from './throttle.js';
 
@@ -33,12 +33,11 @@ export async function attemptInTransaction(
     return await journal.transaction(async (sql) => {
       await limitTransaction(sql, timeoutMs + 5000);
       if ((await claimEffect(sql, call, claim)) === undefined) return false;
-      await ticket.start();
 
       const { db, revoke } = lend(sql);
       const context = { runId: call.runId, asOf: call.asOf, attempt: attemptOf(call), idempotencyKey: claim.id, db };
-      const tried = await attempt(timeoutMs, (signal) => tool.run(input, { ...context, signal })).finally(revoke);
-      if (tried.kind === 'timed out') ticket.outlast(tried.late, timeoutMs);
+      const run = (signal: AbortSignal) => tool.run(input, { ...context, signal });
+      const tried = await attemptTool({ tool, call, ticket, timeoutMs }, run).finally(revoke);
       if (tried.kind !== 'returned') {
         fault = tried;
         throw new Error('The transaction is rolled back.');

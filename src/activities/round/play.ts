@@ -1,5 +1,5 @@
 import type { BetaMessage } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { activityInfo, log } from '@temporalio/activity';
+import { activityInfo } from '@temporalio/activity';
 import { supportsThreads } from '../../definitions/platform.js';
 import { markSent, setNotice, stopRun, unmarkSent } from '../../journal/runs.js';
 import { backOff } from '../../journal/throttles.js';
@@ -8,6 +8,7 @@ import type { Underway } from '../run/next-move.js';
 import { appendWithCalls } from '../run/record.js';
 import { recover } from '../run/recover.js';
 import { tryAgain } from '../supervised.js';
+import { observeRound } from '../telemetry/rounds.js';
 import type { Workshop } from '../workshop.js';
 import { ask } from './ask.js';
 import { type Meaning, meaningOf, type Threading } from './failure.js';
@@ -25,7 +26,7 @@ export async function playRound(shop: Workshop, run: Underway, signal: AbortSign
   const resent = sentBefore && position.cells.length > 0;
 
   for (;;) {
-    const exchange = await ask(shop, run, request, signal);
+    const exchange = await observeRound(run, () => ask(shop, run, request, signal));
     if ('message' in exchange) return record(shop, run, { ...exchange, threading, resent });
     signal.throwIfAborted();
 
@@ -90,10 +91,9 @@ async function retry(
   run: Underway,
   { reason, afterMs }: Extract<Meaning, { kind: 'retry' }>,
 ): Promise<void> {
-  log.warn('The API request will be tried again', { run: run.id, round: run.position.rounds + 1, afterMs });
   await setNotice(journal, run.id, reason);
   if (afterMs === undefined) throw tryAgain('The API request failed.', backoffMs(config, activityInfo().attempt));
   // While a paused container is being turned away, nothing that could wait competes with it.
-  const othersMs = run.position.cells.length > 0 ? 2 * afterMs + 1000 : afterMs + 250;
+  const othersMs = run.position.cells.length > 0 ? afterMs + Math.min(afterMs + 1000, 10_000) : afterMs + 250;
   await backOff(journal, run.plan.model, afterMs, othersMs);
 }

@@ -20,7 +20,7 @@ import { append } from './record.js';
 export async function begin(shop: Workshop, { id, plan, ...standing }: Standing): Promise<void> {
   const job = findJob(shop.config, standing.job);
   if (!plan) await supplyInput(shop, id, job.name);
-  if (job.limits?.costUsd !== undefined) await requirePrice(plan?.model ?? job.model, shop.config);
+  if (job.limits?.costUsd !== undefined) await requirePrice({ ...job, model: plan?.model ?? job.model }, shop.config);
   const { pinned, direct } = await orderOf(shop, id);
   const kept =
     plan ?? (await (direct ? directPlanOf(job) : planOf(pinned === null ? job : { ...job, execution: 'local' })));

@@ -5,6 +5,7 @@ import { doubtOpenEffects } from '../../journal/effects.js';
 import { readFailures } from '../../journal/failures.js';
 import { endRun, readSubmission, type Verdict } from '../../journal/runs.js';
 import type { Standing, Stop } from '../../journal/standing.js';
+import { count } from '../telemetry/metrics.js';
 import type { Workshop } from '../workshop.js';
 import { announce } from './announce.js';
 
@@ -16,6 +17,7 @@ export async function end(shop: Workshop, run: Standing, stop: Stop | null): Pro
   }
   const verdict = stop ?? (await judge(shop, run));
   await endRun(shop.journal, run.id, run.retries, { ...verdict, text: run.position.text });
+  count('runs_ended_total', { job: run.job, status: verdict.status });
   log.info('Run ended', { run: run.id, job: run.job, status: verdict.status });
 }
 
@@ -25,8 +27,8 @@ async function judge(shop: Workshop, run: Standing): Promise<Omit<Verdict, 'text
     run.submitted ? outputOf(shop, run) : undefined,
   ]);
   if (!failure) return { status: 'completed', error: null, outputJson };
-  const count = failure.total === 1 ? '1 call' : `${failure.total} calls`;
-  const error = `${count} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`;
+  const calls = failure.total === 1 ? '1 call' : `${failure.total} calls`;
+  const error = `${calls} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`;
   return { status: 'incomplete', error, outputJson };
 }
 

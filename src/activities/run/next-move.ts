@@ -4,6 +4,9 @@ import type { Plan, Settings } from '../../definitions/plan.js';
 import type { Ending } from '../../definitions/run.js';
 import type { Standing, Stop } from '../../journal/standing.js';
 
+/** Unlike a limit that the job sets, this one gives way where the price is unknown. */
+const DEFAULT_COST_USD = 50;
+
 /** A run that a worker has begun. */
 export type Underway = Standing & { plan: Plan; settings: Settings };
 
@@ -65,9 +68,11 @@ function limitReached({ settings: { limits }, position, overtime }: Underway): s
 }
 
 function budgetReached({ settings: { limits }, costUsd, batchLimitReached }: Underway): string | undefined {
-  if (costUsd !== null && costUsd >= limits.costUsd) {
-    return raise(`The run reached its cost limit of $${limits.costUsd}`, 'limits.costUsd');
+  if (costUsd === null && limits.costUsd !== undefined) {
+    return 'The run has used a model whose price was unknown, so limits.costUsd cannot be kept. Remove it and retry, or start a new run.';
   }
+  const most = limits.costUsd ?? DEFAULT_COST_USD;
+  if (costUsd !== null && costUsd >= most) return raise(`The run reached its cost limit of $${most}`, 'limits.costUsd');
   return batchLimitReached === null
     ? undefined
     : raise(`The batch reached its cost limit of $${batchLimitReached}`, '--max-cost');

@@ -5,6 +5,7 @@ import type { EntryBody, Position } from '../../journal/entry.js';
 import { type Failure, readFailures } from '../../journal/failures.js';
 import { hasProgressSince, hasStoodStill, loseCalls } from '../../journal/lost-calls.js';
 import { stopRun } from '../../journal/runs.js';
+import { count } from '../telemetry/metrics.js';
 import { codeOf } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { orderOf, promptOf, script } from './begin.js';
@@ -24,6 +25,7 @@ export async function recover(shop: Workshop, run: Underway, cause: string): Pro
     const error = `${MOST_BARREN} recoveries in a row finished no new call. The last time, ${cause}.`;
     return stopRun(shop.journal, run.id, { status: 'failed', error });
   }
+  count('recoveries_total', { job: run.job });
   log.info('Recovering from a lost container', { run: run.id, container });
   await rewind(shop, run, { cause, barren, changes: { recoveries: recoveries + 1 } });
 }

@@ -56,6 +56,10 @@ create table durable_ptc._runs (
   notice json,
   -- Why the run must end early: { status, error }.
   stop json,
+  -- The ids of its root span, where workers trace.
+  trace json,
+  -- The latest charge, so that a statement which is sent twice counts once.
+  last_charge text,
 
   status text not null default 'running'
     check (status in ('running', 'completed', 'incomplete', 'failed', 'cancelled')),
@@ -72,6 +76,7 @@ create table durable_ptc._runs (
 );
 create index on durable_ptc._runs (created_at) where batch_id is null;
 create index on durable_ptc._runs (after_id) where after_id is not null;
+create index on durable_ptc._runs (id) where status = 'running' and model is not null;
 create unique index on durable_ptc._runs (batch_id, item) where batch_id is not null;
 create index on durable_ptc._runs (batch_id, queued, item) where batch_id is not null and status = 'running';
 
@@ -213,13 +218,12 @@ create unique index on durable_ptc._decisions (run_id, digest) where verdict in 
 
 -- Limits across the fleet. They describe the last few seconds, so they need not survive a crash.
 create unlogged table durable_ptc._slots (
-  tool text not null,
+  pool text not null,
   slot integer not null,
-  holder text not null,
+  holder text,
   held_until timestamptz not null,
-  primary key (tool, slot)
+  primary key (pool, slot)
 );
-create unlogged table durable_ptc._paces (tool text primary key, next_at timestamptz not null);
 create unlogged table durable_ptc._backoffs (
   model text primary key,
   replies_at timestamptz not null,

@@ -43,7 +43,7 @@ export async function checkApi(options: ApiCheckOptions = {}): Promise<ApiCheck>
   const { model = 'claude-sonnet-5-5', maxCostUsd = 0.25 } = options;
   if (!(maxCostUsd > 0 && Number.isFinite(maxCostUsd)))
     throw new UsageError('The cost limit must be a number of dollars above zero, such as 0.25.');
-  await requirePrice(model, options);
+  await requirePrice({ model }, options);
   const api = new Prober(options.anthropic ?? new Anthropic(), model, maxCostUsd, options);
   const defaults = parseSettings({ model: [] });
 
