@@ -38,13 +38,16 @@ export async function inJournal<Result>(
 
 /** With embedded services, a command that waits for work runs a worker meanwhile. */
 export async function withWorker<Result>(
-  { config, endpoints, embedded }: Workspace,
+  { config, client, endpoints, embedded }: Workspace,
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (!embedded) return work();
+  const keyless = !config.anthropic && !(await hasCredentials(config));
+  // It would only take rounds away from a worker that can play them.
+  if (keyless && (await client.hasWorker())) return work();
+  const own = keyless ? { ...config, anthropic: KEYLESS } : config;
   const { openWorker } = await import('../worker/worker.js');
-  const able = config.anthropic || (await hasCredentials(config)) ? config : { ...config, anthropic: KEYLESS };
-  const worker = await openWorker(able, endpoints, { logLevel: 'ERROR' });
+  const worker = await openWorker(own, endpoints, { logLevel: 'ERROR' });
   const failed = worker.run().then(() => new Promise<never>(() => {}));
   try {
     return await Promise.race([work(), failed]);

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 
-const saying = (prompt) => `export default defineConfig({ taskQueue, jobs: [jobWith({ prompt: '${prompt}' })] });`;
+// A short window shortens the waits between attempts.
+const saying = (prompt) =>
+  `export default defineConfig({ taskQueue, callWindow: '16s', jobs: [jobWith({ prompt: '${prompt}' })] });`;
 const model = [{ text: ({ prompt }) => prompt }];
 
 test('init scaffolds a project that loads, and keeps a config that is there', async () => {
@@ -35,13 +37,12 @@ test('with embedded services, a command runs its own worker, and one with no key
   const overloaded = app.api.inject({ status: 529, times: Infinity });
   const first = app.start(['run', 'job', '--id', 'hello']);
   await first.says(/Using the embedded PostgreSQL and Temporal.*The API answered 529/s);
-  const keyless = app.start(['wait', 'hello', '--json'], { env: { ANTHROPIC_API_KEY: undefined } });
-  await keyless.says('round 0');
   expect(await first.kill('SIGINT')).toMatchObject({ code: 130 });
-  await keyless.says('There is no API key');
-
   overloaded.remove();
 
+  const keyless = app.start(['wait', 'hello', '--json'], { env: { ANTHROPIC_API_KEY: undefined } });
+  await keyless.says('There is no API key');
+  expect(await keyless.kill('SIGINT')).toMatchObject({ code: 130, json: { status: 'running' } });
+
   expect(await app.run(['wait', 'hello'])).toMatchObject({ code: 0, stdout: expect.stringContaining('Hello.') });
-  expect(await keyless.ended).toMatchObject({ code: 0, json: { status: 'completed' } });
 });

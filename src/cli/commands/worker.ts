@@ -38,7 +38,9 @@ export default async function worker(options: Options): Promise<void> {
       notify('Letting in-flight work finish. A second signal stops it at once.'),
     );
     // Under `dev`, this says that it has gone.
-    process.once('disconnect', () => opened.stop().catch(() => {}));
+    const leave = () => opened.stop().catch(() => {});
+    if (process.connected === false) leave();
+    else process.once('disconnect', leave);
     const running = opened.run();
     notify(`Worker ready, polling ${taskQueues.join(', ')}`);
     await running;
