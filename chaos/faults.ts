@@ -35,7 +35,26 @@ export const AT_BOUNDARY: Kind = {
   inject: ({ sniper }) => sniper.shoot(),
 };
 
+/** The quick ones come first, since a deck too small for one of each is taken from the top. */
 export const KINDS: Kind[] = [
+  { name: 'lost response to a payment', share: 10, lane: 'requests', inject: ({ bank }) => bank.next('pay', 'drop') },
+  {
+    name: 'lost response to another tool',
+    share: 10,
+    lane: 'requests',
+    inject: ({ bank, dice }) => bank.next(dice.pick(['look', 'reserve', 'book']), 'drop'),
+  },
+  { name: '429', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 429, retryAfter: 0.3 }) },
+  { name: '529', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
+  {
+    name: 'cut stream',
+    share: 20,
+    lane: 'requests',
+    inject: (scene) =>
+      strike(scene, scene.dice.pick([{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }])),
+  },
+  { name: 'lost API response', share: 20, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
+  { name: 'dead container', share: 16, lane: 'requests', inject: killContainer },
   AT_BOUNDARY,
   { name: 'kill -9 at a random moment', share: 12, lane: 'workers', inject: killAtRandom },
   { name: 'worker frozen and thawed', share: 4, lane: 'workers', inject: freeze },
@@ -56,24 +75,6 @@ export const KINDS: Kind[] = [
       await bank.next(dice.pick(OPERATIONS));
       await services.restartTemporal(dice.upTo(2000));
     },
-  },
-  { name: '429', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 429, retryAfter: 0.3 }) },
-  { name: '529', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
-  {
-    name: 'cut stream',
-    share: 20,
-    lane: 'requests',
-    inject: (scene) =>
-      strike(scene, scene.dice.pick([{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }])),
-  },
-  { name: 'lost API response', share: 20, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
-  { name: 'dead container', share: 16, lane: 'requests', inject: killContainer },
-  { name: 'lost response to a payment', share: 10, lane: 'requests', inject: ({ bank }) => bank.next('pay', 'drop') },
-  {
-    name: 'lost response to another tool',
-    share: 10,
-    lane: 'requests',
-    inject: ({ bank, dice }) => bank.next(dice.pick(['look', 'reserve', 'book']), 'drop'),
   },
 ];
 

@@ -1,5 +1,22 @@
-// Lets `npm start` and `npm test` work alone on a fresh clone. Installing builds too, through `prepare`.
+// Lets `npm start` and `npm test` work alone on a fresh clone: installs and builds, if that has not been done.
 import { execSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 
-execSync(existsSync('node_modules/.package-lock.json') ? 'npm run --silent build' : 'npm ci', { stdio: 'inherit' });
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const inside = (folder) =>
+  (changedAt(folder) ? readdirSync(folder, { recursive: true }) : []).map((name) => join(folder, name));
+// Their output goes to stderr, since stdout may be a command's JSON.
+const run = (command) => execSync(command, { stdio: ['inherit', 2, 2] });
+
+const INSTALLED = 'node_modules/.package-lock.json';
+if (!changedAt(INSTALLED)) run('npm ci --include=dev');
+
+// The bundle is the last thing that a build writes.
+const builtAt = Math.max(
+  ...inside('dist')
+    .filter((path) => path.includes('workflow-bundle'))
+    .map(changedAt),
+);
+const sources = ['src', ...inside('src'), 'tsconfig.json', 'scripts/build.js', INSTALLED];
+if (sources.some((path) => changedAt(path) > builtAt)) run('npm run --silent build');
