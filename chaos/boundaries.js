@@ -14,8 +14,6 @@ let spared;
 process.on('message', (message) => {
   spared = message.spared && new Set(message.spared);
 });
-// A worker that has stopped its work must not wait for the harness.
-process.on('disconnect', () => process.exit(1));
 
 function pass(boundary) {
   if (!seen.has(boundary)) writeSync(1, `passed ${boundary}\n`);

@@ -24,13 +24,13 @@ export interface Kind {
 }
 
 const OPERATIONS = ['look', 'reserve', 'pay', 'book'] as const;
-/** Past the tool's timeout (5 s), the heartbeat's (6 s), the hold on a key (7 s) and the workflow task's (10 s). */
+/** Past the heartbeat's timeout (6 s), the hold on a key (7 s), the tool's timeout (7.5 s) and the workflow task's (10 s). */
 const FREEZE_MS = 12_000;
 
 /** Unlike the others, it may strike long after it is dealt. */
 export const AT_BOUNDARY: Kind = {
   name: 'kill -9 at a commit boundary',
-  share: 70,
+  share: 64,
   lane: 'workers',
   inject: ({ sniper }) => sniper.shoot(),
 };
@@ -48,13 +48,13 @@ export const KINDS: Kind[] = [
   { name: '529', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
   {
     name: 'cut stream',
-    share: 20,
+    share: 22,
     lane: 'requests',
     inject: (scene) =>
       strike(scene, scene.dice.pick([{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }])),
   },
-  { name: 'lost API response', share: 20, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
-  { name: 'dead container', share: 16, lane: 'requests', inject: killContainer },
+  { name: 'lost API response', share: 22, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
+  { name: 'dead container', share: 18, lane: 'requests', inject: killContainer },
   AT_BOUNDARY,
   { name: 'kill -9 at a random moment', share: 12, lane: 'workers', inject: killAtRandom },
   { name: 'worker frozen and thawed', share: 4, lane: 'workers', inject: freeze },
@@ -93,7 +93,8 @@ async function killContainer(scene: Scene): Promise<void> {
   if (scene.variant.execution === 'hosted') return strike(scene, { type: 'dead_container' });
   for (let killed = false; !killed; ) {
     await scene.bank.next(scene.dice.pick(OPERATIONS), 'answer', ({ worker }) => {
-      const { stdout } = spawnSync('pgrep', ['-n', '-P', String(worker)], { encoding: 'utf8' });
+      const { stdout, error } = spawnSync('pgrep', ['-o', '-P', String(worker)], { encoding: 'utf8' });
+      if (error) throw error;
       killed = Number(stdout) > 0 && spawnSync('kill', ['-9', stdout.trim()]).status === 0;
     });
   }

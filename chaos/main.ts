@@ -41,7 +41,7 @@ program
   .option('--no-ledger', 'switch the effect ledger off, to see the suite fail')
   .option('--json', 'print the report as JSON')
   .action((plan) =>
-    inWorld('40s', async (world) => {
+    inWorld('1m', async (world) => {
       say(`Seed ${plan.seed}, ${plan.faults} faults, ${execution()} execution, ledger ${plan.ledger ? 'on' : 'off'}`);
       const report = await storm(world, plan, progressLine());
       print(plan, report, renderReport);

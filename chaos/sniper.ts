@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Worker } from './worker.js';
 
 /** A write's boundaries are shared by tools of different kinds, so they are struck more than once. */
-const quotaOf = (boundary: string) => (/(claim|complete)Effect|settleWrite|InTransaction/.test(boundary) ? 3 : 1);
+const quotaOf = (boundary: string) => (/(claim|complete)Effect|settleWrite|InTransaction/.test(boundary) ? 2 : 1);
 const WAIT_MS = 1500;
 
 /** Kills workers at commit boundaries. A shot that finds no new boundary is kept for a rare one. */

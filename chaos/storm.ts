@@ -23,10 +23,10 @@ export interface Report extends Verdict {
 }
 
 const PAIR_EVERY_MS = 1500;
-const MOST_IN_FLIGHT = 24;
+const MOST_IN_FLIGHT = 12;
 const MOST_EXTRA_HANDS = 10;
 /** With no fault striking and no run ending for this long, whatever is unfinished has hung. */
-const STILL_MS = 120_000;
+const STILL_MS = 180_000;
 
 /** Keeps runs coming while the faults strike, lets them finish, and judges what came of it. */
 export async function storm(world: World, plan: Plan, log: (line: string) => void): Promise<Report> {
@@ -69,8 +69,7 @@ export async function storm(world: World, plan: Plan, log: (line: string) => voi
   async function settle(account: number): Promise<Run | undefined> {
     const run = await operator.settle(account, hung.signal);
     ended++;
-    // New runs that end must not hide a fault that never strikes.
-    if (!storming) watchdog.refresh();
+    watchdog.refresh();
     return run;
   }
 

@@ -16,13 +16,15 @@ interface Events {
   struck: [boundary: string];
 }
 
-/** A `durable-ptc worker` process that is started again whenever it ends, as a process manager would do. */
+/** A `durable-ptc worker` process that is replaced whenever it ends, as a process manager would do. */
 export class Worker extends EventEmitter<Events> {
   #process: ChildProcess;
+  #standby: ChildProcess;
   #state: 'starting' | 'ready' | 'stopped' = 'starting';
 
   constructor(readonly options: { env: NodeJS.ProcessEnv; preloads: string[]; log: string }) {
     super();
+    this.#standby = this.#spawn();
     this.#process = this.#start();
   }
 
@@ -56,14 +58,21 @@ export class Worker extends EventEmitter<Events> {
   async stop(): Promise<void> {
     if (this.#state === 'stopped') return;
     this.#state = 'stopped';
+    this.#standby.kill('SIGKILL');
     await this.kill();
   }
 
-  #start(): ChildProcess {
-    const { env, preloads, log } = this.options;
+  #spawn(): ChildProcess {
+    const { env, preloads } = this.options;
+    const imports = [...preloads, 'standby.js'].flatMap((file) => ['--import', here(file)]);
     const command = [here('../dist/cli/main.js'), 'worker', '--config', here('worker.config.ts')];
-    const args = [...preloads.flatMap((file) => ['--import', here(file)]), ...command];
-    const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
+    return spawn(process.execPath, [...imports, ...command], { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
+  }
+
+  #start(): ChildProcess {
+    const child = this.#standby;
+    this.#standby = this.#spawn();
+    child.stdin?.end();
 
     createInterface(child.stdout as Readable).on('line', (line) => {
       const [, event, boundary = ''] = /^(passed|struck) (.*)/.exec(line) ?? [];
@@ -71,7 +80,7 @@ export class Worker extends EventEmitter<Events> {
       if (event === 'passed' || event === 'struck') this.emit(event, boundary);
     });
     createInterface(child.stderr as Readable).on('line', (line) => {
-      appendFileSync(log, `${child.pid} ${line}\n`);
+      appendFileSync(this.options.log, `${child.pid} ${line}\n`);
       if (!line.startsWith('Worker ready') || this.#state !== 'starting') return;
       this.#state = 'ready';
       this.emit('ready');

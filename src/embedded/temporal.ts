@@ -19,6 +19,8 @@ const DYNAMIC_CONFIG = {
   // By default no timer fires in under a second, be it a short sleep or the delay before a retry.
   'history.timerProcessorMaxTimeShift': '10ms',
   'history.timerProcessorMaxPollRPS': 1000,
+  // By default, each worker that dies in one workflow task makes the next wait longer, up to ten minutes.
+  'history.workflowTaskRetryMaxInterval': '1s',
   // One machine gains nothing from partitions, and forwarding tasks between them takes time.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
