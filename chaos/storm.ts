@@ -73,7 +73,6 @@ export async function storm(world: World, plan: Plan, log: (line: string) => voi
     return run;
   }
 
-  await Promise.all(workers.map((worker) => worker.ready()));
   const over = injectAll().finally(() => {
     storming = false;
   });

@@ -81,7 +81,7 @@ export class Worker extends EventEmitter<Events> {
     });
     createInterface(child.stderr as Readable).on('line', (line) => {
       appendFileSync(this.options.log, `${child.pid} ${line}\n`);
-      if (!line.startsWith('Worker ready') || this.#state !== 'starting') return;
+      if (!line.includes('Worker ready') || this.#state !== 'starting') return;
       this.#state = 'ready';
       this.emit('ready');
     });
