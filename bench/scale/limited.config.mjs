@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defineConfig, defineJob, defineTool } from 'durable-ptc';
 import { z } from 'zod';
+import { defineConfig, defineJob, defineTool } from '../../dist/index.js';
 
 /** All of a machine's processes share this clock. */
 const now = () => Number(process.hrtime.bigint()) / 1e6;
@@ -22,10 +22,8 @@ const timed = (name, ms, limits) =>
     },
   });
 
-const tools = [timed('narrow', 100, { concurrency: 4 }), timed('slow', 0, { ratePerSecond: 20 })];
+const tools = [timed('narrow', 100, { concurrency: 2 }), timed('slow', 0, { ratePerSecond: 5 })];
 
 export default defineConfig({
-  // An eighth of the real window, so that a reply that is held up shows as a lost container.
-  callWindow: '30s',
   jobs: [defineJob({ name: 'limited', model: 'claude-opus-5-5', prompt: 'Look things up.', tools })],
 });

@@ -1,5 +1,5 @@
 // A batch against a rate-limited emulator, on two workers. Fails if a container is lost or a tool's limit is passed.
-// Usage: node bench/scale/rate-limited-batch.js [--items 500] [--concurrency 100] [--requests-per-second 10]
+// Usage: node bench/scale/rate-limited-batch.js [--items 500] [--concurrency 50] [--requests-per-second 3]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import pg from 'pg';
 import { openServices } from '../../dist/embedded/services.js';
 import { createClient } from '../../dist/index.js';
 import { startEmulator } from '../../dist/testing/index.js';
@@ -15,14 +16,13 @@ import config from './limited.config.mjs';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const number = (fallback) => ({ type: 'string', default: String(fallback) });
-const options = { items: number(500), concurrency: number(100), 'requests-per-second': number(10) };
+const options = { items: number(500), concurrency: number(50), 'requests-per-second': number(3) };
 const { values } = parseArgs({ options });
 const [items, concurrency, rateLimit] = Object.keys(options).map((name) => Number(values[name]));
 
-/** Two pauses, and so three requests, for each item. */
+/** One pause, and so two requests, for each item. */
 const code = `import asyncio
-await asyncio.gather(*[narrow({'n': n}) for n in range(3)])
-await asyncio.gather(*[slow({'n': n}) for n in range(2)])`;
+await asyncio.gather(*[narrow({'n': n}) for n in range(3)], *[slow({'n': n}) for n in range(2)])`;
 
 /** The most calls that overlap. */
 function peak(calls) {
@@ -40,9 +40,19 @@ function peak(calls) {
   return most;
 }
 
+async function readPauses(databaseUrl) {
+  const db = new pg.Client(databaseUrl);
+  await db.connect();
+  const sql = `select count(*) filter (where next.body ->> 'recovery' is not null)::int as recoveries,
+      extract(epoch from max(next.created_at - pause.created_at))::float8 as "longestPause"
+    from durable_ptc._entries pause join durable_ptc._entries next on next.run_id = pause.run_id and next.n = pause.n + 1
+    where pause.deadline is not null`;
+  return (await db.query(sql).finally(() => db.end())).rows[0];
+}
+
 const directory = mkdtempSync(join(tmpdir(), 'durable-ptc-bench-'));
 const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: console.error });
-const api = await startEmulator({ model: [{ code }], rateLimit, timeScale: 8 });
+const api = await startEmulator({ model: [{ code }], rateLimit });
 const env = {
   PATH: process.env.PATH,
   ...api.env,
@@ -68,8 +78,7 @@ try {
   const { status, items: counts } = await batch.wait();
   const seconds = (performance.now() - began) / 1000;
 
-  let recoveries = 0;
-  for await (const { id } of batch.results()) recoveries += (await client.status(id)).recoveries;
+  const { recoveries, longestPause } = await readPauses(databaseUrl);
   const calls = readFileSync(env.CALL_LOG, 'utf8').trim().split('\n').map(JSON.parse);
   const [narrow, slow] = config.jobs[0].tools;
   const callsOf = (tool) => calls.filter(({ name }) => name === tool.name);
@@ -82,6 +91,7 @@ try {
     'items completed': `${counts.completed} of ${items}`,
     seconds: figure(seconds),
     'containers lost': lost,
+    'longest pause, in seconds': `${figure(longestPause)} of 240`,
     'requests served a second': `${figure(answered(200) / seconds)} of ${rateLimit}`,
     '429s': answered(429),
     'workers that ran calls': new Set(calls.map(({ pid }) => pid)).size,
