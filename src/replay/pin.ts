@@ -35,7 +35,7 @@ export async function pinRun(archive: Archive, run: Run): Promise<Pin> {
     if (parts.length > working.length) ({ script, difference } = await draft(archive, recording, parts));
   }
   if (difference) throw unpinnable(run, `Replayed as one script, its working code ${difference.message}`);
-  return { id: run.id, job: run.job, script, ...reviewOf(script, recording) };
+  return { id: run.id, job: run.job, script, ...reviewOf(archive, recording, script) };
 }
 
 function obstacleIn(recording: Recording): string | undefined {

@@ -16,6 +16,8 @@ export async function retrace(archive: Archive, recording: Recording): Promise<R
   const replays = new Map<Cell, Replayed>();
 
   async function retraceProcess(python: Python, since: number): Promise<Mismatch | undefined> {
+    // The hosted container has neither.
+    if (recording.plan.execution === 'hosted') await python.run('del job_input, as_of', { now: 0 });
     for (const cell of recording.cells) {
       const { id, number, code, began, printed } = cell;
       const calls = recording.callsOf(id);

@@ -6,7 +6,8 @@ const MAX_MESSAGE_MB = 64;
 const STDERR_TAIL = 2000;
 const GRACE_MS = 2000;
 
-export type Reply = { line: string } | { ended: string };
+/** `fromOutside` means a signal that a cell does not bring on itself, as when a service manager stops the worker. */
+export type Reply = { line: string } | { ended: string; fromOutside?: true };
 
 /** A child process that answers lines of JSON with one line. Nothing that it writes is trusted. */
 export class DriverProcess {
@@ -17,14 +18,14 @@ export class DriverProcess {
   #bytes = 0;
   #stderr = '';
   #waiting?: (reply: Reply) => void;
-  #ended?: string;
+  #ended?: Extract<Reply, { ended: string }>;
 
   constructor([program = '', ...args]: string[], env: NodeJS.ProcessEnv) {
     // Detached, so that a Ctrl-C meant for the worker does not interrupt the cell.
     this.#child = spawn(program, args, { env, detached: true });
     this.gone = new Promise((resolve) => this.#child.on('close', () => resolve()));
     this.#child.on('error', (error) => this.end(`${error.message}.`));
-    this.#child.on('close', (code, signal) => this.end(describeExit(code, signal)));
+    this.#child.on('close', (code, signal) => this.#exited(code, signal));
     this.#child.stdin.on('error', () => {}); // A broken pipe is followed by 'close', which says more.
     this.#child.stdout.on('data', (chunk: Buffer) => this.#read(chunk));
     this.#child.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -42,7 +43,7 @@ export class DriverProcess {
   }
 
   async ask(messages: object[], timeoutMs: number, timeoutReason: string): Promise<Reply> {
-    if (this.#ended) return { ended: this.#ended };
+    if (this.#ended) return this.#ended;
     const { stdin } = this.#child;
     stdin.cork();
     for (const message of messages) stdin.write(Buffer.from(`${JSON.stringify(message)}\n`));
@@ -56,13 +57,21 @@ export class DriverProcess {
   }
 
   /** Closing stdin ends the driver through any launcher, whereas killing Docker's client leaves its container. */
-  end(reason: string): void {
+  end(reason: string, fromOutside?: true): void {
     if (this.#ended) return;
-    this.#ended = reason;
+    this.#ended = { ended: reason, fromOutside };
     this.#chunks = [];
     for (const stream of this.#child.stdio) stream?.destroy();
     setTimeout(() => this.#child.kill('SIGKILL'), GRACE_MS).unref();
-    this.#reply({ ended: reason });
+    this.#reply(this.#ended);
+  }
+
+  #exited(code: number | null, signal: string | null): void {
+    // Launchers report a signal as a shell does.
+    const name = signal ?? Object.entries(constants.signals).find(([, number]) => 128 + number === code)?.[0];
+    if (!name) this.end(`Python exited with status ${code}.`);
+    else if (name === 'SIGKILL') this.end('Python was ended by SIGKILL, perhaps for lack of memory.', true);
+    else this.end(`Python was ended by ${name}.`, name === 'SIGTERM' || undefined);
   }
 
   #read(chunk: Buffer): void {
@@ -85,11 +94,4 @@ export class DriverProcess {
     this.#waiting?.(reply);
     this.#waiting = undefined;
   }
-}
-
-function describeExit(code: number | null, signal: string | null): string {
-  // Launchers report a signal as a shell does.
-  const name = signal ?? Object.entries(constants.signals).find(([, number]) => 128 + number === code)?.[0];
-  if (!name) return `Python exited with status ${code}.`;
-  return `Python was ended by ${name}${name === 'SIGKILL' ? ', perhaps for lack of memory' : ''}.`;
 }

@@ -20,7 +20,7 @@ export type CellEvent =
   | { type: 'paused'; calls: { tool: string; input: unknown }[] }
   | { type: 'finished'; stdout: string; stderr: string; returnCode: number }
   /** The process is gone, and its state with it. */
-  | { type: 'killed'; reason: string };
+  | { type: 'killed'; reason: string; fromOutside?: true };
 
 const DriverMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('paused'), calls: z.array(z.object({ tool: z.string(), input: z.unknown() })).min(1) }),
@@ -128,7 +128,7 @@ export class Python {
     const took = performance.now() - began;
     this.#millisecondsLeft -= took;
     this.#busyMs += took;
-    return 'ended' in reply ? this.#kill(reply.ended) : this.#accept(reply.line);
+    return 'ended' in reply ? this.#kill(reply.ended, reply.fromOutside) : this.#accept(reply.line);
   }
 
   #accept(line: string): CellEvent {
@@ -160,10 +160,10 @@ export class Python {
     );
   }
 
-  #kill(reason: string): CellEvent {
+  #kill(reason: string, fromOutside?: true): CellEvent {
     this.#state = 'killed';
     this.#driver.end(reason);
-    return { type: 'killed', reason };
+    return { type: 'killed', reason, fromOutside };
   }
 }
 

@@ -11,3 +11,7 @@ export function sandboxesOf(parent = process.pid): number[] {
     }
   });
 }
+
+export function killSandboxes(signal): void {
+  for (const pid of sandboxesOf()) process.kill(pid, signal);
+}

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { cells, saved } from '../pinned/scripts.js';
 import { gate, inTurn, linesOf, owed, pay, receipt, WRITES } from '../support/bank.js';
 import { jobWith, stage } from '../support/stage.js';
 import { bankJob, theatre, until } from '../support/theatre.js';
-import { sandboxesOf } from './processes.js';
+import { killSandboxes, sandboxesOf } from './processes.js';
 
 const local = (fields = {}) => bankJob({ execution: 'local', ...fields });
 const house = theatre({
@@ -15,7 +16,6 @@ const house = theatre({
   ],
   sandbox: { concurrency: 3, limits: { memoryMb: 256, outputKb: 16 } },
 });
-const cells = (...codes) => codes.map((code) => ({ code }));
 const resultsIn = ({ messages }) =>
   messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result');
 
@@ -108,16 +108,27 @@ test('a process that something kills between steps is rebuilt, and Claude never 
   bank.onRead = (answer) => held.opened.then(answer);
   const run = await start(cells('n = 1', `print(n + int(await ${owed('a')}))`));
   await until(() => bank.reads.length === 1);
-  for (const pid of sandboxesOf()) process.kill(pid, 'SIGKILL');
-  await until(async () => sandboxesOf().length === 0 && (await house.client.status(run.id)));
+  killSandboxes('SIGKILL');
   held.open();
 
   expect(await run.wait()).toMatchObject({ text: '101\n', rounds: 3, recoveries: 0, calls: { total: 1 } });
 });
 
+test('a pinned script that is killed in the middle of a step, as a service manager would, is rebuilt too', async () => {
+  const { bank, start } = house.scene();
+  const pinned = saved(`print(job_input, await ${pay('a')})\nimport time\ntime.sleep(1)`);
+  const run = await start([], { pinned });
+  await until(async () => (await house.client.status(run.id)).effects.done === 1);
+  killSandboxes('SIGTERM');
+
+  expect(await run.wait()).toMatchObject({ status: 'completed', recoveries: 0 });
+  expect(await bank.paid()).toEqual(['a:10']);
+});
+
 test.for([
   ['runaway memory', 'x = []\nwhile True: x.append(bytes(10**7))', 'over 256 MB of memory'],
   ['a flood of output', "while True: print('x' * 100)", 'over 16 KB of output'],
+  ['a kill that comes every time', 'import os\nos.kill(os.getpid(), 9)', 'ended by SIGKILL'],
   ['a crash', 'import os\nos._exit(7)', 'exited with status 7'],
 ])('%s is explained to Claude, who goes on in a new process', async ([, code, reason]) => {
   const { heard, play } = house.scene();

@@ -19,8 +19,8 @@ const origin = { job: 'job', run: 'first', as_of: AS_OF, input: FIRST, tools: { 
 const HEADER = `${headerOf(origin)}given = job_input\n`;
 
 /** Why the run is refused, or `accepted`. */
-function verdict(script, { input = {}, asOf = AS_OF, tools = [toolWith()] } = {}) {
-  const config = defineConfig({ jobs: [jobWith({ tools, pinned: saved(script) })] });
+function verdict(script, { input = {}, asOf = AS_OF, tools = [toolWith()], prompt = 'Audit.' } = {}) {
+  const config = defineConfig({ jobs: [jobWith({ tools, prompt, pinned: saved(script) })] });
   return orderFor(config, 'job', { ...FIRST, ...input }, { id: 'next', asOf: new Date(asOf) }).then(
     () => 'accepted',
     ({ name, message }) => `${name}: ${message}`,
@@ -62,6 +62,14 @@ test.for([
   expect(await verdict(HEADER + code, { asOf: other })).toMatch(/another date. Line 9 .* as_of/);
 });
 
+test('where the prompt takes the date, a script that does not read as_of is good for its first day alone', async () => {
+  const prompt = (_, { asOf }) => `Audit the month before ${asOf}.`;
+  const script = `${HEADER}month = 'March'`;
+  expect(await verdict(script, { prompt })).toBe('accepted');
+  expect(await verdict(script, { prompt, asOf: '2026-05-01' })).toMatch('good only for 2026-04-01');
+  expect(await verdict(`${HEADER}as_of = as_of[:7]`, { prompt, asOf: '2026-05-01' })).toBe('accepted');
+});
+
 test.for(['print(1)', '# job_input', "print('job_input')", 'job_input = {}\nprint(job_input)', 'f(job_input=1)'])(
   '%j does not read job_input, so it is good for its first input alone',
   async (code) => {
@@ -86,6 +94,7 @@ test.for([
   ['written by hand that ignores its input', 'print(1)', /only for a run with no input/],
   ['saved on Windows', `\ufeff${HEADER}over = 500`.replaceAll('\n', '\r\n'), /Line 9 has 500/],
   ['saved as UTF-16', Buffer.from(`\ufeff${HEADER}`, 'utf16le'), /UTF-8/],
+  ['with a second header in its code', `${HEADER}over = 500\n# pinned input: {}`, /Line 9 has 500/],
   ['that is empty', '\n', /is empty/],
   ['with a line of its header gone', HEADER.replace(/# pinned input.*/, ''), /damaged \(input/],
   ['with a line of its header cut short', HEADER.replace('500}', ''), /damaged \(input/],

@@ -95,6 +95,12 @@ describe.for(['hosted', 'local'])('%s', (job) => {
   });
 });
 
+test('a hosted cell is replayed without the globals that it did not have', async () => {
+  const { id } = await house.scene().play(cells('print(job_input)', FETCH));
+
+  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
+});
+
 test('a hosted run that lost its container is verified and pinned from the cells that remain', async () => {
   const { bank, play } = house.scene();
   bank.onPay = async (take) => {

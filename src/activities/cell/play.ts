@@ -1,3 +1,4 @@
+import { activityInfo } from '@temporalio/activity';
 import { UsageError } from '../../definitions/errors.js';
 import { digest } from '../../definitions/json.js';
 import { SUBMIT_RESULT } from '../../definitions/names.js';
@@ -7,10 +8,11 @@ import type { CellEvent, Moment } from '../../sandbox/python.js';
 import type { Underway } from '../run/next-move.js';
 import { append, appendWithCalls, askedCall } from '../run/record.js';
 import { handOver, recover } from '../run/recover.js';
+import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import { launch } from './launch.js';
 import type { Held } from './pythons.js';
-import { catchUp, readCode, resume } from './steps.js';
+import { catchUp, readCode, resume, wellFormed } from './steps.js';
 
 /** Runs the first open cell of a local run up to its next pause or its end, and journals that. */
 export async function playCell(shop: Workshop, run: Underway, signal: AbortSignal): Promise<void> {
@@ -36,6 +38,9 @@ export async function playCell(shop: Workshop, run: Underway, signal: AbortSigna
       ? await resume(shop.journal, run.id, python, state.at, moment)
       : await python.run(await readCode(shop.journal, run.id, cell), moment);
     signal.throwIfAborted();
+    // Only once, since the code may be the cause after all, by using up the machine's memory.
+    if (event.type === 'killed' && event.fromOutside && activityInfo().attempt === 1)
+      throw tryAgain('Python was killed.');
     kept = (await record(shop, run, cell, event, moment)) && event.type !== 'killed';
     if (kept) shop.pythons.keep(run.id, { python, at: run.n + 1 });
   } finally {
@@ -73,14 +78,7 @@ async function record(
     return appendWithCalls(shop, run, { kind: 'pause', cell: cell.id, now, asked }, { python, cells }, calls);
   }
 
-  const { stdout, stderr, returnCode } =
-    event.type === 'finished'
-      ? event
-      : {
-          stdout: '',
-          stderr: run.position.pinned ? event.reason : `${event.reason} All variables are gone.`,
-          returnCode: 1,
-        };
+  const { stdout, stderr, returnCode } = outputOf(event, run.position.pinned);
   const killed = event.type === 'killed' || undefined;
   const body = { kind: 'cell', cell: cell.id, now, stdout, stderr, returnCode, killed } as const;
   if (!run.position.pinned) return append(shop.journal, run, body, { python, cells: later });
@@ -96,4 +94,10 @@ async function record(
   }
   const over = { error: fault ? `The pinned script broke.\n${fault}` : null };
   return append(shop.journal, run, body, { python, cells: later, over, text: stdout });
+}
+
+function outputOf(event: Exclude<CellEvent, { type: 'paused' }>, pinned: boolean) {
+  if (event.type === 'finished')
+    return { ...event, stdout: wellFormed(event.stdout), stderr: wellFormed(event.stderr) };
+  return { stdout: '', stderr: pinned ? event.reason : `${event.reason} All variables are gone.`, returnCode: 1 };
 }

@@ -34,7 +34,10 @@ export class Pythons {
   /** Throws, with the fix, if no sandbox starts here. */
   requireSandbox(): Promise<void> {
     this.#tried ??= startPython({ sandbox: this.#config.sandbox ?? {}, tools: [], seed: 0 }).then(
-      (python) => python.close(),
+      (python) => {
+        python.close();
+        return python.ended;
+      },
       (error) => {
         this.#tried = undefined;
         throw error;

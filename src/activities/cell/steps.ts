@@ -52,5 +52,10 @@ export async function catchUp(sql: Sql, runId: string, python: Python, at: numbe
 
 /** Output without the addresses of objects, which differ from one process to the next. */
 export function steady(stdout: string): string {
-  return stdout.replace(/ at 0x[0-9a-f]+\b/g, ' at 0x…');
+  return wellFormed(stdout).replace(/ at 0x[0-9a-f]+\b/g, ' at 0x…');
+}
+
+/** A cell can print half of a surrogate pair, which UTF-8 cannot hold and a strict reader of JSON refuses. */
+export function wellFormed(text: string): string {
+  return Buffer.from(text).toString();
 }

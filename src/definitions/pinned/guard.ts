@@ -11,6 +11,7 @@ import { describeTie, findTies, type Tie } from './ties.js';
 export interface Scope {
   origin: Origin | undefined;
   readsInput: boolean;
+  readsDate: boolean;
   ties: Tie[];
 }
 
@@ -21,7 +22,13 @@ const contracts = new WeakMap<Job, Map<string, string>>();
 export function scopeOf(script: string): Scope {
   const origin = readHeader(script);
   const { unmarked, names } = inspectScript(script);
-  return { origin, readsInput: names.has('job_input'), ties: origin ? findTies(unmarked, origin) : [] };
+  const ties = origin ? findTies(unmarked, origin) : [];
+  return { origin, readsInput: names.has('job_input'), readsDate: names.has('as_of'), ties };
+}
+
+/** A prompt that takes `{ asOf }` may have given Claude the date, which it can write into a script in any form. */
+export function isDated({ prompt }: Job): boolean {
+  return typeof prompt === 'function' && prompt.length > 1;
 }
 
 /**
@@ -29,9 +36,15 @@ export function scopeOf(script: string): Scope {
  * what the script would see as `job_input` by the function that this gives.
  */
 export function guardPinned(script: string, job: Job, asOf: Date): (input: unknown) => void {
-  const { origin, readsInput, ties } = scopes.memo(script);
+  const { origin, readsInput, readsDate, ties } = scopes.memo(script);
   if (origin) checkTools(origin, job);
   refuse(ties.find((tie) => tie.to === 'date' && !asOf.toISOString().startsWith(tie.period)));
+  const day = origin?.as_of.slice(0, 'YYYY-MM-DD'.length);
+  if (day && isDated(job) && !readsDate && !asOf.toISOString().startsWith(day)) {
+    throw new UsageError(
+      `The prompt of job "${job.name}" takes the date, and the pinned script does not read as_of, so it is good only for ${day}. Edit it to read as_of.`,
+    );
+  }
 
   const first = digest(origin ? origin.input : {});
   return (input) => {

@@ -40,7 +40,8 @@ export function readHeader(script: string): Origin | undefined {
   if (lines.length === 0) return undefined;
   const tools: Record<string, unknown> = {};
   const fields: Record<string, unknown> = { tools };
-  for (const [, name = '', text = ''] of lines) {
+  // Backwards, so that a line in the code cannot overrule the header's.
+  for (const [, name = '', text = ''] of lines.reverse()) {
     try {
       if (name.startsWith('tool ')) tools[name.slice('tool '.length)] = JSON.parse(text);
       else fields[name] = JSON.parse(text);

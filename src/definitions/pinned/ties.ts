@@ -3,7 +3,7 @@
 import type { Origin } from './header.js';
 import type { Literal } from './inspect.js';
 
-export type Path = string[];
+type Path = string[];
 
 export type Tie =
   | (Literal & { to: 'input'; path: Path; was: string | number })
@@ -16,9 +16,12 @@ const NEAR_MONTHS = { before: 3, after: 1 };
 
 export function findTies(literals: Literal[], origin: Origin): Tie[] {
   const leaves = leavesOf(origin.input, []);
-  const toInput = leaves.flatMap(({ path, was }) =>
-    literals.filter(({ value }) => holds(value, was)).map((literal): Tie => ({ ...literal, to: 'input', path, was })),
-  );
+  const spelled = literals.map((literal) => ({ literal, ...spellingOf(literal.value) }));
+  const toInput = leaves.flatMap(({ path, was }) => {
+    const value = spellingOf(was);
+    const holders = spelled.filter((each) => holds(each, value));
+    return holders.map(({ literal }): Tie => ({ ...literal, to: 'input', path, was }));
+  });
 
   const given = new Set(leaves.flatMap(({ was }) => datesIn(was).flatMap(({ date, month }) => [date, month])));
   const toDate = literals.flatMap((literal) =>
@@ -37,22 +40,25 @@ function leavesOf(value: unknown, path: Path): { path: Path; was: string | numbe
   return typeof value === 'number' || (typeof value === 'string' && value.trim()) ? [{ path, was: value }] : [];
 }
 
-/** Whether a literal is the value, or has it as a word of its own, as a query or an address would. */
-function holds(literal: Literal['value'], value: string | number): boolean {
-  if (typeof literal === 'number') return literal === Number(value);
+/** A value in the forms in which it is compared. */
+function spellingOf(value: Literal['value']) {
   // The quote in O'Brien is escaped in Python and doubled in SQL.
-  const plain = (text: string) =>
-    text
-      .replace(/\\[nt]/g, ' ')
-      .replace(/\\(?=['"\\])|'(?=')/g, '')
-      .toLowerCase();
-  const [text, word] = [plain(literal), plain(String(value))];
-  const joined = (at: number) => /^(\p{L}{2}|\d{2})$/u.test(text.slice(Math.max(0, at - 1), at + 1));
-  for (let at = text.indexOf(word); at !== -1; at = text.indexOf(word, at + 1)) {
-    if (!joined(at) && !joined(at + word.length)) return true;
+  const unescaped = String(value)
+    .replace(/\\[nt]/g, ' ')
+    .replace(/\\(?=['"\\])|'(?=')/g, '');
+  const months = datesIn(value).map(({ month }) => month);
+  return { isNumber: typeof value === 'number', number: Number(value), text: unescaped.toLowerCase(), months };
+}
+type Spelling = ReturnType<typeof spellingOf>;
+
+/** Whether a literal is the value, has it as a word of its own as a query would, or names a day of the same month. */
+function holds({ isNumber, number, text, months }: Spelling, value: Spelling): boolean {
+  if (isNumber) return number === value.number;
+  const isMidWord = (at: number) => /^(\p{L}{2}|\d{2})$/u.test(text.slice(Math.max(0, at - 1), at + 1));
+  for (let at = text.indexOf(value.text); at !== -1; at = text.indexOf(value.text, at + 1)) {
+    if (!isMidWord(at) && !isMidWord(at + value.text.length)) return true;
   }
-  // The first of a month, as input, is often written as the month.
-  return datesIn(value).some(({ month }) => datesIn(literal).some((written) => written.month === month));
+  return months.some((month) => value.months.includes(month));
 }
 
 function datesIn(value: Literal['value']): { date: string; month: string }[] {
