@@ -23,7 +23,7 @@ export async function supplyInput(shop: Workshop, id: string, job: string): Prom
   if (items) throw new UsageError(`The schedule of job "${job}" has \`items\` now, so it has no input for this run.`);
   const order = await insist(shop, 'input', async () => {
     const given = typeof input === 'function' ? await input({ asOf }) : input;
-    return orderFor(shop.config, job, given, { id, pinned });
+    return orderFor(shop.config, job, given, { id, pinned, asOf });
   });
   await giveInput(shop.journal, order);
 }
@@ -37,7 +37,7 @@ export async function supplyItems(shop: Workshop, id: string, signal: AbortSigna
   try {
     const { items, pinned, concurrency, maxCostUsd } = scheduleOf(config, job);
     if (!items) throw new UsageError(`The schedule of job "${job}" no longer has \`items\`.`);
-    const options = { id, pinned, concurrency, maxCostUsd };
+    const options = { id, pinned, asOf, concurrency, maxCostUsd };
     const list = async () => batchOrderFor(config, job, await items({ asOf }), options);
     await fillBatch(journal, await insist(shop, 'items', list, signal));
   } catch (error) {
