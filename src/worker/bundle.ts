@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -7,11 +7,12 @@ import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { UsageError } from '../definitions/errors.js';
 
+const require = createRequire(import.meta.url);
 const OURS = fileURLToPath(new URL('../workflows/index.js', import.meta.url));
 
 /** A bundle holds Temporal's workflow runtime, which must be of the worker's own version. */
 export function prebuiltPath(): string {
-  const { version } = createRequire(import.meta.url)('@temporalio/worker/package.json');
+  const { version } = require('@temporalio/worker/package.json');
   return fileURLToPath(new URL(`../workflow-bundle-${version}.js`, import.meta.url));
 }
 
@@ -29,6 +30,9 @@ export async function joinWorkflows(paths: (string | undefined)[]): Promise<{ pa
   if (missing) throw new UsageError(`The workflowsPath ${missing} does not exist.`);
 
   const folder = await mkdtemp(join(tmpdir(), 'durable-ptc-'));
+  // Temporal's bundler looks for its own runtime from the module's folder.
+  const packages = join(require.resolve('@temporalio/workflow/package.json'), '../../..');
+  await symlink(packages, join(folder, 'node_modules'), 'junction');
   const path = join(folder, 'workflows.cjs');
   const spreads = [...theirs, OURS].map((each) => `...require(${JSON.stringify(each)})`);
   await writeFile(path, `module.exports = { ${spreads.join(', ')} };`);

@@ -4,14 +4,18 @@ import { jobWith, stage } from '../support/stage.js';
 
 export const numbered = (count) => Array.from({ length: count }, (_, index) => ({ n: index + 1 }));
 
-/** Calls `work` with the item's number, and submits what it returns. Direct calls need no Python, so they are quick. */
-export const model = ({ prompt }) => [
-  { calls: [{ name: 'work', input: { n: Number.parseInt(prompt, 10) } }] },
-  { calls: [{ name: 'submit_result', input: { doubled: 2 * Number.parseInt(prompt, 10) } }] },
-];
+/** Calls `work` with the item's number, and submits its double. Direct calls need no Python, so they are quick. */
+export const model = ({ prompt }) => {
+  const n = Number.parseInt(prompt, 10);
+  const calls = [
+    { name: 'work', input: { n } },
+    { name: 'submit_result', input: { doubled: 2 * n } },
+  ];
+  return [{ calls }];
+};
 
 /** A stage whose job does one write for each item. `done` has the numbers that reached the tool. */
-export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, config = {} }: any = {}) {
+export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, config = {}, ...options }: any = {}) {
   const done: number[] = [];
   const input = z.object({ n: z.int() });
   const work = defineTool({
@@ -19,8 +23,7 @@ export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, co
     description: 'Does the work.',
     input,
     callers: 'direct',
-    effect: 'once',
-    key: ({ n }) => String(n),
+    ...(tool.effect ? {} : { effect: 'once', key: ({ n }) => String(n) }),
     async run(item) {
       await run(item);
       done.push(item.n);
@@ -29,11 +32,20 @@ export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, co
     ...tool,
   });
   const fields = { input, prompt: ({ n }) => String(n), tools: [work], output: z.object({ doubled: z.int() }), ...job };
-  return { ...(await stage({ jobs: [jobWith(fields)], ...config }, { model })), done };
+  return { ...(await stage({ jobs: [jobWith(fields)], ...config }, { model, ...options })), done };
 }
 
 export async function all(results) {
   const rows = [];
   for await (const row of results) rows.push(row);
   return rows;
+}
+
+/** Something for a tool to wait for. */
+export function gate() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
 }

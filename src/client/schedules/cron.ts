@@ -1,9 +1,9 @@
 // Temporal gets calendars, and not the cron text: it reads six fields, and a day of the month beside a day of the
 // week, otherwise than cron does.
 
-import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS } from '@temporalio/client';
+import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS, type ScheduleSpecDescription } from '@temporalio/client';
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
-import { IANAZone } from 'luxon';
+import { DateTime, IANAZone } from 'luxon';
 import { messageOf, UsageError } from '../../definitions/errors.js';
 
 export interface Cron {
@@ -37,8 +37,26 @@ export function* timesOf({ expression }: Cron, from: Date, to: Date): Generator<
   for (let time = expression.next().toDate(); time <= to; time = expression.next().toDate()) yield time;
 }
 
+/** Whether the zone makes no difference: it fires in every hour of every day, and the zone is whole hours from UTC. */
+export function ignoresZone({ timezone, expression: { fields } }: Cron): boolean {
+  const everyDay = [fields.dayOfMonth, fields.month, fields.dayOfWeek].every(({ isWildcard }) => isWildcard);
+  const offsets = [0, 6].map((months) => DateTime.now().setZone(timezone).plus({ months }).offset);
+  return everyDay && fields.hour.values.length === 24 && offsets.every((minutes) => minutes % 60 === 0);
+}
+
+/** In a zone east of UTC, Temporal loses an hour's firings when the clocks go back. In UTC it loses none. */
+export function specOf(cron: Cron): { calendars: CalendarSpecDescription[]; timezone: string } {
+  return { calendars: calendarsOf(cron), timezone: ignoresZone(cron) ? 'UTC' : cron.timezone };
+}
+
+/** The expression and the zone that `specOf` was given. */
+export function sourceOf({ calendars }: ScheduleSpecDescription): { cron: string; timezone: string } {
+  const [timezone = '', ...fields] = calendars?.[0]?.comment?.split(' ') ?? [];
+  return { cron: fields.join(' '), timezone };
+}
+
 /** Temporal fires at the union of calendars, so cron's "this day or that weekday" is two of them. */
-export function calendarsOf({ text, expression: { fields } }: Cron): CalendarSpecDescription[] {
+function calendarsOf({ text, timezone, expression: { fields } }: Cron): CalendarSpecDescription[] {
   const numbers = (values: readonly (number | string)[]) => rangesOf(values.map(Number), (value) => value);
   const weekdays = (values: readonly (number | string)[]) =>
     rangesOf([...new Set(values.map((day) => Number(day) % 7))], (day) => DAYS_OF_WEEK[day] ?? 'SUNDAY');
@@ -50,7 +68,7 @@ export function calendarsOf({ text, expression: { fields } }: Cron): CalendarSpe
     month: rangesOf(fields.month.values, (month) => MONTHS[month - 1] ?? 'JANUARY'),
     year: [],
     dayOfWeek: weekdays(fields.dayOfWeek.values),
-    comment: text.slice(0, 200),
+    comment: `${timezone} ${text}`.slice(0, 200),
   };
   if (fields.dayOfMonth.isWildcard || fields.dayOfWeek.isWildcard) return [calendar];
   return [

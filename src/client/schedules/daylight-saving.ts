@@ -1,9 +1,9 @@
-// Temporal matches a calendar against the clock on the wall. So it skips a time that the clocks jump over, and fires
-// twice at one that they pass twice.
+// Temporal matches a calendar against the clock on the wall. So it skips a time that the clocks jump over, and may
+// fire twice at one that they pass twice.
 
 import { IANAZone } from 'luxon';
 import { UsageError } from '../../definitions/errors.js';
-import { type Cron, parseCron, timesOf } from './cron.js';
+import { type Cron, ignoresZone, parseCron, timesOf } from './cron.js';
 
 const MINUTE = 60_000;
 const WEEK = 7 * 24 * 60 * MINUTE;
@@ -17,16 +17,17 @@ interface Change {
   repeated: boolean;
 }
 
-/** Refuses a schedule that would miss or double a firing. One that fires in every hour does neither. */
-export function checkDaylightSaving({ text, timezone, expression }: Cron, now = Date.now()): void {
-  if (expression.fields.hour.values.length === 24) return;
+/** Refuses a schedule that would miss or double a firing. */
+export function checkDaylightSaving(cron: Cron, now = Date.now()): void {
+  if (ignoresZone(cron)) return;
+  const { text, timezone } = cron;
   const changes = changesOf(timezone, now);
   const clash = firstClash(text, changes);
   if (!clash) return;
 
   const [day, time] = [clash.time.toISOString().slice(0, 10), clash.time.toISOString().slice(11, 16)];
-  const fate = clash.repeated ? 'comes twice, so the job would fire twice' : 'never comes, so the job would not fire';
-  const better = laterHours(text).find((other) => !firstClash(other, changes));
+  const fate = clash.repeated ? 'comes twice, so the job could fire twice' : 'never comes, so the job would not fire';
+  const better = atOtherHours(text).find((other) => !firstClash(other, changes));
   const fix = better ? `Use "${better}"` : 'Use other hours';
   throw new UsageError(
     `The clocks of ${timezone} change for daylight saving on ${day}, and ${time} ${fate}. ${fix}, or the time zone UTC.`,
@@ -42,7 +43,7 @@ function firstClash(text: string, changes: Change[]): { time: Date; repeated: bo
 }
 
 /** The same expression, one to three hours later on the same day, or else earlier. */
-function laterHours(text: string): string[] {
+function atOtherHours(text: string): string[] {
   const fields = parseCron(text, 'UTC').expression.stringify().split(' ');
   const hour = Number(fields[1]);
   return [1, 2, 3, -1, -2]

@@ -6,7 +6,7 @@ import { firingPrefix } from '../../definitions/schedule.js';
 import { FIRING_WORKFLOW } from '../../workflows/protocol.js';
 import type { Desk } from '../desk.js';
 import { checkSchedule } from './check.js';
-import { type Cron, calendarsOf } from './cron.js';
+import { type Cron, sourceOf, specOf } from './cron.js';
 
 const POLICIES = {
   // Temporal's default skips a firing while an earlier one is open, as it may be for days if it waits for a person.
@@ -58,8 +58,7 @@ export async function listSchedules(desk: Desk): Promise<ListedSchedule[]> {
   return [...existing].map(([job, { scheduleId, spec, state, info, raw }]) => ({
     id: scheduleId,
     job,
-    cron: spec.calendars?.[0]?.comment ?? '',
-    timezone: spec.timezone ?? 'UTC',
+    ...sourceOf(spec),
     paused: state.paused,
     next: info.nextActionTimes.map((time) => time.toISOString()),
     recent: info.recentActions.map(({ action }) => action.workflow.workflowId),
@@ -78,7 +77,7 @@ async function put(
   const taskQueue = taskQueueOf(config);
   const workflowId = firingPrefix(config, job);
   const wanted = {
-    spec: { calendars: calendarsOf(cron), timezone: cron.timezone },
+    spec: specOf(cron),
     action: { type: 'startWorkflow' as const, workflowType: FIRING_WORKFLOW, workflowId, taskQueue, args: [job] },
     policies: POLICIES,
   };

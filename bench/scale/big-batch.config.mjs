@@ -1,0 +1,19 @@
+import { defineConfig, defineJob, defineTool } from 'durable-ptc';
+import { z } from 'zod';
+
+const Item = z.object({ n: z.int() });
+
+const post = defineTool({
+  name: 'post',
+  description: 'Posts one item.',
+  input: Item,
+  callers: 'direct',
+  effect: 'transactional',
+  key: ({ n }) => String(n),
+  // The table has no key, so a repeat would show.
+  run: ({ n }, { db }) => db.query('insert into postings values ($1)', [n]).then(() => 'posted'),
+});
+
+const job = { name: 'post', model: 'claude-opus-5-5', input: Item, prompt: ({ n }) => String(n), tools: [post] };
+
+export default defineConfig({ jobs: [defineJob(job)] });

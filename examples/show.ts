@@ -1,0 +1,32 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Client, type Config, createClient, createWorker, type Job } from 'durable-ptc';
+import { requireCredentials } from '../dist/cli/credentials.js';
+import { complain, confirm, say } from '../dist/cli/terminal.js';
+import { openServices } from '../dist/embedded/services.js';
+
+/** Runs a program with a client and a worker, on services that go with it, so that each showing starts afresh. */
+export async function show<Jobs extends readonly Job[]>(
+  config: Config<Jobs>,
+  program: (client: Client<Jobs>) => Promise<void>,
+): Promise<void> {
+  const directory = mkdtempSync(join(tmpdir(), 'durable-ptc-example-'));
+  process.on('exit', () => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
+  process.on('SIGINT', () => process.exit(130));
+  try {
+    await requireCredentials(config);
+    const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: say, confirm });
+    const endpoints = { databaseUrl, temporal: { address: temporalAddress } };
+    const client = await createClient(config, { endpoints });
+    const worker = await createWorker(config, { endpoints, logLevel: 'ERROR' });
+    await Promise.race([worker.run(), program(client)]).finally(async () => {
+      await Promise.all([worker.stop(), client.close()]);
+      await release();
+    });
+  } catch (error) {
+    complain(error, false);
+  }
+  // A scripted model's server lasts as long as the process.
+  process.stdout.write('', () => process.exit());
+}

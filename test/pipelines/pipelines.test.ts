@@ -1,0 +1,70 @@
+import { fileURLToPath } from 'node:url';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import { createClient, durablePtc } from 'durable-ptc';
+import { expect, onTestFinished, test } from 'vitest';
+import { batchStage } from '../batches/batch-stage.js';
+import { PATIENTLY } from '../support/cli.js';
+import { unique } from '../support/stage.js';
+
+const workflowsPath = fileURLToPath(new URL('workflows.ts', import.meta.url));
+
+test("jobs and batches are stages of the user's own workflow", async () => {
+  const broken = new Set([4, 21]);
+  const prompted: number[] = [];
+  const prompt = ({ n }) => {
+    prompted.push(n);
+    if (broken.delete(n)) throw new Error('A secret reason.');
+    return String(n);
+  };
+  const tool = { approval: ({ n }) => n === 201 };
+  const { client, config, done } = await batchStage({ job: { prompt }, tool, config: { workflowsPath } });
+  const { workflow } = await client.temporal();
+  const start = (workflowId, args, options = {}) =>
+    workflow.start('doubling', { workflowId, taskQueue: config.taskQueue, args, ...options });
+  const failureOf = async (handle) => (await (await handle).result().catch((error) => error)).cause;
+
+  // Started again, it takes up the item that failed, and redoes nothing else.
+  const id = unique('pipeline');
+  const failure = await failureOf(start(id, [1]));
+  expect(failure).toMatchObject({ type: 'StageFailed', details: [{ id: `${id}/second`, status: 'incomplete' }] });
+  expect(failure.message).not.toContain('secret');
+  expect(await (await start(id, [1])).result()).toEqual([{ doubled: 6 }, { doubled: 8 }]);
+  expect(prompted.toSorted()).toEqual([1, 3, 4, 4]);
+  expect(done.toSorted()).toEqual([1, 3, 4]);
+  expect((await workflow.getHandle(`${id}/first`).describe()).parentExecution.workflowId).toBe(id);
+
+  // A retry policy does the same, a wrong input is no reason to retry, and gaps can be accepted.
+  const retry = { maximumAttempts: 2, initialInterval: '10ms' };
+  const retried = await start(unique('pipeline'), [21], { retry });
+  expect(await retried.result()).toEqual([{ doubled: 86 }, { doubled: 88 }]);
+  expect(await failureOf(start(id, [2]))).toMatchObject({ cause: { message: expect.stringContaining('different input'), nonRetryable: true } });
+  broken.add(61);
+  const lenient = await start(unique('pipeline'), [30, { acceptIncomplete: true }]);
+  expect(await lenient.result()).toEqual([null, { doubled: 124 }]);
+
+  // Cancelling it reaches the run of an item.
+  const cancelled = await start(unique('pipeline'), [100]);
+  const item = () => client.status(`${cancelled.workflowId}/second/1`).then(({ status }) => status, String);
+  await expect.poll(item, PATIENTLY).toBe('waiting');
+  await cancelled.cancel();
+  expect((await failureOf(cancelled)).name).toBe('CancelledFailure');
+  expect(await item()).toBe('cancelled');
+});
+
+test("a team's own worker runs our jobs beside its own workflows and activities, with one plugin", async () => {
+  const { api, endpoints, ...stage } = await batchStage();
+  const config = { ...stage.config, taskQueue: unique('team'), anthropic: api.client() };
+  const { taskQueue } = config;
+  const connection = await NativeConnection.connect(endpoints.temporal);
+  const client = await createClient(config, { endpoints });
+  onTestFinished(() => client.close().then(() => connection.close()));
+  const activities = { greet: async ({ doubled }) => `Hello, ${doubled}` };
+  const options = { connection, taskQueue, workflowsPath, activities, plugins: [durablePtc(config, endpoints)] };
+
+  await expect(Worker.create({ ...options, taskQueue: 'another' })).rejects.toThrow('same taskQueue');
+  await (await Worker.create(options)).runUntil(async () => {
+    const { workflow } = await client.temporal();
+    expect(await workflow.execute('greeting', { workflowId: unique(), taskQueue, args: [4] })).toBe('Hello, 8');
+    expect((await client.run('job', { n: 5 })).output).toEqual({ doubled: 10 });
+  });
+});

@@ -1,0 +1,19 @@
+import { proxyActivities } from '@temporalio/workflow';
+import { proxyJobs } from 'durable-ptc/workflows';
+
+const { runJob, runBatch } = proxyJobs();
+const { greet } = proxyActivities({ startToCloseTimeout: '1m' });
+
+/** Doubles `n` in a run, and then each of the two numbers after that in a batch. */
+export async function doubling(n, options = {}) {
+  const { output } = await runJob('job', { n }, { stage: 'first', ...options });
+  const { doubled } = output as any;
+  const batch = await runBatch('job', [{ n: doubled + 1 }, { n: doubled + 2 }], { stage: 'second', ...options });
+  const outputs = [];
+  for await (const item of batch.results()) outputs.push(item.output);
+  return outputs;
+}
+
+export async function greeting(n) {
+  return greet((await runJob('job', { n })).output);
+}
