@@ -16,5 +16,9 @@ if (!names.includes(name)) {
 if (args.includes('--live')) process.env.EXAMPLE_LIVE = '1';
 if (args.includes('--local')) process.env.EXAMPLE_LOCAL = '1';
 
-process.argv.splice(2, args.length, 'run', name, '--config', configOf(name), ...options);
-await import(here('../dist/cli/main.js'));
+// An example that is more than one run has a program of its own.
+if (existsSync(here(`${name}/main.ts`))) await import(here(`${name}/main.ts`));
+else {
+  process.argv.splice(2, args.length, 'run', name, '--config', configOf(name), ...options);
+  await import(here('../dist/cli/main.js'));
+}

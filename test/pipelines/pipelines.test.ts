@@ -37,7 +37,9 @@ test("jobs and batches are stages of the user's own workflow", async () => {
   const retry = { maximumAttempts: 2, initialInterval: '10ms' };
   const retried = await start(unique('pipeline'), [21], { retry });
   expect(await retried.result()).toEqual([{ doubled: 86 }, { doubled: 88 }]);
-  expect(await failureOf(start(id, [2]))).toMatchObject({ cause: { message: expect.stringContaining('different input'), nonRetryable: true } });
+  expect(await failureOf(start(id, [2]))).toMatchObject({
+    cause: { message: expect.stringContaining('different input'), nonRetryable: true },
+  });
   broken.add(61);
   const lenient = await start(unique('pipeline'), [30, { acceptIncomplete: true }]);
   expect(await lenient.result()).toEqual([null, { doubled: 124 }]);
