@@ -156,7 +156,6 @@ export async function tallyPauses(sql: Sql, runIds: string[]): Promise<PauseTall
 export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 'state' | 'result'> {
   runId: string;
   digest: string;
-  effectId: string;
   skipped: boolean;
   awaitsApproval: boolean;
   /** Null unless the ledger's entry is for this very input. */
@@ -171,7 +170,7 @@ export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 
 export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
   return sql.query(
     `select c.run_id || '#' || c.seq as id, c.run_id as "runId", c.tool, c.input, c.state, c.result, c.digest,
-       c.effect_id as "effectId", c.skipped, e.key, e.state as ledger, e.run_id as "ledgerRun",
+       c.skipped, e.key, e.state as ledger, e.run_id as "ledgerRun",
        ${iso('e.done_at')} as "doneAt",
        coalesce(e.run_id = c.run_id
          and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own,
@@ -194,14 +193,14 @@ export interface DecisionRecord extends Decision {
   at: string;
 }
 
-/** What people decided in these runs, and about these effects in any run, oldest first. */
-export function readDecisionRecords(sql: Sql, runIds: string[], effectIds: string[]): Promise<DecisionRecord[]> {
+/** What people decided in these runs, and where in any run they confirmed that one of these calls was done. */
+export function readDecisionRecords(sql: Sql, runIds: string[], digests: string[]): Promise<DecisionRecord[]> {
   return sql.query(
-    `select d.run_id as "runId", d.run_id || '#' || d.seq as call, c.tool, d.digest, d.verdict, d.decided_by as by,
-       d.reason, ${iso('d.decided_at')} as at
-     from (select run_id, seq, tool from durable_ptc._calls where waits is not null and run_id = any($1)
-           union select run_id, seq, tool from durable_ptc._calls where waits is not null and effect_id = any($2)) c
-     join durable_ptc._decisions d using (run_id, seq) order by d.decided_at`,
-    [runIds, effectIds],
+    `select d.run_id as "runId", d.run_id || '#' || d.seq as call, d.digest, d.verdict, d.decided_by as by, d.reason,
+       (select tool from durable_ptc._calls where run_id = d.run_id and seq = d.seq), ${iso('d.decided_at')} as at
+     from durable_ptc._decisions d
+     where d.run_id in (select unnest($1::text[])) or (d.verdict = 'done' and d.digest in (select unnest($2::text[])))
+     order by d.decided_at`,
+    [runIds, digests],
   );
 }

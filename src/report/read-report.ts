@@ -38,8 +38,9 @@ export function readReport(
     const { runs, head, findings } = subject;
     const runIds = runs.map((run) => run.id);
     const writes = await readWrites(sql, runIds);
-    const effectIds = writes.map(({ effectId }) => effectId);
-    const decisions = await readDecisionRecords(sql, runIds, effectIds);
+    const doers = writes.flatMap(({ ledgerRun }) => ledgerRun ?? []);
+    const digests = writes.map((write) => write.digest);
+    const decisions = await readDecisionRecords(sql, [...runIds, ...doers], digests);
     const shown = runs.find(({ status }) => status === 'completed') ?? runs.find(({ startedAt }) => startedAt);
     const entries = shown ? await readTimedEntries(sql, shown.id) : [];
 

@@ -2,7 +2,7 @@ import { count, figure } from '../../definitions/wording.js';
 import type { CallRecord } from '../../journal/records.js';
 import type { ToolCoverage } from '../coverage.js';
 import type { ItemRecord, Report } from '../report.js';
-import { clip, cost } from './format.js';
+import { clip, cost, shortId } from './format.js';
 import { Badge, type Mark, Note, STATUS } from './parts.js';
 import { type Column, Table } from './table.js';
 import { columnsOf } from './values.js';
@@ -34,7 +34,7 @@ export function Coverage({ report }: { report: Report }) {
           <Table
             rows={failures}
             columns={[
-              { head: 'Call', cell: ({ call }) => <code>{call}</code> },
+              { head: 'Call', class: 'tight', cell: ({ call }) => shortId(call, report) },
               ...CALL,
               { head: 'What went wrong', cell: ({ error }) => error },
             ]}

@@ -3,7 +3,7 @@ import type { Decision } from '../../journal/decisions.js';
 import type { EffectRecord } from '../effects.js';
 import { groupBy } from '../group.js';
 import type { Report } from '../report.js';
-import { clip, instant } from './format.js';
+import { clip, instant, shortId } from './format.js';
 import { Badge, type Mark, Note } from './parts.js';
 import { Table } from './table.js';
 import { Value } from './values.js';
@@ -11,7 +11,7 @@ import { Value } from './values.js';
 /** In the order of the page: first what needs a person. */
 const OUTCOMES: Record<EffectRecord['outcome'], Mark> = {
   in_doubt: ['In doubt', 'bad'],
-  awaiting_approval: ['Awaits approval', 'info'],
+  awaiting_approval: ['Awaiting approval', 'info'],
   underway: ['Under way', 'info'],
   rejected: ['Rejected', 'warn'],
   not_done: ['Not done', 'warn'],
@@ -32,11 +32,11 @@ export function Effects({ report }: { report: Report }) {
   const order = Object.keys(OUTCOMES);
   const sorted = report.effects.toSorted((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const tally = [...groupBy(sorted, ({ outcome }) => outcome)].map(
-    ([outcome, { length }]) => `${OUTCOMES[outcome][0]}: ${figure(length)}.`,
+    ([outcome, { length }]) => `${figure(length)} ${OUTCOMES[outcome][0].toLowerCase()}`,
   );
   return (
     <>
-      <p>{tally.join(' ')}</p>
+      <p>{tally.join(' · ')}</p>
       <Table
         rows={sorted}
         columns={[
@@ -45,7 +45,7 @@ export function Effects({ report }: { report: Report }) {
             cell: ({ tool, call }) => (
               <>
                 <code>{tool}</code>
-                <Note>{report.kind === 'run' ? call.slice(report.id.length) : call}</Note>
+                <Note>{shortId(call, report)}</Note>
               </>
             ),
           },

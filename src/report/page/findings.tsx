@@ -41,7 +41,7 @@ export function Findings({ report }: { report: Report }) {
         <List name={name} rows={byList.get(name) ?? []} />
       ))}
       {[...groups].map(([group, facts]) => group && <Facts facts={facts} group={group} />)}
-      {changes && <ChangedFacts facts={changes.facts} />}
+      {changes && changes.facts.length > 0 && <ChangedFacts facts={changes.facts} />}
       {hasOutput && words && words !== report.cells.at(-1)?.result?.stdout.trim() && (
         <>
           <h3>In Claude’s words</h3>
@@ -91,14 +91,17 @@ function Facts({ facts, group }: { facts: Fact[]; group: string }) {
 
 function ChangedFacts({ facts }: Pick<Changes, 'facts'>) {
   return (
-    <Table
-      rows={facts}
-      columns={[
-        { head: 'Changed', cell: ({ name }) => label(name) },
-        { head: 'Was', cell: ({ name, was }) => <Value name={name} value={was} /> },
-        { head: 'Now', cell: ({ name, now }) => <Value name={name} value={now} /> },
-      ]}
-    />
+    <>
+      <h3>Figures that have changed</h3>{' '}
+      <Table
+        rows={facts}
+        columns={[
+          { head: 'Name', cell: ({ name }) => label(name) },
+          { head: 'Was', cell: ({ name, was }) => <Value name={name} value={was} /> },
+          { head: 'Now', cell: ({ name, now }) => <Value name={name} value={now} /> },
+        ]}
+      />
+    </>
   );
 }
 
@@ -121,7 +124,7 @@ function List({ name, rows }: { name: string; rows: Row[] }) {
             class: 'tight',
             cell: ({ change }: Row) => change && <Badge mark={CHANGES[change]} />,
           },
-          rows.some((row) => 'item' in row) && { head: 'Item', cell: ({ item }) => <Value value={item} /> },
+          ...(rows.some((row) => 'item' in row) ? columnsOf(rows, ({ item }) => item, 'Item') : []),
           ...columnsOf(rows, ({ value }) => value, name === BY_ITEM || !name ? 'Value' : name),
         ]}
       />

@@ -14,7 +14,10 @@ export function span(ms: number): string {
   if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
   const precision = ms < 3_600_000 ? 1000 : 60_000;
   const rounded = Duration.fromMillis(Math.round(ms / precision) * precision, { locale: 'en-US' });
-  return rounded.shiftTo('days', 'hours', 'minutes', 'seconds').toHuman({ unitDisplay: 'narrow', showZeros: false });
+  return rounded
+    .shiftTo('days', 'hours', 'minutes', 'seconds')
+    .toHuman({ unitDisplay: 'narrow', showZeros: false })
+    .replaceAll(',', '');
 }
 
 /** A name from a schema, as a heading: `paidTwice` and `paid_twice` give "Paid twice". */
@@ -24,6 +27,11 @@ export function label(name: string): string {
     .replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ')
     .replace(/(?<=\p{L})\.(?=\p{L})/gu, ' › ');
   return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** A call's id, without what the page's heading has said already. */
+export function shortId(call: string, { id }: { id: string }): string {
+  return call.slice(id.length);
 }
 
 /** The start of a long text, with a word of how much is left out. */

@@ -19,7 +19,7 @@ interface Props<Row> {
 /** A browser lays out nothing in a closed fold, which is what keeps a page of 10,000 rows quick. */
 const FOLD = 1000;
 
-export function Table<Row>({ columns: given, rows, brief = false, open = 50 }: Props<Row>) {
+export function Table<Row>({ columns: given, rows, brief = false, open = 25 }: Props<Row>) {
   const columns = given.filter((column) => column !== false);
   const folds = Array.from({ length: Math.ceil((rows.length - open) / FOLD) }, (_, index) => open + index * FOLD);
   return (
@@ -28,7 +28,7 @@ export function Table<Row>({ columns: given, rows, brief = false, open = 50 }: P
       {folds.map((from) => (
         <details class={brief ? 'fold screen' : 'fold'}>
           <summary>
-            Rows {figure(from + 1)} to {figure(Math.min(from + FOLD, rows.length))} of {figure(rows.length)}
+            Rows {figure(from + 1)} to {figure(Math.min(from + FOLD, rows.length))}
           </summary>
           <Rows columns={columns} rows={rows.slice(from, from + FOLD)} />
         </details>

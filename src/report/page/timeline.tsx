@@ -27,6 +27,7 @@ export function Timeline({ report }: { report: RunReport }) {
       <Table
         rows={lines}
         brief
+        open={100}
         columns={[
           { head: 'Time (UTC)', class: 'tight', cell: ({ at }) => instant(at, clock) },
           {

@@ -58,7 +58,7 @@ const TIGHT = 12;
 function columnOf<Row>(name: string, rows: Row[], read: (row: Row) => unknown): Column<Row> {
   const values = rows.map(read).filter((value) => value !== undefined && value !== null);
   const format = numberFormat(name, values);
-  const isShort = values.every((value) => typeof value === 'string' && value.length <= TIGHT);
+  const isShort = values.flat().every((value) => typeof value === 'string' && value.length <= TIGHT);
   return {
     head: label(name),
     class: format ? 'number' : isShort ? 'tight' : undefined,

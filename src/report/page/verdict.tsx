@@ -71,9 +71,12 @@ function caveatsOf(report: Report): string[] {
   ].filter((caveat) => caveat !== false);
 }
 
-function ListTile({ report: { findings, changes }, list }: { report: Report; list: string }) {
+function ListTile({ report, list }: { report: Report; list: string }) {
+  const { findings, changes } = report;
   const size = (rows: Finding[]) => figure(rows.filter((row) => row.list === list).length);
-  const note = changes ? `${size(changes.new)} new, ${size(changes.gone)} gone` : 'found';
+  const gone = report.status === 'completed' && changes ? `, ${size(changes.gone)} gone` : '';
+  const note = changes ? `${size(changes.new)} new${gone}` : 'found';
+
   return <Tile name={label(list) || 'Findings'} value={size(findings.rows)} note={note} />;
 }
 
