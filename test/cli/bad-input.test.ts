@@ -20,7 +20,7 @@ test('bad usage and bad input are refused before any service starts', async () =
   const app = await project(CONFIG, { embedded: true });
   app.write('latin.json', Buffer.from('{"n": "\xe9"}', 'latin1'));
 
-  for (const [args, message, env] of [
+  const cases = [
     [['rn'], /unknown command 'rn'.*run/s],
     [['run'], /missing required argument 'job'/],
     [['run', 'jab'], /no job named "jab". Its jobs are: job/],
@@ -31,9 +31,10 @@ test('bad usage and bad input are refused before any service starts', async () =
     [['run', 'job', '--input', '@latin.json'], /latin.json is not valid JSON.*utf-8/],
     [['run', 'job'], /no API key. Set ANTHROPIC_API_KEY/, { ANTHROPIC_API_KEY: undefined }],
     [['status'], /DURABLE_PTC_DATABASE_URL is not. Set both/, { TEMPORAL_ADDRESS: new URL(app.api.url).host }],
-  ]) {
-    await expectRefusal(app, args, message, { env });
-  }
+  ];
+
+  await Promise.all(cases.map(([args, message, env]) => expectRefusal(app, args, message, { env })));
+
   expect(existsSync(app.path('.durable-ptc'))).toBe(false);
 });
 
@@ -42,16 +43,20 @@ test('a config that is missing or broken is named, with what is wrong', async ()
   await expectRefusal(app, ['status'], /no durable-ptc.config.ts here.*durable-ptc init/);
   await expectRefusal(app, ['status', '--config', 'other.ts'], /other.ts does not exist/);
 
-  for (const [name, source, message] of [
+  const cases = [
     ['syntax.ts', 'export default {\n  jobs: [,,}', /syntax.ts cannot be loaded.*syntax.ts:2/s],
     ['import.ts', `import 'left-out';`, /import.ts cannot be loaded.*left-out/],
     ['silent.mjs', '', /no default export. End it with/],
     ['throws.mjs', `throw new Error('No ERP.');`, /throws.mjs cannot be loaded. No ERP/],
     ['empty.mjs', 'export default { jobs: [] };', /at least one job/],
-  ]) {
-    app.write(name, source);
-    await expectRefusal(app, ['run', 'job', '--config', name], message);
-  }
+  ];
+
+  await Promise.all(
+    cases.map(([name, source, message]) =>
+      expectRefusal(app, ['run', 'job', '--config', app.write(name, source)], message),
+    ),
+  );
+
   expect(existsSync(app.path('.durable-ptc'))).toBe(false);
 });
 

@@ -145,3 +145,14 @@ test('doctor checks the services, the key and each model, and one failure hides 
   );
   expect(await doctor(NO_KEY.env)).toEqual(found(1, /failed API: There is no API key/));
 });
+
+test('doctor fails a model that cannot call tools from code, unless its jobs run locally', async () => {
+  const app = await project(`const retrieve = async () => ({ capabilities: { code_execution: { supported: false } } });
+const jobs = [jobWith({}), jobWith({ name: 'local', model: 'claude-sonnet-5-5', execution: 'local' })];
+export default defineConfig({ taskQueue, jobs, anthropic: { beta: {}, models: { retrieve } } });`);
+
+  const { code, stdout } = await app.run(['doctor']);
+
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^FAIL {2}claude-opus-5-5: cannot call tools from code.*\nok +claude-sonnet-5-5/m);
+});

@@ -32,6 +32,12 @@ test('dev reloads its worker on a change, and outlives a broken config', async (
   expect(await dev.kill('SIGINT')).toMatchObject({ code: 0, stdout: 'Stopped.\n' });
 });
 
+test("dev's worker does not outlive it, even when it is killed while the worker starts", async () => {
+  const app = await project(`if (process.send) process.kill(process.ppid, 'SIGKILL');\n${saying('Hello.')}`);
+  // The worker shares dev's stderr, so this waits for both.
+  expect(await app.run(['dev'])).toMatchObject({ signal: 'SIGKILL', stderr: expect.stringContaining('has stopped') });
+});
+
 test('with embedded services, a command runs its own worker, and one with no key fails no run', async () => {
   const app = await project(saying('Hello.'), { model, embedded: true });
   const overloaded = app.api.inject({ status: 529, times: Infinity });
