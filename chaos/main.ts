@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { progressLine } from '../dist/cli/follow.js';
-import { print, say } from '../dist/cli/terminal.js';
+import { interruption, print, say } from '../dist/cli/terminal.js';
 import { measureHandOver } from './hand-over.js';
 import { outlastRealWindow } from './real-window.js';
 import { hasPassed, renderReport } from './report.js';
@@ -26,7 +26,9 @@ async function inWorld(callWindow: string, test: (world: World) => Promise<boole
   const directory = mkdtempSync(join(tmpdir(), 'durable-ptc-chaos-'));
   const world = await startWorld(directory, { execution: execution(), callWindow });
   // A frozen worker would not notice that this process has gone.
-  process.once('SIGINT', () => Promise.all(world.workers.map((worker) => worker.stop())).then(() => process.exit(130)));
+  process.once('exit', () => {
+    for (const worker of world.workers) worker.signal('SIGKILL');
+  });
   const passed = await test(world).finally(() => world.close());
   if (passed) rmSync(directory, { recursive: true });
   else say(`Failed. The journal, the histories and the logs are kept in ${directory}`);
@@ -43,7 +45,7 @@ program
   .action((plan) =>
     inWorld('1m', async (world) => {
       say(`Seed ${plan.seed}, ${plan.faults} faults, ${execution()} execution, ledger ${plan.ledger ? 'on' : 'off'}`);
-      const report = await storm(world, plan, progressLine());
+      const report = await storm(world, { ...plan, enough: interruption() }, progressLine());
       print(plan, report, renderReport);
       return hasPassed(report);
     }),

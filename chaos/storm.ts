@@ -12,6 +12,8 @@ export interface Plan {
   seed: number;
   faults: number;
   ledger: boolean;
+  /** Ends the faults early. The runs still finish, and are judged. */
+  enough: AbortSignal;
 }
 
 export interface Report extends Verdict {
@@ -52,6 +54,7 @@ export async function storm(world: World, plan: Plan, log: (line: string) => voi
   }
 
   async function inject(kind: Kind, dice: Dice): Promise<void> {
+    if (plan.enough.aborted) return;
     await kind.inject({ ...world, operator, sniper, dice });
     if (kind !== AT_BOUNDARY) count(kind);
   }
@@ -61,6 +64,7 @@ export async function storm(world: World, plan: Plan, log: (line: string) => voi
     // Some boundaries are passed only after another fault, so those go on until each boundary has been struck.
     const others = KINDS.filter((kind) => kind !== AT_BOUNDARY);
     for (let hand = 1; struck < plan.faults || (sniper.hasTargets && hand <= MOST_EXTRA_HANDS); hand++) {
+      if (plan.enough.aborted) break;
       await deal(others, others.length, `${plan.seed}/${hand}`, inject);
     }
     sniper.holdFire();

@@ -66,7 +66,12 @@ export class Worker extends EventEmitter<Events> {
     const { env, preloads } = this.options;
     const imports = [...preloads, 'standby.js'].flatMap((file) => ['--import', here(file)]);
     const command = [here('../dist/cli/main.js'), 'worker', '--config', here('worker.config.ts')];
-    return spawn(process.execPath, [...imports, ...command], { env, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
+    // In a group of its own, so that Ctrl-C reaches the harness alone.
+    return spawn(process.execPath, [...imports, ...command], {
+      env,
+      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+      detached: true,
+    });
   }
 
   #start(): ChildProcess {
