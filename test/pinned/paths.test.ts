@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { createClient, defineTool } from 'durable-ptc';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -70,4 +70,21 @@ test("the Cabinet Office's payments give the same findings hosted, local and pin
     expect(run).toMatchObject({ status: 'completed', output: hosted.output });
     expect(await client.verify(run.id)).toMatchObject({ verified: true, calls: run.calls.total });
   }
+});
+
+test("a schedule refuses a script with a date in it, and gives one that reads as_of each firing's own", async () => {
+  const script = saved('');
+  const job = jobWith({ execution: 'local', schedule: { cron: '0 2 * * *', pinned: script } });
+  const { client, api } = await stage({ jobs: [job] }, { model: cells("print('Checked 2015-03-02')") });
+  const first = await client.run('job', {}, { asOf: new Date('2015-03-02T09:00:00Z') });
+  const dated = (await client.pin(first.id)).script;
+  const requests = api.requests.length;
+  const backfill = () => client.schedules.backfill('job', { from: '2015-03-02T00:00:00Z', to: '2015-03-03T12:00:00Z' });
+
+  writeFileSync(script, dated);
+  await expect(backfill()).rejects.toThrow('written for another date');
+  writeFileSync(script, dated.replace("'Checked 2015-03-02'", "'Checked', as_of[:10]"));
+  const runs = await Promise.all((await backfill()).map((id) => client.wait(id)));
+  expect(runs.map(({ text }) => text)).toEqual(['Checked 2015-03-02\n', 'Checked 2015-03-03\n']);
+  expect(api.requests).toHaveLength(requests);
 });
