@@ -1,4 +1,4 @@
-import { defineConfig, defineJob, defineTool } from 'durable-ptc';
+import { defineConfig, defineJob, defineTool } from '../../dist/index.js';
 import { z } from 'zod';
 
 const Item = z.object({ n: z.int() });

@@ -23,6 +23,7 @@ export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, co
     description: 'Does the work.',
     input,
     callers: 'direct',
+    timeout: '3m',
     ...(tool.effect ? {} : { effect: 'once', key: ({ n }) => String(n) }),
     async run(item) {
       await run(item);

@@ -155,6 +155,23 @@ test('a child that is terminated fails its item, and cancelling the workflow can
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { failed: 2, pending: 0 } });
 });
 
+test('a terminated batch starts no more items, and its next execution adopts the runs that are at work', async () => {
+  const { opened, open } = gate();
+  const reached: number[] = [];
+  const { client, done } = await batchStage({ run: ({ n }) => reached.push(n) && opened });
+  const { id, wait } = await client.startBatch('job', numbered(3), { concurrency: 1 });
+  await expect.poll(() => reached, PATIENTLY).toEqual([1]);
+  await (await client.temporal()).workflow.getHandle(id).terminate();
+
+  // Attaching is one of the ways in which it is noticed.
+  await client.startBatch('job', numbered(3), { id });
+  expect((await client.status(`${id}/2`)).error).toMatch(/^Not started.*terminated/);
+  await client.retry(id);
+  open();
+  expect((await wait()).status).toBe('completed');
+  expect(done).toEqual([1, 2, 3]);
+});
+
 test('100,000 items go into the journal whole, whatever text they hold, and come back in order', async () => {
   const { client } = await batchStage({ job: { input: undefined, prompt: '1' }, tool: { approval: true } });
   const items = numbered(100_000).map(({ n }) => ({ n, note: n === 7 ? 'a\0"\\{},\ud800' : '' }));

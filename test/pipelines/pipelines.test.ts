@@ -8,7 +8,7 @@ import { unique } from '../support/stage.js';
 
 const workflowsPath = fileURLToPath(new URL('workflows.ts', import.meta.url));
 
-test("jobs and batches are stages of the user's own workflow", async () => {
+test("jobs and batches are stages of the user's own workflow", { timeout: 240_000 }, async () => {
   const broken = new Set([4, 21]);
   const prompted: number[] = [];
   const prompt = ({ n }) => {

@@ -71,7 +71,7 @@ test('a backfill does each firing of its period once, and one whose input failed
   let down = true;
   const input = (context) => (down && dayOf(context).n === 29 ? Promise.reject(new Error('ERP down')) : dayOf(context));
   const schedule = { cron: '0 4 * * *', timezone: 'Europe/London', input };
-  const { client, done } = await batchStage({ job: { schedule }, config: { callWindow: '20s' } });
+  const { client, done } = await batchStage({ job: { schedule } });
   const backfill = async (from, to) =>
     Promise.all((await client.schedules.backfill('job', { from, to })).map((id) => client.wait(id)));
 
