@@ -1,5 +1,5 @@
-import { defineConfig, defineJob, defineTool } from '../../dist/index.js';
 import { z } from 'zod';
+import { defineConfig, defineJob, defineTool } from '../../dist/index.js';
 
 const Item = z.object({ n: z.int() });
 

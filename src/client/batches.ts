@@ -14,7 +14,7 @@ import { listBatchIds, readBatch, readBatchStatus, readResults } from '../journa
 import { readBatchOrder, reopenBatch, type StoredBatch, stopBatch } from '../journal/batches.js';
 import { placeBatch } from '../journal/place.js';
 import type { Desk } from './desk.js';
-import { type WaitOptions, waitFor } from './wait.js';
+import { queuesOf, type WaitOptions, waitFor } from './wait.js';
 import { reconcileBatch, wake, wakeBatch } from './workflow.js';
 
 const LISTED = 10;
@@ -48,13 +48,12 @@ export async function listBatches(desk: Desk): Promise<Batch[]> {
 }
 
 export async function waitForBatch(desk: Desk, id: string, options: WaitOptions<Batch>): Promise<Batch> {
-  const { job, taskQueue } = await requireBatch(desk, id);
-  const tools = desk.config.jobs.find(({ name }) => name === job)?.tools ?? [];
+  const order = await requireBatch(desk, id);
   const watched = {
     status: () => readBatchStatus(desk.journal, id),
     read: () => batchStatus(desk, id),
     reconcile: () => reconcileBatch(desk, id),
-    taskQueues: [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])],
+    taskQueues: queuesOf(desk, order),
   };
   return waitFor(desk, watched, options);
 }

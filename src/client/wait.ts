@@ -29,15 +29,19 @@ const FIRST_CHECK_MS = 2000;
 const CHECK_MS = 5000;
 
 export async function waitForRun(desk: Desk, id: string, options: WaitOptions): Promise<Run> {
-  const { job, taskQueue } = await requireOrder(desk, id);
-  const tools = desk.config.jobs.find(({ name }) => name === job)?.tools ?? [];
+  const order = await requireOrder(desk, id);
   const watched = {
     status: () => readStatus(desk.journal, id),
     read: () => runStatus(desk, id),
     reconcile: () => reconcile(desk, id),
-    taskQueues: [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])],
+    taskQueues: queuesOf(desk, order),
   };
   return waitFor(desk, watched, options);
+}
+
+export function queuesOf({ config }: Desk, { job, taskQueue }: { job: string; taskQueue: string }): string[] {
+  const tools = config.jobs.find(({ name }) => name === job)?.tools ?? [];
+  return [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])];
 }
 
 /** Polls the journal, at a twentieth of the time waited so far. An outage is reported and waited out. */

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../definitions/errors.js';
 
 const require = createRequire(import.meta.url);
 const OURS = fileURLToPath(new URL('../workflows/index.js', import.meta.url));
@@ -20,7 +20,14 @@ export function prebuiltPath(): string {
 export async function workflowCode(workflowsPath?: string): Promise<string> {
   if (workflowsPath === undefined) return existsSync(prebuiltPath()) ? readFile(prebuiltPath(), 'utf8') : bundle(OURS);
   const joined = await joinWorkflows([workflowsPath]);
-  return bundle(joined.path).finally(joined.remove);
+  try {
+    return await bundle(joined.path);
+  } catch (error) {
+    const hint = 'A workflow may import only the type of a config: `import type config from …`.';
+    throw new UsageError(`The workflows in ${workflowsPath} cannot be bundled. ${hint} ${messageOf(error)}`);
+  } finally {
+    await joined.remove();
+  }
 }
 
 /** A temporary module that exports our workflows and all that the user's modules do, a default included. */
