@@ -28,6 +28,7 @@ const { databaseUrl, temporalAddress, release } = await openServices({ directory
 const model = ({ prompt }) => [{ calls: [{ name: 'post', input: { n: Number(prompt) } }] }];
 const api = await startEmulator({ model });
 const client = await createClient(config, { endpoints: { databaseUrl, temporal: { address: temporalAddress } } });
+const temporal = await client.temporal();
 const db = new pg.Client(databaseUrl);
 await db.connect();
 await db.query('create table postings (n integer)');
@@ -46,7 +47,7 @@ function startWorker() {
 /** The longest history of each type of workflow, and how many executions it had. */
 async function histories() {
   const byType = {};
-  for await (const { type, historyLength, historySize } of (await client.temporal()).workflow.list()) {
+  for await (const { type, historyLength, historySize } of temporal.workflow.list()) {
     const { executions = 0, events = 0, kB = 0 } = byType[type] ?? {};
     const size = Math.round((historySize ?? 0) / 1000);
     byType[type] = { executions: executions + 1, events: Math.max(events, historyLength), kB: Math.max(kB, size) };
