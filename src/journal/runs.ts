@@ -47,10 +47,14 @@ export async function continuesFirst(sql: Sql, id: string, after: string): Promi
   return first?.id === id;
 }
 
-/** Starts the run's clock. False if another attempt has. A retried run keeps the plan that it has. */
+/**
+ * Starts the run's clock. False if another attempt has. A retried run keeps the plan that it has.
+ * An item that is retried before its workflow has closed is begun by that one, and so leaves its batch's queue here.
+ */
 export async function beginRun(sql: Sql, id: string, plan: Plan, settings: Settings): Promise<boolean> {
   const rows = await sql.query(
-    `update durable_ptc._runs set plan = $2, model = $3, contracts = $4, settings = $5, overtime_at = ${inMs('$6')}
+    `update durable_ptc._runs set plan = $2, model = $3, contracts = $4, settings = $5, overtime_at = ${inMs('$6')},
+       queued = false
      where id = $1 and settings is null returning id`,
     [id, json(plan), plan.model, json(plan.contracts), json(settings), settings.limits.duration],
   );
