@@ -27,12 +27,14 @@ export function lanesOf({ catalog, config }: Workshop, run: Underway): Lane[] {
 function policyOf(tool: Tool, config: Config, share: number): Omit<Lane, 'ranges'> {
   const { name, taskQueue, ratePerSecond } = tool;
   const timeoutMs = timeoutOf(tool, config);
-  // A local activity holds back the workflow's timers, which a paced lane needs.
-  const quick = tool.effect === 'read' && timeoutMs <= LOCAL_UP_TO_MS && !tool.longRunning && !ratePerSecond;
+  // A local activity that waited for its tool's limit would hold the workflow task open, and with it the timers
+  // and the other lanes.
+  const limited = ratePerSecond !== undefined || tool.concurrency !== undefined;
+  const quick = tool.effect === 'read' && timeoutMs <= LOCAL_UP_TO_MS && !tool.longRunning && !limited;
   const local = quick && taskQueue === undefined;
   return {
     tool: name,
-    sweep: local && !tool.runBulk && !tool.concurrency,
+    sweep: local && !tool.runBulk,
     chunk: tool.runBulk ? (tool.bulkSize ?? 500) : 1,
     width: Math.min(share, tool.concurrency ?? share),
     local,
