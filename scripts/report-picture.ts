@@ -12,7 +12,7 @@ const html = await harness.client
   .finally(() => harness.close());
 
 const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1000, height: 900 } });
+const page = await browser.newPage({ viewport: { width: 1000, height: 828 } });
 await page.setContent(html);
 await page.screenshot({ path: fileURLToPath(new URL('../docs/report.png', import.meta.url)) });
 await browser.close();

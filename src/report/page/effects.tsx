@@ -28,7 +28,7 @@ export const VERDICTS: Record<Decision['verdict'], string> = {
 };
 
 export function Effects({ report }: { report: Report }) {
-  if (report.effects.length === 0) return <Note>No write was asked for, so nothing was changed.</Note>;
+  if (report.effects.length === 0) return <Note>No write was made.</Note>;
   const order = Object.keys(OUTCOMES);
   const sorted = report.effects.toSorted((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const tally = [...groupBy(sorted, ({ outcome }) => outcome)].map(

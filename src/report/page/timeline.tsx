@@ -1,3 +1,4 @@
+import { parseCallId } from '../../definitions/names.js';
 import { count } from '../../definitions/wording.js';
 import type { RunReport } from '../report.js';
 import { between, type Pause, type TimelineEvent } from '../timeline.js';
@@ -127,7 +128,7 @@ function describe(event: Exclude<TimelineEvent, Pause>): Pick<Line, 'title' | 'd
     case 'decision':
       return {
         title: `${VERDICTS[event.verdict]} by ${event.by}`,
-        detail: `${event.tool}, ${event.call}`,
+        detail: `${event.tool} #${parseCallId(event.call).seq}`,
         tone: 'quiet',
       };
     case 'end':
