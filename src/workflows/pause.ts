@@ -1,6 +1,6 @@
 import { ActivityFailure, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
 import { type CallReport, type Lane, seqsOf } from './protocol.js';
-import { callActivity, ptcAnnounce, ptcSweep } from './proxies.js';
+import { laneActivities, ptcAnnounce } from './proxies.js';
 
 /**
  * Runs a pause's calls until each has an outcome or waits for a person. It needs no timer for the deadline: a reply
@@ -16,9 +16,8 @@ export async function announce(id: string): Promise<void> {
 }
 
 async function drain(id: string, lane: Lane): Promise<void> {
-  const call = callActivity(lane);
-  const open = lane.sweep ? await ptcSweep(id, lane.ranges, lane.width) : lane.ranges;
-  const chunks = chunksOf(seqsOf(open), lane.chunk);
+  const { ptcCall } = laneActivities(lane);
+  const chunks = chunksOf(lane.sweep ? await sweep(id, lane) : seqsOf(lane.ranges), lane.chunk);
   const pace = pacer(lane.ratePerSecond);
   let next = 0;
   let waiting = false;
@@ -28,7 +27,7 @@ async function drain(id: string, lane: Lane): Promise<void> {
     while (next < chunks.length && !workflowInfo().continueAsNewSuggested) {
       const seqs = chunks[next++] ?? [];
       if (pace) await pace();
-      const report = await call(id, seqs).catch(handedBack);
+      const report = await ptcCall(id, seqs).catch(handedBack);
       waiting ||= report === 'waiting';
       if (report === 'stopped') next = chunks.length;
       if (report === 'throttled') {
@@ -40,6 +39,18 @@ async function drain(id: string, lane: Lane): Promise<void> {
 
   await Promise.all(Array.from({ length: Math.min(lane.width, chunks.length) }, work));
   if (waiting) await announce(id);
+}
+
+/** Gives every call its first attempt, and returns those that are still open. */
+async function sweep(id: string, lane: Lane): Promise<number[]> {
+  const { ptcSweep } = laneActivities(lane);
+  const open: number[] = [];
+  for (let ranges = lane.ranges; ranges.length > 0; ) {
+    const { tried, untried } = await ptcSweep(id, ranges, lane.width);
+    open.push(...seqsOf(tried));
+    ranges = untried;
+  }
+  return open;
 }
 
 function chunksOf(seqs: number[], chunk: number): number[][] {

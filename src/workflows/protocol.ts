@@ -55,12 +55,17 @@ export type Step =
 /** Nothing means that the calls have their outcomes. After `stopped`, no more of their lane should be begun. */
 export type CallReport = 'waiting' | 'throttled' | 'stopped' | undefined;
 
+/** The calls that a sweep has left without an outcome: those that it tried, and those that it did not reach. */
+export interface SweepReport {
+  tried: Ranges;
+  untried: Ranges;
+}
+
 export interface RunActivities {
   ptcReview(id: string): Promise<Step>;
   ptcRound(id: string): Promise<Step>;
   ptcCell(id: string): Promise<Step>;
-  /** Gives the calls that are still open. */
-  ptcSweep(id: string, ranges: Ranges, width: number): Promise<Ranges>;
+  ptcSweep(id: string, ranges: Ranges, width: number): Promise<SweepReport>;
   ptcCall(id: string, seqs: number[]): Promise<CallReport>;
   ptcAnnounce(id: string): Promise<void>;
   ptcCancel(id: string): Promise<void>;

@@ -8,7 +8,7 @@ const retry: RetryPolicy = { initialInterval: '250ms', maximumInterval: '5s' };
 /** How soon a dead worker's activity goes to another. Activities beat every second. */
 const heartbeatTimeout = '6s';
 
-export const { ptcReview, ptcSweep, ptcCancel } = proxyLocalActivities<RunActivities>({
+export const { ptcReview, ptcCancel } = proxyLocalActivities<RunActivities>({
   startToCloseTimeout: '10m',
   retry,
 });
@@ -42,11 +42,16 @@ export const { ptcAnnounce } = proxyActivities<RunActivities>({
   retry: { ...retry, maximumAttempts: 3 },
 });
 
-export function callActivity({ tool, local, timeoutMs, taskQueue }: Lane): RunActivities['ptcCall'] {
+export function laneActivities({
+  tool,
+  local,
+  timeoutMs,
+  taskQueue,
+}: Lane): Pick<RunActivities, 'ptcSweep' | 'ptcCall'> {
   // The activity keeps the tool's own timeout. This one also covers a wait for the journal.
   const options = { startToCloseTimeout: 2 * timeoutMs + 600_000, retry, summary: tool };
-  if (local) return proxyLocalActivities<RunActivities>(options).ptcCall;
+  if (local) return proxyLocalActivities<RunActivities>(options);
   // A queue that nobody polls hands the call back, so that the run still notices a cancellation or a limit.
   const queue = taskQueue === undefined ? {} : { taskQueue, scheduleToStartTimeout: '20s' as const };
-  return proxyActivities<RunActivities>({ ...options, ...queue, heartbeatTimeout }).ptcCall;
+  return proxyActivities<RunActivities>({ ...options, ...queue, heartbeatTimeout });
 }

@@ -17,11 +17,14 @@ export function lanesOf({ catalog, config }: Workshop, run: Underway): Lane[] {
     if (!byTool.get(name)?.push(seq)) byTool.set(name, [seq]);
   }
   const share = Math.ceil(MOST_IN_FLIGHT / byTool.size);
-  return [...byTool].map(([name, seqs]) => {
+  const lanes = [...byTool].map(([name, seqs]) => {
     const tool = catalog.find(run.job, name)?.tool;
     const policy = tool ? policyOf(tool, config, share) : { ...UNKNOWN_TOOL, width: share };
     return { ...policy, ranges: rangesOf(seqs), sweep: policy.sweep && seqs.length > 1 };
   });
+  // While a local activity runs, the workflow can neither start an ordinary one nor hear of its end.
+  const local = lanes.every((lane) => lane.local);
+  return lanes.map((lane) => ({ ...lane, local }));
 }
 
 function policyOf(tool: Tool, config: Config, share: number): Omit<Lane, 'ranges'> {
