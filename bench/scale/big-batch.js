@@ -47,7 +47,10 @@ function startWorker() {
 /** The longest history of each type of workflow, and how many executions it had. */
 async function histories() {
   const byType = {};
-  for await (const { type, historyLength, historySize } of temporal.workflow.list()) {
+  for await (const listed of temporal.workflow.list()) {
+    // The list has the length of a history only once it has closed.
+    const handle = temporal.workflow.getHandle(listed.workflowId, listed.runId);
+    const { type, historyLength, historySize } = listed.historyLength ? listed : await handle.describe();
     const { executions = 0, events = 0, kB = 0 } = byType[type] ?? {};
     const size = Math.round((historySize ?? 0) / 1000);
     byType[type] = { executions: executions + 1, events: Math.max(events, historyLength), kB: Math.max(kB, size) };
