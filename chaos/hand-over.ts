@@ -6,12 +6,17 @@ import type { World } from './world.js';
 
 const WITHIN_S = 15;
 
+interface Stuck {
+  worker: number | undefined;
+  invoice?: string;
+}
+
 interface Spot {
   name: string;
   /** Resolves when a worker is stuck there. */
-  trap(world: World): Promise<unknown>;
+  trap(world: World): Promise<Stuck>;
   /** Resolves when work has gone on. */
-  resumed(world: World, id: string): Promise<unknown>;
+  resumed(world: World, id: string, stuck: Stuck): Promise<unknown>;
 }
 
 async function until(condition: () => boolean | Promise<boolean>): Promise<void> {
@@ -21,18 +26,23 @@ async function until(condition: () => boolean | Promise<boolean>): Promise<void>
 const inTool = (name: string, operation: Operation): Spot => ({
   name,
   trap: ({ bank }) => bank.next(operation, 'withhold'),
-  resumed: ({ bank }) => bank.next(operation),
+  async resumed({ bank }, _, { invoice }) {
+    // Other calls of the pause may be on their way too.
+    while ((await bank.next(operation)).invoice !== invoice);
+  },
 });
 
 const SPOTS: Spot[] = [
   {
     name: 'a round',
-    trap({ api, variant }) {
+    // The API cannot tell which worker has asked, so this comes first, while there is only one.
+    async trap({ api, variant, workers }) {
       const hang = api.inject({
         type: 'hang',
         when: ({ continuation }) => continuation || variant.execution === 'local',
       });
-      return until(() => hang.hits > 0);
+      await until(() => hang.hits > 0);
+      return { worker: workers[0]?.pid };
     },
     resumed({ api }) {
       const before = api.requests.length;
@@ -53,25 +63,22 @@ export async function measureHandOver(world: World): Promise<boolean> {
   const operator = new Operator(world);
   const runs = [];
   let slowest = 0;
-  let worker = world.addWorker();
+  await world.addWorker().ready();
   for (const [index, spot] of SPOTS.entries()) {
-    // The run begins with one worker, so it is known which one to kill.
-    await worker.ready();
+    if (index > 0) await world.addWorker().ready();
     const trapped = spot.trap(world);
     const { id } = await world.client.start('payments', { account: index }, { id: `account-${index}` });
-    await trapped;
-    const second = world.addWorker();
-    await second.ready();
+    const stuck = await trapped;
+    if (index === 0) await world.addWorker().ready();
 
-    const resumed = spot.resumed(world, id);
+    const resumed = spot.resumed(world, id, stuck);
     const killedAt = performance.now();
-    await worker.stop();
+    await world.workers.find(({ pid }) => pid === stuck.worker)?.stop();
     await Promise.race([resumed, sleep(60_000, undefined, { ref: false })]);
     const seconds = (performance.now() - killedAt) / 1000;
     console.log(`${seconds.toFixed(1).padStart(5)} s  in ${spot.name}`);
     slowest = Math.max(slowest, seconds);
     runs.push(await operator.settle(index, AbortSignal.timeout(60_000)));
-    worker = second;
   }
 
   const { repeated, lost, hangs, malformed, wrongAnswers, recoveries } = judge(
