@@ -1,7 +1,8 @@
 // A run's cells as its log tells of them, whether they ran hosted or local.
 
 import { NO_CODE } from '../activities/cell/steps.js';
-import { type Block, cellIn, turnsOf } from '../activities/transcript.js';
+import { turnsOf } from '../activities/transcript.js';
+import { type Block, cellIn } from '../journal/blocks.js';
 import type { Entry } from '../journal/entry.js';
 
 export interface Printed {

@@ -1,4 +1,4 @@
-import { type Block, cellIn } from '../activities/transcript.js';
+import { type Block, cellIn } from '../journal/blocks.js';
 import type { TimedEntry } from '../journal/records.js';
 
 export interface CellRecord {

@@ -2,12 +2,12 @@
 
 import { digest } from '../../definitions/json.js';
 import { RUN_PYTHON } from '../../definitions/names.js';
+import { codeOf } from '../../journal/blocks.js';
 import { readAnswers } from '../../journal/calls.js';
 import { readEntries } from '../../journal/entries.js';
 import type { OpenCell } from '../../journal/entry.js';
 import type { Sql } from '../../journal/journal.js';
 import type { CellEvent, Moment, Python } from '../../sandbox/python.js';
-import { codeOf } from '../transcript.js';
 
 export const NO_CODE = `raise TypeError('${RUN_PYTHON} takes one argument, code, as text')`;
 

@@ -1,8 +1,8 @@
 import type { BetaMessage } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { digest } from '../../definitions/json.js';
+import { type Block, cellIn, cellOf } from '../../journal/blocks.js';
 import type { OpenCell, Position } from '../../journal/entry.js';
 import { type Asked, askedCall } from '../run/record.js';
-import { type Block, cellIn, cellOf } from '../transcript.js';
 import { TOO_LONG } from './failure.js';
 
 export type Reading =

@@ -1,10 +1,11 @@
 import type { BetaMessageParam } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { UsageError } from '../../definitions/errors.js';
 import { digest } from '../../definitions/json.js';
+import type { Block } from '../../journal/blocks.js';
 import { readEntries } from '../../journal/entries.js';
 import { continuesFirst } from '../../journal/runs.js';
 import { readStanding } from '../../journal/standing.js';
-import { type Block, readMessages } from '../transcript.js';
+import { readMessages } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { isThinking } from './cut.js';
 import type { Underway } from './next-move.js';

@@ -1,5 +1,6 @@
+import { type Block, cellIn } from '../../journal/blocks.js';
 import type { Cut, Entry } from '../../journal/entry.js';
-import { type Block, cellIn, turnsOf } from '../transcript.js';
+import { turnsOf } from '../transcript.js';
 
 export interface Loss {
   /** Undefined where the whole transcript can stay. */

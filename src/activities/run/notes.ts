@@ -1,8 +1,8 @@
 // Everything that durable-ptc itself says to Claude.
 
 import { SUBMIT_RESULT } from '../../definitions/names.js';
+import type { Block } from '../../journal/blocks.js';
 import type { Failure } from '../../journal/failures.js';
-import type { Block } from '../transcript.js';
 
 export function text(...paragraphs: (string | false | undefined)[]): Block[] {
   const words = paragraphs.filter(Boolean).join('\n\n');

@@ -1,4 +1,5 @@
 import { log } from '@temporalio/activity';
+import { codeOf } from '../../journal/blocks.js';
 import { countEffects } from '../../journal/effects.js';
 import { readEntries } from '../../journal/entries.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
@@ -6,7 +7,6 @@ import { type Failure, readFailures } from '../../journal/failures.js';
 import { hasProgressSince, hasStoodStill, loseCalls } from '../../journal/lost-calls.js';
 import { stopRun } from '../../journal/runs.js';
 import { count } from '../telemetry/metrics.js';
-import { codeOf } from '../transcript.js';
 import type { Workshop } from '../workshop.js';
 import { orderOf, promptOf, script } from './begin.js';
 import { findLoss, type Loss } from './cut.js';
