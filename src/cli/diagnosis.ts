@@ -3,6 +3,7 @@ import { type Config, taskQueuesOf } from '../definitions/config.js';
 import { messageOf } from '../definitions/errors.js';
 import { hasPrice } from '../definitions/prices.js';
 import { count } from '../definitions/wording.js';
+import { trySandbox } from '../sandbox/python.js';
 import { hasCredentials, NO_KEY } from './credentials.js';
 import { loadProject, type Project } from './project.js';
 import type { GlobalOptions } from './terminal.js';
@@ -99,7 +100,7 @@ function explain(error: unknown): never {
 async function sandbox(config: Config): Promise<Finding[]> {
   if (!config.jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned))
     return [];
-  await (await import('../worker/sandbox.js')).trySandbox(config);
+  await trySandbox(config.sandbox);
   if (!config.sandbox?.dangerouslyRunWithoutIsolation) return [ok('sandbox', 'starts')];
   return [{ name: 'sandbox', status: 'warning', detail: "Claude's code runs with the worker's own rights" }];
 }

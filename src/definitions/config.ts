@@ -15,15 +15,30 @@ export interface AnthropicClient {
   beta: { messages: Pick<Anthropic['beta']['messages'], 'stream'> };
 }
 
+/** How local cells are launched. `{}` is bubblewrap with the default limits. */
 export interface Sandbox {
   /** Another launcher, ending in a Python executable: `['docker', 'run', '-i', '--rm', 'python:3.11', 'python3']`. */
   command?: string[];
-  /** A Python with more packages, to run inside bubblewrap. */
+  /** A Python executable or a virtual environment, for more packages. The default is `python3` on the PATH. */
   python?: string;
+  /** Runs Claude's code with all the files and network access of the worker's user. */
   dangerouslyRunWithoutIsolation?: boolean;
   /** The most Python processes on one worker. Further runs take turns. The default is 32. */
   concurrency?: number;
-  limits?: { memoryMb?: number; cellSeconds?: number; processes?: number; diskMb?: number; outputKb?: number };
+  limits?: SandboxLimits;
+}
+
+export interface SandboxLimits {
+  /** The address space of each process. */
+  memoryMb?: number;
+  /** One cell's running time, not counting pauses. */
+  cellSeconds?: number;
+  /** Processes and threads at one time. */
+  processes?: number;
+  /** The scratch folder. */
+  diskMb?: number;
+  /** One cell's stdout and stderr together. */
+  outputKb?: number;
 }
 
 export interface Config<Jobs extends readonly Job[] = readonly Job[]> {

@@ -3,7 +3,5 @@ export class EmbeddedError extends Error {
   override name = 'EmbeddedError';
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 /** A program says why it failed in the last lines of its output. */
 export const lastLines = (output: string): string => output.trim().split('\n').slice(-3).join('\n');

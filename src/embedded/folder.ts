@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { EmbeddedError, messageOf } from './error.js';
+import { messageOf } from '../definitions/errors.js';
+import { EmbeddedError } from './error.js';
 
 /** Makes the services' folder, closed to other users and hidden from git, and returns its real path. */
 export function prepareFolder(directory: string): string {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from './error.js';
+import { messageOf } from '../definitions/errors.js';
 import type { Server } from './tethered.js';
 
 /** How long a first start is tried again: what a killed server left running may hold its data for a moment. */

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { EmbeddedError, messageOf } from './error.js';
+import { messageOf } from '../definitions/errors.js';
+import { EmbeddedError } from './error.js';
 import { findPostgres, findTemporal, onPath } from './find.js';
 import { cacheLink, downloadTemporal, findConda, installFromConda } from './install.js';
 import type { ServicesOptions } from './services.js';

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../definitions/errors.js';
 import { type Attachment, attach } from './attach.js';
-import { EmbeddedError, messageOf } from './error.js';
+import { EmbeddedError } from './error.js';
 import { prepareFolder } from './folder.js';
 import { dataVersion } from './postgres.js';
-
-export { EmbeddedError };
 
 export interface Services {
   databaseUrl: string;

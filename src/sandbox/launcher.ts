@@ -1,6 +1,7 @@
+import type { Sandbox } from '../definitions/config.js';
 import { bubblewrap } from './bubblewrap.js';
 import { findPython } from './installation.js';
-import { type Limits, type SandboxSettings, SandboxUnavailableError } from './settings.js';
+import { type Limits, SandboxUnavailableError } from './settings.js';
 
 export interface Launcher {
   /** Ends in a Python executable. */
@@ -18,7 +19,7 @@ const BUBBLEWRAP_FIX =
   '`micromamba install -c conda-forge bubblewrap`), and permission to create namespaces. ' +
   'Where that cannot be had, name another launcher, such as Docker, in sandbox.command: see docs/sandbox.md.';
 
-export async function chooseLauncher(sandbox: SandboxSettings, limits: Limits): Promise<Launcher> {
+export async function chooseLauncher(sandbox: Sandbox, limits: Limits): Promise<Launcher> {
   const { command, python, dangerouslyRunWithoutIsolation } = sandbox;
   if (command) {
     if (command.length === 0 || python !== undefined || dangerouslyRunWithoutIsolation) {

@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import type { Sandbox } from '../definitions/config.js';
 import { DriverProcess } from './driver-process.js';
 import { chooseLauncher } from './launcher.js';
-import { KB, type Limits, limitsOf, MB, type SandboxSettings, SandboxUnavailableError } from './settings.js';
-
-export { type SandboxSettings, SandboxUnavailableError };
+import { KB, type Limits, limitsOf, MB, SandboxUnavailableError } from './settings.js';
 
 export interface Moment {
   /** What the cell's clock shows from here on, in epoch milliseconds. */
@@ -37,7 +36,7 @@ const source = (name: string) => readFileSync(new URL(`driver/${name}.py`, impor
 
 /** Starts a Python in which each of `tools` is an async function, or throws `SandboxUnavailableError`. */
 export async function startPython(options: {
-  sandbox: SandboxSettings;
+  sandbox: Sandbox;
   tools: string[];
   globals?: Record<string, unknown>;
   seed: number;
@@ -65,6 +64,13 @@ export async function startPython(options: {
     driver.end('Python did not start.');
     throw error;
   }
+}
+
+/** Throws, with the fix, if no Python starts with these settings. */
+export async function trySandbox(sandbox: Sandbox = {}): Promise<void> {
+  const python = await startPython({ sandbox, tools: [], seed: 0 });
+  python.close();
+  await python.ended;
 }
 
 /** One Python process. Its variables last from cell to cell. */

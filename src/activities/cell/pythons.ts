@@ -1,7 +1,7 @@
 import type { Config } from '../../definitions/config.js';
 import type { Sql } from '../../journal/journal.js';
 import { mustStop } from '../../journal/runs.js';
-import { type Python, startPython } from '../../sandbox/python.js';
+import { type Python, trySandbox } from '../../sandbox/python.js';
 
 const MOST_AT_ONCE = 32;
 const SWEEP_MS = 500;
@@ -33,16 +33,10 @@ export class Pythons {
 
   /** Throws, with the fix, if no sandbox starts here. */
   requireSandbox(): Promise<void> {
-    this.#tried ??= startPython({ sandbox: this.#config.sandbox ?? {}, tools: [], seed: 0 }).then(
-      (python) => {
-        python.close();
-        return python.ended;
-      },
-      (error) => {
-        this.#tried = undefined;
-        throw error;
-      },
-    );
+    this.#tried ??= trySandbox(this.#config.sandbox).catch((error) => {
+      this.#tried = undefined;
+      throw error;
+    });
     return this.#tried;
   }
 
