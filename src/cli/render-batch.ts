@@ -1,6 +1,6 @@
 import type { Batch } from '../definitions/batch.js';
 import { formatDuration } from '../definitions/duration.js';
-import { count } from '../definitions/wording.js';
+import { asParagraphs, asPhrases, count, figure } from '../definitions/wording.js';
 import { listed, quoted, renderCall, renderUsage, renderWaiting } from './render.js';
 
 const BAR_WIDTH = 20;
@@ -9,17 +9,16 @@ const BAR_WIDTH = 20;
 export function renderBatchProgress({ items, progress, usage }: Batch, bar = false): string {
   const ended = items.total - items.pending;
   const filled = items.total && Math.floor((BAR_WIDTH * ended) / items.total);
+  const drawn = bar ? `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ` : '';
   const short = items.failed + items.incomplete;
   const msLeft = progress?.msLeft ?? null;
-  return [
-    `${bar ? `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ` : ''}${ended.toLocaleString('en-US')}/${count(items.total, 'item')}`,
+  return asPhrases(
+    `${drawn}${figure(ended)}/${count(items.total, 'item')}`,
     msLeft !== null && `about ${formatDuration(Math.max(1000, msLeft))} left`,
     short > 0 && `${short} not completed`,
     progress?.waiting && `${progress.waiting} waiting for a person`,
     renderUsage(usage),
-  ]
-    .filter(Boolean)
-    .join(' · ');
+  );
 }
 
 export function renderBatch(batch: Batch): string {
@@ -28,16 +27,14 @@ export function renderBatch(batch: Batch): string {
   const figures = Object.entries(counts).flatMap(([name, amount]) => (amount > 0 ? `${amount} ${name}` : []));
   const summary = progress
     ? renderBatchProgress(batch)
-    : [count(total, 'item'), ...figures, renderUsage(batch.usage)].join(' · ');
+    : asPhrases(count(total, 'item'), ...figures, renderUsage(batch.usage));
   const failed = failures.map((item) => `${item.id}  ${item.status}: ${item.error.split('\n')[0]}`);
-  return [
+  return asParagraphs(
     listed('The first writes that were not done:', skippedWrites.map(renderCall)),
     listed('Items that did not complete:', failed, items.failed + items.incomplete),
     ...batch.waiting.map(renderWaiting),
     batch.error,
     batch.error && `To take up what is left: durable-ptc retry ${quoted(id)}`,
     `${id}: ${status}${batch.dryRun ? ' (dry run)' : ''} · ${summary}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -1,6 +1,6 @@
 import { type Batch, isBatch } from '../definitions/batch.js';
 import type { Run } from '../definitions/run.js';
-import { count } from '../definitions/wording.js';
+import { count, figure } from '../definitions/wording.js';
 import { renderTable, renderUsage, renderWaiting } from './render.js';
 
 export function renderList(subjects: (Run | Batch)[]): string {
@@ -13,5 +13,5 @@ export function renderList(subjects: (Run | Batch)[]): string {
 
 function workOf(subject: Run | Batch): string {
   if (!isBatch(subject)) return count(subject.calls.total, 'call');
-  return `${subject.items.completed.toLocaleString('en-US')}/${count(subject.items.total, 'item')}`;
+  return `${figure(subject.items.completed)}/${count(subject.items.total, 'item')}`;
 }

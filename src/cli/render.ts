@@ -1,5 +1,5 @@
 import { hasEnded, type Run, type Status, type Usage, type WaitingCall } from '../definitions/run.js';
-import { count, dollars } from '../definitions/wording.js';
+import { asParagraphs, asPhrases, count, dollars } from '../definitions/wording.js';
 
 const MOST_LISTED = 10;
 
@@ -38,7 +38,7 @@ export function renderProgress({ status, rounds, recoveries, progress, usage, wa
   const { calls, msLeft = null, notice } = progress ?? {};
   const seconds = Math.ceil((msLeft ?? 0) / 1000);
   const timeLeft = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left in the pause`;
-  return [
+  return asPhrases(
     `round ${rounds}`,
     calls?.total && `${calls.done}/${calls.total} calls`,
     msLeft === 0 ? 'parked' : clock && msLeft !== null && timeLeft,
@@ -46,9 +46,7 @@ export function renderProgress({ status, rounds, recoveries, progress, usage, wa
     recoveries > 0 && count(recoveries, 'recovery', 'recoveries'),
     renderUsage(usage),
     notice,
-  ]
-    .filter(Boolean)
-    .join(' · ');
+  );
 }
 
 /** The first few lines under a heading, and how many more of `total` there are. Nothing if there are none. */
@@ -60,7 +58,7 @@ export function listed(heading: string, lines: string[], total = 0): string {
 
 export function renderRun(run: Run): string {
   const { calls, effects, failures } = run;
-  const figures = [
+  const figures = asPhrases(
     count(run.rounds, 'round'),
     count(calls.total, 'call'),
     calls.failed > 0 && `${calls.failed} failed`,
@@ -68,9 +66,9 @@ export function renderRun(run: Run): string {
     effects.done + effects.reused > 0 && `${count(effects.done, 'effect')} done, ${effects.reused} reused`,
     run.recoveries > 0 && count(run.recoveries, 'recovery', 'recoveries'),
     renderUsage(run.usage),
-  ];
+  );
   const failed = failures.map(({ call, tool, error }) => `${call}  ${tool}: ${error.split('\n')[0]}`);
-  return [
+  return asParagraphs(
     run.text?.trim(),
     run.output !== null && JSON.stringify(run.output, null, 2),
     run.skippedWrites.length > 0 &&
@@ -78,10 +76,8 @@ export function renderRun(run: Run): string {
     listed('Failed calls:', failed, calls.failed),
     ...run.waiting.map(renderWaiting),
     run.error,
-    `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures.filter(Boolean).join(' · ') : renderProgress(run)}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures : renderProgress(run)}`,
+  );
 }
 
 export function renderTable(rows: string[][]): string {

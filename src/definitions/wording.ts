@@ -21,3 +21,12 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 export function dollars(amount: number): string {
   return `$${amount.toFixed(amount < 1 ? 4 : 2)}`;
 }
+
+/** The parts that have anything to say, so that a condition can stand in the list. */
+function joinedBy(separator: string) {
+  return (...parts: (string | false | 0 | null | undefined)[]): string => parts.filter(Boolean).join(separator);
+}
+
+export const asParagraphs = joinedBy('\n\n');
+export const asLines = joinedBy('\n');
+export const asPhrases = joinedBy(' · ');

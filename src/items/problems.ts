@@ -1,4 +1,5 @@
 import { UsageError } from '../definitions/errors.js';
+import { count } from '../definitions/wording.js';
 
 const MOST_SHOWN = 10;
 const MOST_QUOTED_CHARACTERS = 60;
@@ -10,32 +11,32 @@ export class Refusal {
 
 /** Counts all that is wrong with a file, and keeps what is nearest its top. */
 export class Problems {
-  private count = 0;
-  private readonly first: { line: number; text: string }[] = [];
+  #count = 0;
+  readonly #first: { line: number; text: string }[] = [];
 
   constructor(readonly file: string) {}
 
   add(line: number, message: string, column?: string): void {
-    this.count++;
-    if (line >= (this.first[MOST_SHOWN - 1]?.line ?? Infinity)) return;
-    this.first.push({ line, text: `line ${line}${column ? `, column ${column}` : ''}: ${message}` });
-    this.first.sort((a, b) => a.line - b.line).splice(MOST_SHOWN);
+    this.#count++;
+    if (line >= (this.#first[MOST_SHOWN - 1]?.line ?? Infinity)) return;
+    this.#first.push({ line, text: `line ${line}${column ? `, column ${column}` : ''}: ${message}` });
+    this.#first.sort((a, b) => a.line - b.line).splice(MOST_SHOWN);
   }
 
   /** For a problem past which nothing can be read. */
   stop(line: number, message: string, column?: string): never {
     this.add(line, message, column);
-    throw this.error();
+    throw this.#error();
   }
 
   throwIfAny(): void {
-    if (this.count > 0) throw this.error();
+    if (this.#count > 0) throw this.#error();
   }
 
-  private error(): UsageError {
-    const lines = this.first.map(({ text }) => text.replace(/\p{C}/gu, '\uFFFD'));
-    if (this.count > lines.length) lines.push(`and ${this.count - lines.length} more`);
-    const title = `${this.file} has ${this.count} ${this.count === 1 ? 'problem' : 'problems'}:`;
+  #error(): UsageError {
+    const lines = this.#first.map(({ text }) => text.replace(/\p{C}/gu, '\uFFFD'));
+    if (this.#count > lines.length) lines.push(`and ${this.#count - lines.length} more`);
+    const title = `${this.file} has ${count(this.#count, 'problem')}:`;
     return new UsageError([title, ...lines].join('\n  '));
   }
 }

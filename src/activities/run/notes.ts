@@ -1,11 +1,12 @@
 // Everything that durable-ptc itself says to Claude.
 
 import { SUBMIT_RESULT } from '../../definitions/names.js';
+import { asParagraphs } from '../../definitions/wording.js';
 import type { Block } from '../../journal/blocks.js';
 import type { Failure } from '../../journal/failures.js';
 
 export function text(...paragraphs: (string | false | undefined)[]): Block[] {
-  const words = paragraphs.filter(Boolean).join('\n\n');
+  const words = asParagraphs(...paragraphs);
   return words ? [{ type: 'text', text: words }] : [];
 }
 

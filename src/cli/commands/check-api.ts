@@ -1,4 +1,4 @@
-import { dollars } from '../../definitions/wording.js';
+import { asLines, asParagraphs, dollars } from '../../definitions/wording.js';
 import { type ApiCheck, checkApi } from '../../testing/live-check/check-api.js';
 import { requireCredentials } from '../credentials.js';
 import { loadProject, nearestConfig } from '../project.js';
@@ -37,5 +37,5 @@ function render({ model, costUsd, emulated, readings, emulatorOptions }: ApiChec
     `This cost ${dollars(costUsd)} in tokens, on ${model}.`,
     emulated && 'These answers came from the emulator, and not from the real API.',
   ];
-  return `${table}\n\n${notes.filter(Boolean).join('\n')}`;
+  return asParagraphs(table, asLines(...notes));
 }

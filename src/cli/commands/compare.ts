@@ -3,7 +3,7 @@ import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/names.js';
 import { orderFor } from '../../definitions/order.js';
 import type { Run } from '../../definitions/run.js';
-import { dollars, figure } from '../../definitions/wording.js';
+import { asLines, asParagraphs, dollars, figure } from '../../definitions/wording.js';
 import { progressLine } from '../follow.js';
 import { jsonArgument } from '../json-argument.js';
 import { loadProject } from '../project.js';
@@ -76,7 +76,7 @@ function render({ programmatic, direct, outputs, writes, estimated }: Comparison
     estimated && 'The emulator played the model, so these are estimates and say nothing of how Claude would do.',
     `Runs: ${programmatic.id} (programmatic), ${direct.id} (direct)`,
   ];
-  return `${table}\n\n${notes.filter(Boolean).join('\n')}`;
+  return asParagraphs(table, asLines(...notes));
 }
 
 function inputTokens({ usage }: Run): number {

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../definitions/errors.js';
 import type { Pin } from '../../definitions/replay.js';
+import { asLines, asParagraphs } from '../../definitions/wording.js';
 import { quoted } from '../render.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
@@ -18,16 +19,14 @@ function renderPin({ id, job, out, literals, warnings }: Omit<Pin, 'script'> & {
   const byLine = new Map<number, string>();
   for (const { line, value } of literals) byLine.set(line, `${byLine.get(line) ?? ''}  ${JSON.stringify(value)}`);
   const listed = [...byLine].map(([line, values]) => `${String(line).padStart(5)}${values}`);
-  return [
+  return asParagraphs(
     `Wrote ${out}. Replayed against the journal, it gives the output of run ${id}.`,
     listed.length > 0 &&
-      ['These values are written into it, by line. Check that each is right for every run:', ...listed].join('\n'),
+      asLines('These values are written into it, by line. Check that each is right for every run:', listed.join('\n')),
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
-    [
+    asLines(
       `To check an edit: durable-ptc verify ${quoted(id)} --pinned ${quoted(out)}`,
       `To run it:        durable-ptc run ${quoted(job)} --pinned ${quoted(out)}`,
-    ].join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    ),
+  );
 }

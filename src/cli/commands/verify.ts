@@ -1,5 +1,5 @@
 import type { Verification, VerifyOptions } from '../../definitions/replay.js';
-import { count } from '../../definitions/wording.js';
+import { asParagraphs, count } from '../../definitions/wording.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
 
@@ -11,11 +11,9 @@ export default async function verify(options: GlobalOptions & VerifyOptions, id:
 
 function renderVerification({ id, verified, cells, calls, mismatch, warnings }: Verification): string {
   const verdict = verified ? 'verified: the output follows from the recorded evidence' : 'not verified';
-  return [
+  return asParagraphs(
     mismatch?.message,
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
     `${id}: ${verdict} · ${count(cells, 'cell')} and ${count(calls, 'call')} replayed`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -1,5 +1,5 @@
 import { parseCallId } from '../../definitions/names.js';
-import { count } from '../../definitions/wording.js';
+import { asPhrases, count } from '../../definitions/wording.js';
 import type { RunReport } from '../report.js';
 import { between, type Pause, type TimelineEvent } from '../timeline.js';
 import { VERDICTS } from './effects.js';
@@ -103,7 +103,7 @@ function lineOf(pauses: PauseEvent[]): Line {
     at: first.at,
     ms: between(first.at, last.at) + last.ms,
     title: `${count(sum('calls'), 'call')}${pauses.length > 1 ? ` in ${count(pauses.length, 'pause')}` : ''}`,
-    detail: details.filter(Boolean).join(' · '),
+    detail: asPhrases(...details),
     tone: isEventful(first) ? 'warn' : 'good',
     tightest: tightest.allowedMs === null ? undefined : tightest,
   };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { formatDuration } from '../../definitions/duration.js';
 import { ToolError } from '../../definitions/errors.js';
+import { asLines } from '../../definitions/wording.js';
 
 const serverError = z.object({
   severity: z.string(),
@@ -27,5 +28,5 @@ export function explain(error: unknown, { elapsed, timeout }: { elapsed: number;
   }
   if (!MISTAKE.test(data.code)) return error;
   const rule = NOT_A_SELECT.includes(data.code) && 'This tool is read-only, and runs one SELECT statement a call.';
-  return new ToolError([data.message, data.detail, data.hint, rule].filter(Boolean).join('\n'), { cause: error });
+  return new ToolError(asLines(data.message, data.detail, data.hint, rule), { cause: error });
 }

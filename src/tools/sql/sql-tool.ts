@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Duration, formatDuration, milliseconds } from '../../definitions/duration.js';
 import { checkFields, duration } from '../../definitions/fields.js';
 import { defineTool, type Tool, type ToolContext } from '../../definitions/tool.js';
+import { asParagraphs } from '../../definitions/wording.js';
 import { reader } from './database.js';
 import { describeSchema, type Selection } from './describe-schema.js';
 import { explain } from './mistakes.js';
@@ -63,7 +64,7 @@ export function sqlTool(options: SqlToolOptions): Tool<typeof input> {
     const rules = `Runs one read-only SELECT statement on PostgreSQL. Returns JSON text (use json.loads): a list with an object \
 for each row. numeric values come as strings, to keep them exact: use decimal.Decimal. Dates, times and intervals come as \
 ISO 8601 strings. A query that takes over ${formatDuration(timeout)} or gives over ${maxRows} rows is an error; a result is never cut.`;
-    return [options.description, rules, schema].filter(Boolean).join('\n\n');
+    return asParagraphs(options.description, rules, schema);
   }
 
   function run(statement: Statement, { signal }: ToolContext): Promise<string> {
