@@ -1,4 +1,5 @@
 import type { AnthropicClient, Config } from '../definitions/config.js';
+import { anthropicOf } from '../definitions/platform.js';
 import { CANCELLED } from '../definitions/run.js';
 import type { StageActivities } from '../definitions/stage.js';
 import type { Journal } from '../journal/journal.js';
@@ -47,8 +48,4 @@ export function createActivities(config: Config, journal: Journal): { activities
     },
     close: () => shop.pythons.closeAll(),
   };
-}
-
-async function anthropicOf(config: Config): Promise<AnthropicClient> {
-  return config.anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic();
 }

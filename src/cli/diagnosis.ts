@@ -1,6 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { type Config, taskQueuesOf } from '../definitions/config.js';
 import { messageOf } from '../definitions/errors.js';
+import { anthropicOf } from '../definitions/platform.js';
 import { hasPrice } from '../definitions/prices.js';
 import { count } from '../definitions/wording.js';
 import { trySandbox } from '../sandbox/python.js';
@@ -60,9 +61,7 @@ async function models(config: Config): Promise<Finding[]> {
   if (!(await hasCredentials(config))) throw new Error(NO_KEY);
   if ('scriptedJobs' in Object(config.anthropic))
     return [{ name: 'model', status: 'warning', detail: "not checked, since a script plays Claude's part" }];
-  const client: Partial<Pick<Anthropic, 'models'>> = Object(
-    config.anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic(),
-  );
+  const client: Partial<Pick<Anthropic, 'models'>> = Object(await anthropicOf(config));
   const findings = [...new Set(config.jobs.map(({ model }) => model))].map((model) =>
     check(model, async (): Promise<Finding[]> => {
       if (!client.models)

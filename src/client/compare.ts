@@ -1,4 +1,4 @@
-import { digest } from '../definitions/json.js';
+import { callDigest, digest } from '../definitions/json.js';
 import type { Run } from '../definitions/run.js';
 import { readRunRecords } from '../journal/records.js';
 import { differencesOf } from '../report/changes.js';
@@ -62,8 +62,6 @@ function outputsOf(one: Run, other: Run): Agreement {
 function writesOf(...runs: [Run, Run]): Comparison['writes'] {
   if (runs.some(({ status }) => status === 'failed' || status === 'cancelled')) return 'unknown';
   // The same write asked for twice is done once.
-  const [one, other] = runs.map(({ skippedWrites }) =>
-    [...new Set(skippedWrites.map(({ tool, input }) => digest([tool, input])))].sort().join(),
-  );
+  const [one, other] = runs.map(({ skippedWrites }) => [...new Set(skippedWrites.map(callDigest))].sort().join());
   return one === other ? 'same' : 'different';
 }

@@ -30,3 +30,12 @@ export function digest(value: unknown): string {
     .digest('hex')
     .slice(0, 32);
 }
+
+/** The same for two calls that ask the same thing. */
+export function callDigest({ tool, input }: { tool: string; input: unknown }): string {
+  return digest([tool, input]);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,4 +1,4 @@
-import type { AnthropicClient } from './config.js';
+import type { AnthropicClient, Config } from './config.js';
 import { UsageError } from './errors.js';
 import type { Job } from './job.js';
 
@@ -15,4 +15,9 @@ export function checkPlatform(job: Job, client: AnthropicClient | undefined): vo
 /** The SDK's clients each say whether their platform holds message threads. */
 export function supportsThreads(client: AnthropicClient): boolean {
   return !('_supportsMessageThreads' in client) || client._supportsMessageThreads === true;
+}
+
+/** The config's own client, or else the one that the environment names. */
+export async function anthropicOf({ anthropic }: Config): Promise<AnthropicClient> {
+  return anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic();
 }

@@ -1,5 +1,6 @@
+import { isRecord } from '../definitions/json.js';
 import { fieldFinder, type Shape } from './fields.js';
-import { isObject, parseJson } from './json.js';
+import { parseJson } from './json.js';
 import { checkCount } from './limits.js';
 import { type Problems, quote } from './problems.js';
 import type { Entry, Source } from './source.js';
@@ -50,7 +51,7 @@ function matchKeys(entries: Entry[], { fields, open }: Shape, problems: Problems
   const find = fieldFinder(fields);
   const columns = new Map<string, string>();
   for (const entry of entries) {
-    if (!isObject(entry.value)) continue;
+    if (!isRecord(entry.value)) continue;
     const item: Record<string, unknown> = {};
     for (const [key, value] of Object.entries(entry.value)) {
       const field = find(key);

@@ -57,7 +57,3 @@ export function parseJson(text: string, { fail, onElement }: JsonListener): unkn
   );
   return root[0];
 }
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}

@@ -1,10 +1,10 @@
 import { extname } from 'node:path';
 import type { z } from 'zod';
 import { messageOf, UsageError } from '../definitions/errors.js';
+import { isRecord } from '../definitions/json.js';
 import { formatBytes, SIZES } from '../definitions/sizes.js';
 import { cellReader } from './cells.js';
 import { type Field, shapeOf } from './fields.js';
-import { isObject } from './json.js';
 import { jsonLinesSource, jsonSource } from './json-source.js';
 import type { ItemOptions } from './options.js';
 import { Problems, quote, Refusal } from './problems.js';
@@ -54,7 +54,7 @@ function convert(field: Field, { entries, tabular }: Source, options: ItemOption
   if (!tabular && kind === 'text') return;
   const items = entries
     .map(({ value }) => value)
-    .filter(isObject)
+    .filter(isRecord)
     .filter((item) => typeof item[name] === 'string');
   const column = items.map((item) => String(item[name]).trim());
   const read = cellReader(field, column, options);
@@ -76,7 +76,7 @@ function check({ line, value }: Entry, schema: z.ZodType | undefined, { columns 
     problems.add(line, path.length > 0 ? `at ${path.join('.')}: ${message}` : message, column);
   };
 
-  const refused = Object.entries(isObject(value) ? value : {}).filter(([, cell]) => cell instanceof Refusal);
+  const refused = Object.entries(isRecord(value) ? value : {}).filter(([, cell]) => cell instanceof Refusal);
   for (const [field, cell] of refused) if (cell instanceof Refusal) report([field], cell.reason);
   if (refused.length > 0) return;
 

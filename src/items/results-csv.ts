@@ -2,8 +2,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
-import { toJson } from '../definitions/json.js';
-import { isObject } from './json.js';
+import { isRecord, toJson } from '../definitions/json.js';
 import type { ResultRow, Rows } from './write-results.js';
 
 /** What a spreadsheet would run: text that starts with one of these signs and is not a plain negative number. */
@@ -36,7 +35,7 @@ export async function* csvLines(rows: Rows, spool: string): AsyncIterable<string
 function cellsOf({ input, id, status, output, error }: ResultRow): Record<string, string> {
   const cells: Record<string, string> = { id, status, error: textOf(error) };
   for (const [prefix, value] of Object.entries({ input, output })) {
-    if (isObject(value)) for (const [key, cell] of Object.entries(value)) cells[`${prefix}.${key}`] = textOf(cell);
+    if (isRecord(value)) for (const [key, cell] of Object.entries(value)) cells[`${prefix}.${key}`] = textOf(cell);
     else if (textOf(value)) cells[prefix] = textOf(value);
   }
   return cells;

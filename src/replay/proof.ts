@@ -1,8 +1,9 @@
 import { steady } from '../activities/cell/steps.js';
+import { callDigest } from '../definitions/json.js';
 import type { Cell } from './cells.js';
 import { type Difference, endDifference, missingCall, stdoutDifference } from './mismatch.js';
 import { type Archive, isSubmission, type Recording } from './recording.js';
-import { keyOf, replay, withPython } from './replay.js';
+import { replay, withPython } from './replay.js';
 
 export interface Proof {
   difference: Difference | undefined;
@@ -22,12 +23,12 @@ export async function prove(archive: Archive, recording: Recording, script: stri
     replay(archive, recording, python, { code: script, began, calls }),
   );
 
-  const asked = new Set(replayed.asked.map(keyOf));
+  const asked = new Set(replayed.asked.map(callDigest));
   const unmadeWrites = recording.calls.filter(
-    (call) => call.write && call.state === 'succeeded' && !asked.has(keyOf(call)),
+    (call) => call.write && call.state === 'succeeded' && !asked.has(callDigest(call)),
   );
   const handedIn = replayed.asked.findLast(isSubmission);
-  const sameAnswer = !submission || (handedIn && keyOf(handedIn) === keyOf(submission));
+  const sameAnswer = !submission || (handedIn && callDigest(handedIn) === callDigest(submission));
 
   const difference =
     endDifference(replayed, submission) ??

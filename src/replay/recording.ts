@@ -1,5 +1,6 @@
 import type { Config } from '../definitions/config.js';
 import { UsageError } from '../definitions/errors.js';
+import { groupBy } from '../definitions/group.js';
 import { SUBMIT_RESULT } from '../definitions/names.js';
 import type { Plan } from '../definitions/plan.js';
 import type { Run } from '../definitions/run.js';
@@ -42,10 +43,7 @@ export async function readRecording({ journal }: Archive, run: Run): Promise<Rec
   ]);
   for (const { n, body } of entries) if ('now' in body) clock.set(n, body.now);
 
-  const byCell = new Map<string | null, RecordedCall[]>();
-  for (const call of calls) {
-    if (!byCell.get(call.cell)?.push(call)) byCell.set(call.cell, [call]);
-  }
+  const byCell = groupBy(calls, ({ cell }) => cell);
   return {
     ...cellsOf(entries),
     run,

@@ -1,7 +1,8 @@
 // The one replay behind `pin` and `verify`.
 
 import { launch } from '../activities/cell/launch.js';
-import { digest } from '../definitions/json.js';
+import { groupBy } from '../definitions/group.js';
+import { callDigest } from '../definitions/json.js';
 import { type RecordedCall, readResults } from '../journal/evidence.js';
 import type { CellEvent, Python } from '../sandbox/python.js';
 import type { Archive, Recording } from './recording.js';
@@ -40,11 +41,7 @@ export async function withPython<Result>(
  * orders and groups a cell's calls in its own way.
  */
 export async function replay(archive: Archive, recording: Recording, python: Python, take: Take): Promise<Replayed> {
-  const lines = new Map<string, RecordedCall[]>();
-  for (const call of take.calls.toReversed()) {
-    const key = keyOf(call);
-    if (!lines.get(key)?.push(call)) lines.set(key, [call]);
-  }
+  const lines = groupBy(take.calls.toReversed(), callDigest);
   const asked: RecordedCall[] = [];
   const isSpent = () => take.cutShort && asked.length === take.calls.length;
   if (isSpent()) return { end: { type: 'cut short' }, asked };
@@ -54,7 +51,7 @@ export async function replay(archive: Archive, recording: Recording, python: Pyt
     const seqs: number[] = [];
     let entry = 0;
     for (const call of event.calls) {
-      const recorded = lines.get(keyOf(call))?.pop();
+      const recorded = lines.get(callDigest(call))?.pop();
       if (!recorded) return { end: { type: 'unrecorded', call }, asked };
       asked.push(recorded);
       seqs.push(recorded.seq);
@@ -65,8 +62,4 @@ export async function replay(archive: Archive, recording: Recording, python: Pyt
     event = await python.resume(answers, { now: recording.clockAt(entry + 1), replay: true });
   }
   return { end: event, asked };
-}
-
-export function keyOf({ tool, input }: { tool: string; input: unknown }): string {
-  return digest([tool, input]);
 }

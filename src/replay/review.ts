@@ -1,3 +1,4 @@
+import { isRecord } from '../definitions/json.js';
 import { isDated, type Scope, scopeOf } from '../definitions/pinned/guard.js';
 import { inspectScript, type Literal } from '../definitions/pinned/inspect.js';
 import { describeTie } from '../definitions/pinned/ties.js';
@@ -39,7 +40,7 @@ export function reviewOf(
 function inputWarning({ origin, readsInput }: Scope, literals: Literal[]): string | false {
   const input = origin?.input;
   if (!readsInput) return JSON.stringify(input) !== '{}' && IGNORES_INPUT;
-  if (!(input instanceof Object) || Array.isArray(input)) return false;
+  if (!isRecord(input)) return false;
   const named = new Set(literals.map(({ value }) => value));
   const unnamed = Object.keys(input).filter((field) => !named.has(field));
   return (

@@ -1,6 +1,6 @@
+import { groupBy } from '../definitions/group.js';
 import { digest } from '../definitions/json.js';
 import type { Finding, Findings } from './findings.js';
-import { groupBy } from './group.js';
 
 export interface Differences {
   /** The single facts whose value has changed. */

@@ -1,6 +1,6 @@
 // A job's output has whatever shape its schema gives it. Here it becomes single facts, and lists of rows.
 
-import { digest } from '../definitions/json.js';
+import { digest, isRecord } from '../definitions/json.js';
 
 export interface Fact {
   /** Its path in the output, such as `totals.checked`. */
@@ -27,10 +27,6 @@ export interface Findings {
 
 /** In a batch, the list that has each item's single facts as one row. */
 export const BY_ITEM = '(by item)';
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return value instanceof Object && !Array.isArray(value);
-}
 
 export function findingsOf(output: unknown): Findings {
   const findings: Findings = { facts: [], lists: [], rows: [] };

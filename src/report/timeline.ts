@@ -1,6 +1,6 @@
+import { groupBy } from '../definitions/group.js';
 import type { Status } from '../definitions/run.js';
 import type { CallRecord, DecisionRecord, RunRecord, TimedEntry } from '../journal/records.js';
-import { groupBy } from './group.js';
 
 export interface Pause {
   kind: 'pause';

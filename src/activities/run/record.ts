@@ -1,4 +1,4 @@
-import { digest } from '../../definitions/json.js';
+import { callDigest } from '../../definitions/json.js';
 import { appendEntry, type NewCall } from '../../journal/entries.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
 import type { Sql } from '../../journal/journal.js';
@@ -10,7 +10,7 @@ import { matchRepeats } from './repeats.js';
 export type Asked = Omit<NewCall, 'seq' | 'repeats'>;
 
 export function askedCall(call: Omit<Asked, 'digest'>): Asked {
-  return { ...call, digest: digest([call.tool, call.input]) };
+  return { ...call, digest: callDigest(call) };
 }
 
 /** Writes the run's next entry. False if another attempt has. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../../definitions/group.js';
 import type { NewCall } from '../../journal/entries.js';
 import type { LostCall } from '../../journal/lost-calls.js';
 
@@ -11,12 +12,7 @@ interface Circumstances {
 
 /** Pairs each new call with the first lost call that has its tool and input. A lost call is used once at most. */
 export function matchRepeats(calls: NewCall[], lost: LostCall[], circumstances: Circumstances): NewCall[] {
-  const lines = new Map<string, LostCall[]>();
-  for (const call of lost.toReversed()) {
-    const line = lines.get(call.digest) ?? [];
-    line.push(call);
-    lines.set(call.digest, line);
-  }
+  const lines = groupBy(lost.toReversed(), ({ digest }) => digest);
   return calls.map((call) => {
     const old = lines.get(call.digest)?.pop();
     return old ? { ...call, repeats: { seq: old.seq, copy: answers(old, call, circumstances) } } : call;

@@ -1,5 +1,5 @@
+import { groupBy } from '../../definitions/group.js';
 import { count, figure } from '../../definitions/wording.js';
-import { groupBy } from '../group.js';
 import type { BatchReport } from '../report.js';
 import { between } from '../timeline.js';
 import { instant } from './format.js';

@@ -1,7 +1,7 @@
+import { groupBy } from '../../definitions/group.js';
 import { figure } from '../../definitions/wording.js';
 import type { Decision } from '../../journal/decisions.js';
 import type { EffectRecord } from '../effects.js';
-import { groupBy } from '../group.js';
 import type { Report } from '../report.js';
 import { clip, instant, shortId } from './format.js';
 import { Badge, type Mark, Note } from './parts.js';

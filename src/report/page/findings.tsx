@@ -1,6 +1,6 @@
+import { groupBy } from '../../definitions/group.js';
 import { count, figure } from '../../definitions/wording.js';
 import { BY_ITEM, type Fact, type Finding } from '../findings.js';
-import { groupBy } from '../group.js';
 import type { Changes, Report } from '../report.js';
 import { instant, label } from './format.js';
 import { Badge, type Mark, Note, STATUS, Tile } from './parts.js';

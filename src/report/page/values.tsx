@@ -1,6 +1,6 @@
 // Data of any shape, as text.
 
-import { isRecord } from '../findings.js';
+import { isRecord } from '../../definitions/json.js';
 import { label } from './format.js';
 import { numberFormat } from './numbers.js';
 import type { Column } from './table.js';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EMULATED } from '../../definitions/names.js';
+import { EMULATED, RUN_PYTHON } from '../../definitions/names.js';
 import { ApiError, Malformed } from './api-error.js';
 import type { Container, HostedCell } from './container.js';
 import { Draft } from './draft.js';
 import type { Reply, Response } from './reply.js';
-import { LOCAL_TOOL, nextTurn, type ResolvedTurn } from './script.js';
+import { nextTurn, type ResolvedTurn } from './script.js';
 import type { Setup } from './setup.js';
 import type { State } from './state.js';
 import type { Transcript } from './transcript.js';
@@ -130,8 +130,8 @@ export class Round {
   async #writeCell(code: string, { files, stopReason, cellError }: ResolvedTurn): Promise<void> {
     const { setup } = this;
     if (!setup.hosted) {
-      if (setup.tools.some(({ name }) => name === LOCAL_TOOL)) return this.#draft.call(LOCAL_TOOL, { code });
-      throw new Error(`The script has a cell, but the request has neither code execution nor ${LOCAL_TOOL}.`);
+      if (setup.tools.some(({ name }) => name === RUN_PYTHON)) return this.#draft.call(RUN_PYTHON, { code });
+      throw new Error(`The script has a cell, but the request has neither code execution nor ${RUN_PYTHON}.`);
     }
     const cell = { id: newId('srvtoolu'), code, setup, files, stopReason };
     const error = this.#unavailable ? 'unavailable' : cellError;

@@ -3,9 +3,6 @@ import type { Setup } from './setup.js';
 import type { Transcript } from './transcript.js';
 import type { Block, Message, Tool } from './wire.js';
 
-/** The ordinary tool that takes a cell when a job runs its Python locally. */
-export const LOCAL_TOOL = 'run_python';
-
 export interface Cell {
   code: string;
   stdout: string;

@@ -1,6 +1,7 @@
+import { RUN_PYTHON } from '../../definitions/names.js';
 import { Malformed } from './api-error.js';
 import { type History, signatureOf } from './history.js';
-import { type Cell, LOCAL_TOOL } from './script.js';
+import type { Cell } from './script.js';
 import { estimateTokens } from './usage.js';
 import { type Block, blocksOf, type Known, type Message, parseBlock, textOf } from './wire.js';
 
@@ -82,7 +83,7 @@ export class Transcript {
         throw new Malformed(`source tool ${source} not found for tool use block ${block.id}`);
       }
       this.pending.set(block.id, block);
-      this.spoke = !source && block.name !== LOCAL_TOOL;
+      this.spoke = !source && block.name !== RUN_PYTHON;
     } else if (block?.type === 'server_tool_use' && block.name === 'code_execution') {
       this.#requireNoOpenCell();
       this.openCell = { id: block.id, code: String(block.input.code) };
@@ -120,7 +121,7 @@ export class Transcript {
         throw new Malformed(`The result of the programmatic call ${id} can hold only text.`);
       }
       this.results.set(id, { text: textOf(content), isError: block.is_error ?? false });
-    } else if (call.name === LOCAL_TOOL) {
+    } else if (call.name === RUN_PYTHON) {
       this.steps.push({ code: String(call.input.code), stdout: textOf(content), stderr: '' });
     }
     this.#append(role, raw, programmatic);
