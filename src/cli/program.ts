@@ -36,6 +36,11 @@ function number(text: string): number {
   throw new InvalidArgumentError('Give a plain number.');
 }
 
+const INPUT = ['--input <json>', "the job's input as JSON, or @FILE"] as const;
+const ID = ['--id <id>', 'an id of your own, which makes starting idempotent'] as const;
+const DETACH = ['--detach', 'start it and return'] as const;
+const DRY_RUN = ['--dry-run', 'do the reads, and only list the writes'] as const;
+const PINNED = ['--pinned <file>', 'run a pinned script in place of the model'] as const;
 const OUT = ['--out <file>', "write a batch's results to a .jsonl or .csv file"] as const;
 const MAX_COST = ['--max-cost <usd>', 'stop the batch once it has cost this many dollars', number] as const;
 
@@ -44,22 +49,22 @@ command('doctor', 'check the config, the services, the key and the models', () =
 command('dev', 'run the services and a worker, reloading on change', () => import('./commands/dev.js'));
 
 command('run <job>', 'start a run, or attach to the one with that id, and follow it', () => import('./commands/run.js'))
-  .option('--input <json>', "the job's input as JSON, or @FILE")
-  .option('--id <id>', 'an id of your own, which makes starting idempotent')
-  .option('--detach', 'start it and return')
-  .option('--dry-run', 'do the reads, and only list the writes')
+  .option(...INPUT)
+  .option(...ID)
+  .option(...DETACH)
+  .option(...DRY_RUN)
   .option('--after <id>', "continue an earlier run's conversation")
-  .option('--pinned <file>', 'run a pinned script in place of the model');
+  .option(...PINNED);
 
 command('batch <job>', 'start a run for each item of a file, and follow them', () => import('./commands/batch.js'))
   .requiredOption('--items <file>', 'a .csv, .tsv, .json or .jsonl file')
-  .option('--id <id>', 'an id of your own, which makes starting idempotent')
+  .option(...ID)
   .option('--concurrency <n>', 'the most runs at work at once (default: 10)', number)
   .option(...MAX_COST)
   .addOption(new Option(...OUT).conflicts('detach'))
-  .option('--detach', 'start it and return')
-  .option('--dry-run', 'do the reads, and only list the writes')
-  .option('--pinned <file>', 'run a pinned script in place of the model')
+  .option(...DETACH)
+  .option(...DRY_RUN)
+  .option(...PINNED)
   .option('--date-order <dmy|mdy>', 'how to read a date such as 01/02/2024')
   .option('--decimal <mark>', 'the decimal mark, "." or ",": how to read 1.234')
   .option('--encoding <name>', 'for a file that is not UTF-8, UTF-16 or Windows-1252');
@@ -69,8 +74,8 @@ const scheduling = (usage: string, description: string, load: Load) => command(u
 scheduling('sync', "make Temporal's Schedules match the config", () => import('./commands/schedule/sync.js'));
 scheduling('list', 'show them, with their next and latest firings', () => import('./commands/schedule/list.js'));
 scheduling('trigger <job>', 'fire now, and follow it', () => import('./commands/schedule/trigger.js'))
-  .option('--dry-run', 'do the reads, and only list the writes')
-  .option('--detach', 'start it and return');
+  .option(...DRY_RUN)
+  .option(...DETACH);
 scheduling('backfill <job>', 'start the firings that a period lacks', () => import('./commands/schedule/backfill.js'))
   .requiredOption('--from <date>', "its first day or time, in the schedule's time zone")
   .requiredOption('--to <date>', 'its last day or time')
@@ -128,8 +133,7 @@ command('report <id>', 'write the evidence of a run or a batch as one HTML page'
   .option('--against <id>', 'mark the findings that are new, gone or unchanged since that one');
 
 command('compare <job>', 'measure programmatic against direct calls', () => import('./commands/compare.js')).option(
-  '--input <json>',
-  "the job's input as JSON, or @FILE",
+  ...INPUT,
 );
 
 command('purge [id]', 'remove the data of ended runs and batches', () => import('./commands/purge.js'))
@@ -138,4 +142,4 @@ command('purge [id]', 'remove the data of ended runs and batches', () => import(
 
 command('check-api', 'try what the API leaves undocumented, for a few cents', () => import('./commands/check-api.js'))
   .option('--model <id>', 'the model to ask (default: claude-sonnet-5-5)')
-  .option('--max-cost <usd>', 'stop short of this many dollars (default: 0.25)');
+  .option('--max-cost <usd>', 'stop short of this many dollars (default: 0.25)', number);

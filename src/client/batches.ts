@@ -15,15 +15,14 @@ import { readBatchOrder, reopenBatch, type StoredBatch, stopBatch } from '../jou
 import { placeBatch } from '../journal/place.js';
 import type { Desk } from './desk.js';
 import { queuesOf, type WaitOptions, waitFor } from './wait.js';
-import { reconcileBatch, wake, wakeBatch } from './workflow.js';
+import { reconcileBatch, requireTemporal, wake, wakeBatch } from './workflow.js';
 
 const LISTED = 10;
 
 /** Starts a batch, or attaches to the one that has its id. Gives the id. */
 export async function startBatch(desk: Desk, job: string, items: Items, options: BatchOptions): Promise<string> {
   const order = await batchOrderFor(desk.config, job, items, { ...options, id: options.id ?? newId(job) });
-  // Connecting first means that an unreachable Temporal leaves nothing in the journal.
-  await desk.temporal(async () => {});
+  await requireTemporal(desk);
 
   const found = await placeBatch(desk.journal, order);
   if (!found) await wakeBatch(desk, order);
@@ -87,7 +86,7 @@ export async function retryBatch(desk: Desk, batch: StoredBatch, how: BatchLimit
       `Batch "${id}" has cost $${costUsd.toFixed(4)}, so a limit of $${limit} leaves nothing. Retry the batch with a higher --max-cost.`,
     );
   }
-  await desk.temporal(async () => {});
+  await requireTemporal(desk);
   await reopenBatch(desk.journal, id, how);
   await wakeBatch(desk, batch);
 }

@@ -8,7 +8,7 @@ import { readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/run
 import { listRunIds, readRun } from '../journal/summaries.js';
 import { findBatch, requireBatch, retryBatch } from './batches.js';
 import type { Desk } from './desk.js';
-import { reconcile, startWorkflow, wake } from './workflow.js';
+import { reconcile, requireTemporal, startWorkflow, wake } from './workflow.js';
 
 const LISTED = 20;
 
@@ -16,8 +16,7 @@ const LISTED = 20;
 export async function startRun(desk: Desk, job: string, input: unknown, options: RunOptions): Promise<string> {
   const order = await orderFor(desk.config, job, input, { ...options, id: options.id ?? newId(job) });
   if (order.after !== null) await checkContinuable(desk, order.after);
-  // Connecting first means that an unreachable Temporal leaves nothing in the journal.
-  await desk.temporal(async () => {});
+  await requireTemporal(desk);
 
   if (await placeRun(desk.journal, order)) await reconcile(desk, order.id);
   else await startWorkflow(desk, { ...order, retries: 0 });
@@ -45,7 +44,7 @@ export async function retryRun(desk: Desk, id: string): Promise<void> {
   const { status, batchId } = await requireOrder(desk, id);
   if (status === 'completed') throw new UsageError(`Run "${id}" is completed, so there is nothing to retry.`);
   if (batchId !== null) return retryBatch(desk, await requireBatch(desk, batchId), { only: id });
-  await desk.temporal(async () => {});
+  await requireTemporal(desk);
   const [reopened] = await reopenRuns(desk.journal, [id]);
   if (reopened) await startWorkflow(desk, await requireOrder(desk, id), true);
   else await reconcile(desk, id);

@@ -13,6 +13,11 @@ const POLLED_WITHIN_MS = 70_000;
 
 type Startable = Pick<StoredOrder, 'id' | 'job' | 'taskQueue' | 'retries'>;
 
+/** Called before the journal is written to, so that an unreachable Temporal leaves nothing half started. */
+export function requireTemporal(desk: Desk): Promise<void> {
+  return desk.temporal(async () => {});
+}
+
 /** After a retry, `replace` ends an execution that has finished its work but not yet closed. */
 export async function startWorkflow(
   desk: Desk,
@@ -35,7 +40,7 @@ export async function startWorkflow(
  * workflow, which is started. A workflow that was terminated by hand fails its run.
  */
 export async function reconcile(desk: Desk, id: string): Promise<void> {
-  const execution = await desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
+  const execution = await executionOf(desk, id);
   if (execution?.status.name === 'RUNNING') return;
   const order = await readOrder(desk.journal, id);
   if (!order || hasEnded(order.status)) return;
@@ -59,7 +64,7 @@ export async function wakeBatch(
 
 /** As `reconcile`. A batch that was terminated by hand starts no more items, and sees the started ones to their end. */
 export async function reconcileBatch(desk: Desk, id: string): Promise<void> {
-  const execution = await desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
+  const execution = await executionOf(desk, id);
   if (execution?.status.name === 'RUNNING') return;
   const batch = await readBatchOrder(desk.journal, id);
   if (!batch || hasEnded(batch.status)) return;
@@ -88,7 +93,11 @@ export async function isPolled(desk: Desk, name: string): Promise<boolean> {
   return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLED_WITHIN_MS);
 }
 
-export function ifMissing(error: unknown): undefined {
+function executionOf(desk: Desk, id: string) {
+  return desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
+}
+
+function ifMissing(error: unknown): undefined {
   if (Object(error).name === 'WorkflowNotFoundError') return undefined;
   throw error;
 }

@@ -2,6 +2,7 @@ import type { Batch, ItemResult } from '../definitions/batch.js';
 import { callId } from '../definitions/names.js';
 import { hasEnded, type Status } from '../definitions/run.js';
 import type { Sql } from './journal.js';
+import { usageJson } from './usage.js';
 import { publicWaiting, type Waiting } from './waiting.js';
 
 const MOST_LISTED = 100;
@@ -14,8 +15,7 @@ type Row = Pick<Batch, 'job' | 'status' | 'error' | 'dryRun' | 'usage'> &
 export async function readBatch(sql: Sql, id: string): Promise<Batch | undefined> {
   const [row] = await sql.query<Row>(
     `select b.job, b.status, b.error, b.dry_run as "dryRun", b.total, b.completed, b.incomplete, b.failed, b.pending,
-       json_build_object('inputTokens', b.input_tokens, 'outputTokens', b.output_tokens, 'cacheReadTokens',
-         b.cache_read_tokens, 'cacheWriteTokens', b.cache_write_tokens, 'costUsd', round(b.cost_usd::numeric, 8)) as usage,
+       ${usageJson('b')} as usage,
        extract(epoch from now() - since) * 1000 as "latelyMs", r.*
      from durable_ptc.batches b
      -- The pace is that of the last few minutes, so an outage long ago does not spoil the estimate.

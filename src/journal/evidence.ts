@@ -23,7 +23,7 @@ export function readRecordedCalls(sql: Sql, runId: string): Promise<RecordedCall
   );
 }
 
-export async function readResults(sql: Sql, runId: string, seqs: number[]): Promise<string[]> {
+export async function readCallResults(sql: Sql, runId: string, seqs: number[]): Promise<string[]> {
   const rows = await sql.query<{ result: unknown }>(
     `select (select result from durable_ptc._calls where run_id = $1 and seq = wanted.seq) as result
      from unnest($2::int[]) with ordinality wanted(seq, place) order by place`,

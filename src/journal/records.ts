@@ -7,6 +7,7 @@ import type { Decision } from './decisions.js';
 import type { Effect } from './effects.js';
 import type { Entry, Position } from './entry.js';
 import type { Sql } from './journal.js';
+import { usageJson } from './usage.js';
 
 /** SQL for an instant as ISO 8601 text. */
 function iso(instant: string): string {
@@ -45,8 +46,7 @@ export async function readRunRecords(sql: Sql, id: string): Promise<RunRecord[]>
   const rows = await sql.query<RunRecord & { position: Position | null }>(
     `select r.id, r.job, v.status, r.input, r.output, r.text, r.error, r.dry_run as "dryRun", r.model, r.queued,
        r.pinned is not null as pinned, ${iso('r.as_of')} as "asOf", ${iso('r.ended_at')} as "endedAt",
-       json_build_object('inputTokens', r.input_tokens, 'outputTokens', r.output_tokens, 'cacheReadTokens',
-         r.cache_read_tokens, 'cacheWriteTokens', r.cache_write_tokens, 'costUsd', round(r.cost_usd::numeric, 8)) as usage,
+       ${usageJson('r')} as usage,
        (select ${iso('created_at')} from durable_ptc._entries where run_id = r.id and n = 1) as "startedAt",
        (select position from durable_ptc._entries where run_id = r.id order by n desc limit 1),
        coalesce((select strpos(body::text, '"id":"${EMULATED}') > 0 from durable_ptc._entries

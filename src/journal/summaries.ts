@@ -4,6 +4,7 @@ import type { Position } from './entry.js';
 import { readFailures } from './failures.js';
 import { grouped } from './grouped.js';
 import { msUntil, type Sql } from './journal.js';
+import { usageJson } from './usage.js';
 import { publicWaiting, readWaiting } from './waiting.js';
 
 const MOST_FAILURES = 100;
@@ -18,8 +19,7 @@ type Row = Pick<Run, 'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dr
 export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
   const [row] = await sql.query<Row>(
     `select r.id, r.job, r.status, r.text, r.output, r.error, r.dry_run as "dryRun",
-       json_build_object('inputTokens', r.input_tokens, 'outputTokens', r.output_tokens, 'cacheReadTokens',
-         r.cache_read_tokens, 'cacheWriteTokens', r.cache_write_tokens, 'costUsd', round(r.cost_usd::numeric, 8)) as usage,
+       ${usageJson('r')} as usage,
        (select case when stop is null then notice else '"Stopping"' end as notice from durable_ptc._runs where id = r.id),
        (select count(*) from durable_ptc._effects where run_id = r.id and state = 'done') as done,
        e.position, ${msUntil('e.deadline')} as "msLeft", c.*

@@ -3,7 +3,7 @@
 import { launch } from '../activities/cell/launch.js';
 import { groupBy } from '../definitions/group.js';
 import { callDigest } from '../definitions/json.js';
-import { type RecordedCall, readResults } from '../journal/evidence.js';
+import { type RecordedCall, readCallResults } from '../journal/evidence.js';
 import type { CellEvent, Python } from '../sandbox/python.js';
 import type { Archive, Recording } from './recording.js';
 
@@ -58,7 +58,7 @@ export async function replay(archive: Archive, recording: Recording, python: Pyt
       entry = Math.max(entry, recorded.entry);
     }
     if (isSpent()) return { end: { type: 'cut short' }, asked };
-    const answers = (await readResults(archive.journal, recording.run.id, seqs)).map((text) => ({ text }));
+    const answers = (await readCallResults(archive.journal, recording.run.id, seqs)).map((text) => ({ text }));
     event = await python.resume(answers, { now: recording.clockAt(entry + 1), replay: true });
   }
   return { end: event, asked };

@@ -5,16 +5,15 @@ import { loadProject, nearestConfig } from '../project.js';
 import { renderTable } from '../render.js';
 import { type GlobalOptions, print, say } from '../terminal.js';
 
-type Options = GlobalOptions & { model?: string; maxCost?: string };
+type Options = GlobalOptions & { model?: string; maxCost?: number };
 
 export default async function check(options: Options): Promise<void> {
   // A project is not needed, but its own client and prices are used if there is one.
   const inProject = options.config !== undefined || nearestConfig() !== undefined;
   const config = inProject ? (await loadProject(options)).config : { jobs: [] };
   await requireCredentials(config);
-  const maxCostUsd = options.maxCost === undefined ? undefined : Number(options.maxCost);
   const onQuestion = (question: string) => say(`Trying: ${question}`);
-  const result = await checkApi({ ...config, model: options.model, maxCostUsd, onQuestion });
+  const result = await checkApi({ ...config, model: options.model, maxCostUsd: options.maxCost, onQuestion });
   print(options, result, render);
   if (result.readings.some(({ found }) => found === null)) process.exitCode = 3;
 }

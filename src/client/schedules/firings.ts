@@ -7,7 +7,7 @@ import { UsageError } from '../../definitions/errors.js';
 import { firingId, scheduleOf } from '../../definitions/schedule.js';
 import { reserveFiring } from '../../journal/firings.js';
 import type { Desk } from '../desk.js';
-import { reconcile, reconcileBatch } from '../workflow.js';
+import { reconcile, reconcileBatch, requireTemporal } from '../workflow.js';
 import { checkSchedule } from './check.js';
 import { timesOf } from './cron.js';
 
@@ -48,8 +48,7 @@ export async function backfill(desk: Desk, job: string, period: Period): Promise
 async function fire(desk: Desk, job: string, asOf: Date, dryRun: boolean): Promise<string> {
   const { config, journal } = desk;
   const id = firingId(config, job, asOf);
-  // Connecting first means that an unreachable Temporal leaves nothing in the journal.
-  await desk.temporal(async () => {});
+  await requireTemporal(desk);
   const firing = { id, job, asOf, dryRun, taskQueue: taskQueueOf(config) };
   const kind = await reserveFiring(journal, firing, scheduleOf(config, job).items ? 'batch' : 'run');
   await (kind === 'batch' ? reconcileBatch : reconcile)(desk, id);
