@@ -2,7 +2,7 @@
 
 import { draw } from '../examples/random.js';
 
-export const WRITES = ['reserve', 'pay', 'book'] as const;
+const WRITES = ['reserve', 'pay', 'book'] as const;
 
 /** Accounts come in pairs that share an invoice, so two runs race for its keys. */
 export function invoicesOf(account: number): string[] {

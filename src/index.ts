@@ -1,24 +1,45 @@
 export { z } from 'zod';
-export type { Client } from './client/client.js';
-export type { Comparison } from './client/compare.js';
-export type { Purge } from './client/purge.js';
+export type { BatchHandle, Client, RunHandle } from './client/client.js';
+export type { CompareOptions, Comparison } from './client/compare.js';
+export type { DecisionOptions, Resolution } from './client/decisions.js';
+export type { Purge, PurgeOptions, PurgeTarget } from './client/purge.js';
+export type { Period } from './client/schedules/firings.js';
+export type { ListedSchedule, Synced } from './client/schedules/sync.js';
+export type { WaitOptions } from './client/wait.js';
 export { type ConnectOptions, createClient, createWorker } from './connect.js';
-export type { Batch, BatchOptions, ItemResult } from './definitions/batch.js';
-export { type Config, defineConfig } from './definitions/config.js';
-export { toolContent } from './definitions/content.js';
+export type { Batch, BatchLimits, BatchOptions, ItemResult } from './definitions/batch.js';
+export {
+  type AnthropicClient,
+  type Config,
+  defineConfig,
+  type Sandbox,
+  type SandboxLimits,
+} from './definitions/config.js';
+export { type ToolContent, toolContent } from './definitions/content.js';
 export type { Duration } from './definitions/duration.js';
 export type { Endpoints } from './definitions/endpoints.js';
 export { ServiceError, ToolError, UsageError } from './definitions/errors.js';
-export { defineJob, type Job } from './definitions/job.js';
-export type { Mismatch, Pin, Verification } from './definitions/replay.js';
-export type { Run, Status, Usage, WaitingCall } from './definitions/run.js';
-export { defineTool, type Tool, type ToolContext, type TransactionContext } from './definitions/tool.js';
+export { defineJob, type Job, type Limits, type Params, type Prompt, type Schedule } from './definitions/job.js';
+export type { InputOf, NameOf, OutputOf } from './definitions/job-types.js';
+export type { RunOptions } from './definitions/order.js';
+export type { Price } from './definitions/prices.js';
+export type { Mismatch, Pin, Verification, VerifyOptions } from './definitions/replay.js';
+export type { FailedCall, Progress, Run, Status, Usage, WaitingCall } from './definitions/run.js';
+export {
+  defineTool,
+  type Effect,
+  type KeyContext,
+  type Tool,
+  type ToolContext,
+  type TransactionContext,
+} from './definitions/tool.js';
 export { type ItemOptions, readItems } from './items/index.js';
 export { durablePtc } from './plugin.js';
+export type { ReportOptions } from './report/read-report.js';
 export type { BatchReport, Report, RunReport } from './report/report.js';
 export type { Overrides } from './tools/adopt.js';
 export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-tools.js';
 export type { McpServer } from './tools/mcp/server.js';
 export { fromRunnableTool } from './tools/runnable-tool.js';
 export { type SqlToolOptions, sqlTool } from './tools/sql/sql-tool.js';
-export type { Worker } from './worker/worker.js';
+export type { Worker, WorkerOptions } from './worker/worker.js';

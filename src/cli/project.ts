@@ -17,7 +17,7 @@ export function configIn(folder: string): string | undefined {
   return NAMES.map((name) => join(folder, name)).find((file) => existsSync(file));
 }
 
-export function findConfig({ config }: GlobalOptions): string {
+function findConfig({ config }: GlobalOptions): string {
   if (config !== undefined) {
     if (existsSync(config)) return resolve(config);
     throw new UsageError(`The config file ${resolve(config)} does not exist.`);

@@ -10,7 +10,7 @@ import { requirePrice } from './prices.js';
 import type { Ending, Run, Status, Usage, WaitingCall } from './run.js';
 
 export const MOST_ITEMS = 1_000_000;
-export const DEFAULT_CONCURRENCY = 10;
+const DEFAULT_CONCURRENCY = 10;
 const MOST_CONCURRENCY = 500;
 
 export interface Batch {
@@ -62,18 +62,13 @@ export interface BatchOrder extends Omit<Order, 'input' | 'after' | 'direct'> {
   maxCostUsd: number | null;
 }
 
-export const limitFields = {
+const limitFields = z.object({
   concurrency: z.int().positive().max(MOST_CONCURRENCY).optional(),
   maxCostUsd: z.number().positive().optional(),
-};
+});
 
 export function isBatch(subject: Run | Batch): subject is Batch {
   return 'items' in subject;
-}
-
-/** Items are numbered from 1. */
-export function itemId(batch: string, item: number): string {
-  return `${batch}/${item}`;
 }
 
 /** Checks every item, and all else that can be checked before a batch starts. */
@@ -86,7 +81,8 @@ export async function batchOrderFor(
   const { id, concurrency = DEFAULT_CONCURRENCY, maxCostUsd = null } = options;
   await checkLimits(config, name, options);
   const { terms, checked } = await orderForm(config, name, options);
-  checkId(itemId(id, MOST_ITEMS));
+  // The longest id that an item can get.
+  checkId(`${id}/${MOST_ITEMS}`);
   if (!(items instanceof Object && (Symbol.iterator in items || Symbol.asyncIterator in items)))
     throw new UsageError("A batch's items must be an array, or another iterable of inputs.");
 
@@ -102,7 +98,7 @@ export async function batchOrderFor(
 }
 
 export async function checkLimits(config: Config, job: string, limits: BatchLimits): Promise<void> {
-  checkFields('The batch', z.object(limitFields), limits);
+  checkFields('The batch', limitFields, limits);
   if (limits.maxCostUsd !== undefined) await requirePrice(findJob(config, job), config);
 }
 

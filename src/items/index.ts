@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { ItemOptions } from './options.js';
 
 export type { ItemOptions } from './options.js';
-export { checkResultsPath, type ResultRow, writeResults } from './write-results.js';
+export { checkResultsPath, writeResults } from './write-results.js';
 
 /**
  * The items of a CSV, TSV, JSON or JSON Lines file, as plain JSON that `schema` accepts.

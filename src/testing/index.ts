@@ -4,5 +4,5 @@ export type { Fault, Injection } from './emulator/faults.js';
 export type { LoggedRequest } from './emulator/log.js';
 export type { Cell, Conversation, Script, Turn } from './emulator/script.js';
 export { clockFor, type Harness, type HarnessOptions, startHarness } from './harness.js';
-export { type ApiCheck, type ApiCheckOptions, checkApi } from './live-check/check-api.js';
-export { scriptedModel } from './scripted-model.js';
+export { type ApiCheck, type ApiCheckOptions, checkApi, type Reading } from './live-check/check-api.js';
+export { type Part, scriptedModel } from './scripted-model.js';

@@ -5,7 +5,7 @@ import { jobWith, stage } from '../support/stage.js';
 export const numbered = (count) => Array.from({ length: count }, (_, index) => ({ n: index + 1 }));
 
 /** Calls `work` with the item's number, and submits its double. Direct calls need no Python, so they are quick. */
-export const model = ({ prompt }) => {
+const model = ({ prompt }) => {
   const n = Number.parseInt(prompt, 10);
   const calls = [
     { name: 'work', input: { n } },

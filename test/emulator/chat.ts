@@ -2,7 +2,7 @@ import { type EmulatorOptions, startEmulator } from 'durable-ptc/testing';
 import { onTestFinished } from 'vitest';
 
 export const CODE_EXECUTION = { type: 'code_execution_20260120', name: 'code_execution' };
-export const THREADS = { headers: { 'anthropic-beta': 'message-threads-2026-08-12' } };
+const THREADS = { headers: { 'anthropic-beta': 'message-threads-2026-08-12' } };
 
 export const tool = (name: string, fields = {}) => ({
   name,
@@ -12,7 +12,7 @@ export const tool = (name: string, fields = {}) => ({
 });
 
 export const ONE_CALL = { code: 'print(await echo({"n": 1}))' };
-export const TWO_CALLS = { code: 'print(await echo({"n": 1}), await echo({"n": 2}))' };
+const TWO_CALLS = { code: 'print(await echo({"n": 1}), await echo({"n": 2}))' };
 
 export const callsOf = (message) => message.content.filter((block) => block.type === 'tool_use');
 export const typesOf = (message) => message.content.map((block) => block.type);

@@ -11,7 +11,7 @@ export const recordingPath = (name: string) =>
 export const NO_RECORDINGS = !existsSync(recordingPath('')) && '../shared/recordings is absent';
 
 /** The events of a .jsonl recording, one array a response. */
-export function readRecording(file: string): any[][] {
+function readRecording(file: string): any[][] {
   const responses: any[][] = [];
   for (const line of readFileSync(file, 'utf8').trim().split('\n')) {
     const event = JSON.parse(line);
