@@ -9,8 +9,9 @@ import type { Adoption } from './worker/plugin.js';
  */
 export function durablePtc(config: Config, { databaseUrl = process.env.DURABLE_PTC_DATABASE_URL } = {}): WorkerPlugin {
   defineConfig(config);
-  if (!databaseUrl)
+  if (!databaseUrl) {
     throw new UsageError('The plugin needs a journal. Set DURABLE_PTC_DATABASE_URL, or give databaseUrl.');
+  }
   let adoption: Promise<Adoption> | undefined;
   const load = () =>
     (adoption ??= import('./worker/plugin.js').then(({ Adoption }) => new Adoption(config, databaseUrl)));

@@ -59,13 +59,15 @@ function services(project: Project): Promise<Finding[]> {
 
 async function models(config: Config): Promise<Finding[]> {
   if (!(await hasCredentials(config))) throw new Error(NO_KEY);
-  if ('scriptedJobs' in Object(config.anthropic))
+  if ('scriptedJobs' in Object(config.anthropic)) {
     return [{ name: 'model', status: 'warning', detail: "not checked, since a script plays Claude's part" }];
+  }
   const client: Partial<Pick<Anthropic, 'models'>> = Object(await anthropicOf(config));
   const findings = [...new Set(config.jobs.map(({ model }) => model))].map((model) =>
     check(model, async (): Promise<Finding[]> => {
-      if (!client.models)
+      if (!client.models) {
         return [{ name: model, status: 'warning', detail: 'not checked, since this platform has no Models API' }];
+      }
       const { capabilities } = await client.models
         .retrieve(model, {}, { maxRetries: 0, timeout: 10_000 })
         .catch(explain);
@@ -97,8 +99,9 @@ function explain(error: unknown): never {
 }
 
 async function sandbox(config: Config): Promise<Finding[]> {
-  if (!config.jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned))
+  if (!config.jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned)) {
     return [];
+  }
   await trySandbox(config.sandbox);
   if (!config.sandbox?.dangerouslyRunWithoutIsolation) return [ok('sandbox', 'starts')];
   return [{ name: 'sandbox', status: 'warning', detail: "Claude's code runs with the worker's own rights" }];

@@ -12,8 +12,9 @@ export async function jsonArgument(flag: string, argument: string): Promise<unkn
         });
   try {
     return JSON.parse(bytes ? new TextDecoder('utf-8', { fatal: true }).decode(bytes) : argument, (key, value) => {
-      if (Number.isInteger(value) && !Number.isSafeInteger(value))
+      if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
         throw new Error(`"${key}" has too many digits for a number; put it in quotes`);
+      }
       return value;
     });
   } catch (error) {

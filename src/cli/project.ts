@@ -39,8 +39,9 @@ export async function loadProject(options: GlobalOptions): Promise<Project> {
   globalThis.console = new console.Console(process.stderr);
   try {
     const { default: exported } = await load(file);
-    if (exported === undefined)
+    if (exported === undefined) {
       throw new Error('It has no default export. End it with: export default defineConfig({ jobs: [...] })');
+    }
     return { file, folder, config: anchored(defineConfig(exported as Config), folder) };
   } catch (error) {
     throw new UsageError(`${file} cannot be loaded. ${messageOf(error).split('\nRequire stack')[0]}`, { cause: error });

@@ -28,8 +28,9 @@ export async function startBatch(desk: Desk, job: string, items: Items, options:
   if (!found) await wakeBatch(desk, order);
   else {
     const differs = (limit: keyof BatchLimits) => (options[limit] ?? found[limit]) !== found[limit];
-    if (differs('concurrency') || differs('maxCostUsd'))
+    if (differs('concurrency') || differs('maxCostUsd')) {
       desk.notify(`Batch "${order.id}" exists already, and keeps its limits. \`durable-ptc retry\` can change them.`);
+    }
     await reconcileBatch(desk, order.id);
   }
   return order.id;

@@ -47,8 +47,9 @@ export async function resolve(
   options: DecisionOptions,
 ): Promise<WaitingCall[]> {
   const done = 'done' in resolution;
-  if (done === ('notDone' in resolution && resolution.notDone))
+  if (done === ('notDone' in resolution && resolution.notDone)) {
     throw new UsageError('Say either that the write was done, or that it was not.');
+  }
   const decider = deciderOf(options);
   const found = await awaiting(desk, target, done ? 'done' : 'not_done');
   // Every tool is asked first, so that a result which one of them refuses resolves nothing.
@@ -110,8 +111,9 @@ async function outcomeFor(desk: Desk, job: string, name: string, value: unknown)
   const tool = findJob(desk.config, job).tools.find((each) => each.name === name);
   if (!tool) throw new UsageError(`Job "${job}" no longer has the tool "${name}", so its result cannot be checked.`);
   const outcome = await outcomeOf(tool, value);
-  if (outcome.state !== 'succeeded')
+  if (outcome.state !== 'succeeded') {
     throw new UsageError(`That is not a result that ${name} could return. ${outcome.detail}`);
+  }
   return outcome;
 }
 

@@ -33,8 +33,9 @@ const REASONS: Record<NonNullable<Candidate['obstacle']>, string> = {
 };
 
 export async function purge(desk: Desk, target: PurgeTarget, { dryRun = false }: PurgeOptions): Promise<Purge> {
-  if (typeof target !== 'string')
+  if (typeof target !== 'string') {
     return purgeAll(desk, await listEndedBefore(desk.journal, ageOf(target.olderThan)), dryRun);
+  }
 
   checkId(target);
   const outcome = await purgeAll(desk, [target], dryRun);

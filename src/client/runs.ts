@@ -56,8 +56,9 @@ export async function requireOrder(desk: Desk, id: string): Promise<StoredOrder>
 }
 
 async function noSuchRun(desk: Desk, id: string): Promise<never> {
-  if (await findBatch(desk, id))
+  if (await findBatch(desk, id)) {
     throw new UsageError(`"${id}" is a batch, and this needs a run. The runs of its items are "${id}/1" and up.`);
+  }
   const purgedAt = await readPurgedAt(desk.journal, id);
   if (purgedAt) throw new UsageError(`"${id}" was purged at ${purgedAt.toISOString()}, so nothing of it is left.`);
   throw new UsageError(`There is no run with the id "${id}". \`durable-ptc status\` lists the latest.`);

@@ -83,8 +83,9 @@ export async function batchOrderFor(
   const { terms, checked } = await orderForm(config, name, options);
   // The longest id that an item can get.
   checkId(`${id}/${MOST_ITEMS}`);
-  if (!(items instanceof Object && (Symbol.iterator in items || Symbol.asyncIterator in items)))
+  if (!(items instanceof Object && (Symbol.iterator in items || Symbol.asyncIterator in items))) {
     throw new UsageError("A batch's items must be an array, or another iterable of inputs.");
+  }
 
   const inputs: unknown[] = [];
   const hash = createHash('sha256');

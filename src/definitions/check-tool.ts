@@ -58,8 +58,9 @@ function nameFault({ name, callers }: Tool): string | undefined {
 function behaviourFault(tool: Tool): string | undefined {
   if (!tool.run === !tool.runBulk) return 'needs either `run` or `runBulk`.';
   if ('bulkSize' in tool && tool.bulkSize && !tool.runBulk) return 'has a `bulkSize`, which needs `runBulk`.';
-  if (tool.effect === 'read')
+  if (tool.effect === 'read') {
     return 'key' in tool ? 'has a `key` but is a read. If it writes, change its `effect`.' : undefined;
+  }
   if (tool.runBulk) return 'is a write, and only reads can have `runBulk`. Give it `run`.';
   if (!tool.key) return 'is a write, so it needs a `key` that names its effect, such as ({ invoice }) => invoice.';
   return undefined;

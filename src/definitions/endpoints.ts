@@ -56,8 +56,9 @@ function tlsFrom(env: Environment): Endpoints['temporal']['tls'] {
     }
   };
   const [crt, key, serverRootCACertificate] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map(pem);
-  if (!crt !== !key)
+  if (!crt !== !key) {
     throw new UsageError('Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.');
+  }
   const serverNameOverride = env.TEMPORAL_TLS_SERVER_NAME || undefined;
   if (!(crt || serverRootCACertificate || serverNameOverride || env.TEMPORAL_TLS || env.TEMPORAL_API_KEY)) return false;
   return { clientCertPair: crt && key && { crt, key }, serverRootCACertificate, serverNameOverride };

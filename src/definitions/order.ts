@@ -56,8 +56,9 @@ export async function orderForm(
   const { id, dryRun = false, after = null, asOf = new Date(), pinned: path = job.pinned } = options;
   checkId(id);
   if (after !== null) checkId(after);
-  if (after !== null && path)
+  if (after !== null && path) {
     throw new UsageError('A pinned script has no conversation, so it cannot continue another run.');
+  }
   if (options.direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
   if (job.limits?.costUsd !== undefined) await requirePrice(job, config);
   const pinned = path ? await readPinned(path) : null;

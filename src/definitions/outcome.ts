@@ -26,12 +26,13 @@ export async function outcomeOf(tool: Tool, value: unknown): Promise<Outcome> {
   if (isToolContent(value)) return { state: 'succeeded', result: value.blocks };
   try {
     const { data, error } = (await tool.output?.safeParseAsync(value)) ?? { data: value };
-    if (error)
+    if (error) {
       return negative(
         'failed',
         `${tool.name} returned a result that does not fit its output schema.`,
         describeIssues(error),
       );
+    }
     return { state: 'succeeded', result: typeof data === 'string' ? data : toJson(data) };
   } catch (error) {
     return negative('failed', `${tool.name} returned a result that JSON cannot hold.`, messageOf(error));
@@ -61,7 +62,8 @@ export function fitted(outcome: Outcome, tool: Tool, direct: boolean): Outcome {
       outcome
     );
   }
-  if (media.length > 0)
+  if (media.length > 0) {
     return refuse(`${tool.name} returned an image or a document, which code cannot take. Call it directly.`);
+  }
   return over(Buffer.byteLength(text), SIZES.result, 'Ask for less at a time.') || { ...outcome, result: text };
 }

@@ -84,8 +84,9 @@ function check({ line, value }: Entry, schema: z.ZodType | undefined, { columns 
     report([], `the item is over ${formatBytes(SIZES.jobInput)}. Let a tool fetch the data instead`);
   }
   try {
-    for (const issue of schema?.safeParse(value, { reportInput: true }).error?.issues ?? [])
+    for (const issue of schema?.safeParse(value, { reportInput: true }).error?.issues ?? []) {
       report(issue.path, describe(issue));
+    }
   } catch (error) {
     report([], `the input schema threw: ${messageOf(error)}`);
   }

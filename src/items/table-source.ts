@@ -42,8 +42,9 @@ function matchColumns({ line, cells }: Row, { fields, open }: Shape, problems: P
     const name = find(title)?.name ?? (open ? title : '');
     if (!name) continue;
     const earlier = places.get(name);
-    if (earlier !== undefined)
+    if (earlier !== undefined) {
       faults.push(`columns ${earlier + 1} and ${place + 1} both match the field ${quote(name)}`);
+    }
     places.set(name, place);
   }
   const missing = fields.filter(({ name, optional }) => !places.has(name) && (!optional || places.size === 0));
@@ -63,8 +64,9 @@ function rowChecker(header: Row, rows: Row[], places: number[], { fields }: Shap
   const needsValue = fields.some(({ optional }) => !optional);
 
   return ({ cells }) => {
-    if (cells.length < named)
+    if (cells.length < named) {
       return `${count(cells)}, but the header has ${named}. Give every column a cell, even an empty one`;
+    }
     if (cells.length > width && !allPadded) {
       return `${count(cells)}, but the header has ${width}. Put a value that holds the separator in quotes`;
     }
@@ -72,8 +74,9 @@ function rowChecker(header: Row, rows: Row[], places: number[], { fields }: Shap
       return `line ${header.line} names one column, and this row fills more. Remove the title, or give the job an input schema`;
     }
     if (places.every((place) => cells[place] === header.cells[place])) return 'this row repeats the header. Delete it';
-    if (needsValue && !places.some((place) => cells[place]))
+    if (needsValue && !places.some((place) => cells[place])) {
       return 'no value in any column that the job reads. Delete the row, or fill it in';
+    }
     return undefined;
   };
 }

@@ -63,8 +63,9 @@ async function fill(sql: Sql, { id, inputs, ...order }: BatchOrder): Promise<boo
        select count(*) as inserted from inserted`,
       [id, done, chunk],
     );
-    if (row?.inserted !== chunk.length)
+    if (row?.inserted !== chunk.length) {
       throw new UsageError(`A batch's items get the ids "${id}/1" and up, and one of those is taken. Use another id.`);
+    }
     done += chunk.length;
   }
   return true;

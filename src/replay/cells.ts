@@ -84,7 +84,8 @@ export function cellsOf(entries: Entry[]): Cells {
 /** The cells that are still in the transcript, or else the last go of a pinned script. */
 function keptIds(entries: Entry[]): Set<string> {
   const turns = turnsOf(entries);
-  if (turns.length > 0)
+  if (turns.length > 0) {
     return new Set(turns.flatMap(({ content }) => content.flatMap((block) => cellIn(block)?.id ?? [])));
+  }
   return new Set(entries.flatMap(({ body }) => (body.kind === 'script' ? body.cell : [])).slice(-1));
 }

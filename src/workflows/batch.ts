@@ -62,7 +62,8 @@ export async function durablePtcBatch(): Promise<string> {
   });
 
   if (status === 'cancelled' && cancelling) throw new CancelledFailure('The batch was cancelled.');
-  if (status === 'failed')
+  if (status === 'failed') {
     throw ApplicationFailure.nonRetryable('The batch failed. `durable-ptc status` says why.', 'BatchFailed');
+  }
   return status;
 }

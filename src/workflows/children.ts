@@ -51,8 +51,9 @@ export class Children {
   /** How a run ended is in the journal, unless somebody terminated its workflow. */
   async #watch(item: number, result: Promise<unknown>): Promise<void> {
     await result.catch(async (error) => {
-      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure)
+      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {
         await ptcTerminated(this.#idOf(item), 'run');
+      }
     });
     this.#own.delete(item);
     this.onEnded();

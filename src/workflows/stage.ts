@@ -29,9 +29,9 @@ export async function passStage(order: StageOrder, activities: ReturnType<typeof
       await executeChild(WORKFLOWS[kind], { workflowId: id, taskQueue, parentClosePolicy: 'REQUEST_CANCEL' });
     } catch (error) {
       if (CancellationScope.current().consideredCancelled) throw error;
-      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure)
+      if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {
         await activities.ptcTerminated(id, kind);
-      else if (Object(error).name === 'WorkflowExecutionAlreadyStartedError') {
+      } else if (Object(error).name === 'WorkflowExecutionAlreadyStartedError') {
         await sleep(patience);
         patience = Math.min(2 * patience, LOOK_AGAIN_MS.most);
       } else if (!(error instanceof ChildWorkflowFailure)) throw error;

@@ -21,8 +21,9 @@ export async function admit(tool: Tool, call: OpenCall): Promise<Admitted | Outc
   // A schema and an approval rule are the user's code, and can throw.
   const checked = await settle(async (): Promise<Admitted | Outcome> => {
     const { data: input, error } = await tool.input.safeParseAsync(call.input);
-    if (error)
+    if (error) {
       return negative('refused', `The input of ${tool.name} does not fit its schema. ${describeIssues(error)}`);
+    }
     const { approval } = tool;
     return { call, input, needsApproval: Boolean(typeof approval === 'function' ? await approval(input) : approval) };
   });
@@ -36,8 +37,9 @@ function sizeFault(input: unknown): string | undefined {
 
 function shapeFault(value: unknown, depth: number): string | undefined {
   // By now JSON.parse has rounded it, and the call would go to the wrong account or for the wrong amount.
-  if (Number.isInteger(value) && !Number.isSafeInteger(value))
+  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
     return 'has an integer past 2^53, which loses digits. Send it as text.';
+  }
   if (!(value instanceof Object)) return undefined;
   if (depth >= SIZES.callInputDepth) return `is nested over ${SIZES.callInputDepth} levels deep. Flatten it.`;
   for (const inner of Object.values(value)) {

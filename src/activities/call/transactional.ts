@@ -67,8 +67,9 @@ function lend({ connection }: Transaction): { db: TransactionContext['db']; revo
   const query = (...args: [string | { text?: string }, ...unknown[]]) => {
     const text = typeof args[0] === 'string' ? args[0] : (args[0].text ?? '');
     if (!lent) return Promise.reject(new Error('`db` was used after its attempt had ended.'));
-    if (ENDS_TRANSACTION.test(text))
+    if (ENDS_TRANSACTION.test(text)) {
       return Promise.reject(new Error('`db` is in a transaction already. Use a savepoint.'));
+    }
     return Reflect.apply(connection.query, connection, args);
   };
   const revoke = () => {

@@ -39,8 +39,9 @@ export async function playCell(shop: Workshop, run: Underway, signal: AbortSigna
       : await python.run(await readCode(shop.journal, run.id, cell), moment);
     signal.throwIfAborted();
     // Only once, since the code may be the cause after all, by using up the machine's memory.
-    if (event.type === 'killed' && event.fromOutside && activityInfo().attempt === 1)
+    if (event.type === 'killed' && event.fromOutside && activityInfo().attempt === 1) {
       throw tryAgain('Python was killed.');
+    }
     kept = (await record(shop, run, cell, event, moment)) && event.type !== 'killed';
     if (kept) shop.pythons.keep(run.id, { python, at: run.n + 1 });
   } finally {
@@ -97,7 +98,8 @@ async function record(
 }
 
 function outputOf(event: Exclude<CellEvent, { type: 'paused' }>, pinned: boolean) {
-  if (event.type === 'finished')
+  if (event.type === 'finished') {
     return { ...event, stdout: wellFormed(event.stdout), stderr: wellFormed(event.stderr) };
+  }
   return { stdout: '', stderr: pinned ? event.reason : `${event.reason} All variables are gone.`, returnCode: 1 };
 }

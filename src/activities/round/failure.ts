@@ -58,8 +58,9 @@ export function meaningOf(
   if (error instanceof ServiceError) return { kind: 'retry', reason: message, unread: true };
   if (status === undefined) {
     // Each of the SDK's errors for a request that left has a `status` field, if only an undefined one.
-    if (connected || 'status' in Object(error))
+    if (connected || 'status' in Object(error)) {
       return { kind: 'retry', reason: `The API was cut off or out of reach (${rootOf(error)})`, unread: false };
+    }
     return {
       kind: 'fail',
       reason: `The request could not be made (${message}). Check ANTHROPIC_API_KEY on the worker.`,
@@ -87,8 +88,9 @@ export function meaningOf(
     };
   }
   if (threading === 'continue' && LOST_THREAD.includes(code)) return { kind: 'resend', threading: 'create' };
-  if (threading !== 'none' && (status === 400 || code.startsWith('thread_')))
+  if (threading !== 'none' && (status === 400 || code.startsWith('thread_'))) {
     return { kind: 'resend', threading: 'none' };
+  }
 
   const deadContainer =
     status === 404 ||

@@ -43,8 +43,9 @@ async function fetchFile(api: FilesApi | undefined, id: string, room: number, si
   try {
     const { filename, size_bytes: bytes } = await api.retrieveMetadata(id, {}, { signal });
     name = filename;
-    if (bytes > SIZES.file)
+    if (bytes > SIZES.file) {
       return unsaved(`It is ${formatBytes(bytes)}, over the limit of ${formatBytes(SIZES.file)}.`);
+    }
     if (bytes > room) return unsaved(`The run's files would be over the limit of ${formatBytes(SIZES.runFiles)}.`);
     const response = await api.download(id, {}, { signal });
     return { name, content: Buffer.from(await response.arrayBuffer()), problem: null };

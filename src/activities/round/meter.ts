@@ -54,8 +54,9 @@ export class Meter {
     const { id, job, plan, costUsd: before } = this.#run;
     const { costUsd } = this.#charged;
     const tags = { job, model: plan.model };
-    for (const [field, kind] of Object.entries(TOKENS))
+    for (const [field, kind] of Object.entries(TOKENS)) {
       count('tokens_total', { ...tags, kind }, this.#charged[field as keyof typeof TOKENS]);
+    }
     if (costUsd !== null) count('cost_microusd_total', tags, Math.round(costUsd * 1e6));
     else if (before !== null) log.warn('The price is unknown, so no dollar limit holds', { run: id, ...tags });
   }

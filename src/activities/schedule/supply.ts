@@ -56,8 +56,9 @@ async function insist<Value>(
     const tried = await attempt(TIMEOUT_MS[field], work, signal);
     if (tried.kind === 'returned') return tried.value;
     const cause = tried.kind === 'threw' ? tried.error : `It took over ${formatDuration(TIMEOUT_MS[field])}.`;
-    if (attempts === ATTEMPTS || cause instanceof UsageError)
+    if (attempts === ATTEMPTS || cause instanceof UsageError) {
       throw new UsageError(`The schedule's \`${field}\` failed. ${messageOf(cause)}`);
+    }
     await sleep(backoffMs(config, attempts), undefined, { signal });
   }
 }

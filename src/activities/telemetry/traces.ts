@@ -28,8 +28,9 @@ async function rootOf(sql: Sql, runId: string): Promise<Context | undefined> {
   const run = await adoptTrace(sql, runId, { traceId, spanId, traceFlags });
   if (!run) return undefined;
   // If the run has a root already, ours is never ended, and so never exported.
-  if (run.trace.spanId === spanId)
+  if (run.trace.spanId === spanId) {
     span.updateName(`invoke_agent ${run.job}`).setAttribute('gen_ai.agent.name', run.job).end();
+  }
   return trace.setSpanContext(ROOT_CONTEXT, { ...run.trace, isRemote: true });
 }
 

@@ -20,8 +20,9 @@ export default async function batch(options: Options, name: string): Promise<voi
   checkOut(options);
   const { pinned } = await batchOrderFor(project.config, name, [], how);
   const items = await readItems(options.items, job.input, options);
-  if (options.out !== undefined && identityOf(options.out) === identityOf(options.items))
+  if (options.out !== undefined && identityOf(options.out) === identityOf(options.items)) {
     throw new UsageError('--out would overwrite the items. Give it another file.');
+  }
   await checkOwnWorker(project, pinned === null && !options.detach, [job]);
 
   await inWorkspace(project, [job], async (workspace) => {

@@ -7,8 +7,9 @@ import { inJournal } from '../workspace.js';
 type Options = GlobalOptions & { olderThan?: string; dryRun?: boolean };
 
 export default function purge(options: Options, id?: string): Promise<void> {
-  if ((id === undefined) === (options.olderThan === undefined))
+  if ((id === undefined) === (options.olderThan === undefined)) {
     throw new UsageError('Give either the id of a run or a batch, or --older-than AGE.');
+  }
   const target = id ?? { olderThan: ageOf(options.olderThan ?? '') };
   return inJournal(options, async ({ client }) => print(options, await client.purge(target, options), render));
 }

@@ -13,8 +13,9 @@ export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
   const { input, items, concurrency, maxCostUsd, pinned } = schedule;
   try {
     if (items && input !== undefined) throw new UsageError('It has both `input` and `items`. Keep one.');
-    if (!items && (concurrency ?? maxCostUsd) !== undefined)
+    if (!items && (concurrency ?? maxCostUsd) !== undefined) {
       throw new UsageError('`concurrency` and `maxCostUsd` are for a batch, and it has no `items`.');
+    }
     await checkLimits(config, job.name, schedule);
     const { checked } = await orderForm(config, job.name, { id: firingId(config, job.name, new Date()), pinned });
     if (!items && typeof input !== 'function') checked(input);

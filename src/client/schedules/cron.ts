@@ -14,13 +14,15 @@ export interface Cron {
 
 export function parseCron(text: string, timezone = 'UTC'): Cron {
   // Temporal takes a zone's name only as it is spelled, and no bare offset.
-  if (!/^[A-Z]/.test(timezone) || !IANAZone.isValidZone(timezone))
+  if (!/^[A-Z]/.test(timezone) || !IANAZone.isValidZone(timezone)) {
     throw new UsageError(`"${timezone}" is no time zone. Use an IANA name, such as Europe/London.`);
+  }
   const refuse = (why: string) => new UsageError(`The cron expression "${text}" cannot be used: ${why}.`);
   const fields = text.trim().split(/\s+/);
   const withSeconds = fields.length === 7 && fields.pop() === '*';
-  if (!withSeconds && fields.length !== (text.startsWith('@') ? 1 : 5))
+  if (!withSeconds && fields.length !== (text.startsWith('@') ? 1 : 5)) {
     throw refuse('give five fields (minute, hour, day, month, weekday), or seven, with seconds first and * last');
+  }
   if (/#|\b\d*(L|W|LW|H)\b/i.test(text)) throw refuse('Temporal has nothing like L, W, H or #');
   try {
     const expression = CronExpressionParser.parse(fields.join(' '), { tz: timezone });

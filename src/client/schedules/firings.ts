@@ -34,8 +34,9 @@ export async function backfill(desk: Desk, job: string, period: Period): Promise
   for (const time of timesOf(cron, from, to)) {
     // A firing that was done ahead of its time would stand in for the real one.
     if (time > new Date()) break;
-    if (times.push(time) > MOST_FIRINGS)
+    if (times.push(time) > MOST_FIRINGS) {
       throw new UsageError(`That period has over ${MOST_FIRINGS} firings. Backfill it in parts.`);
+    }
   }
   if (times.length === 0) {
     throw new UsageError(`"${cron.text}" has no past firing from ${from.toISOString()} to ${to.toISOString()}.`);
@@ -59,7 +60,8 @@ function instantOf(given: Date | string, flag: '--from' | '--to', zone: string):
   if (given instanceof Date && !Number.isNaN(given.getTime())) return given;
   const text = String(given);
   const time = DateTime.fromISO(text.replace(' ', 'T'), { zone });
-  if (!/^\d{4}-\d\d-\d\d/.test(text) || !time.isValid)
+  if (!/^\d{4}-\d\d-\d\d/.test(text) || !time.isValid) {
     throw new UsageError(`${flag} is "${text}". Give a date such as 2026-01-31, or a time such as 2026-01-31T04:00.`);
+  }
   return (flag === '--to' && text.length === 10 ? time.endOf('day') : time).toJSDate();
 }

@@ -32,8 +32,9 @@ export function inspectScript(code: string): Inspection {
   parser.parse(code).iterate({
     enter({ node }) {
       const value = literalIn(node, code);
-      if (value !== undefined && value !== '')
+      if (value !== undefined && value !== '') {
         literals.push({ line: lineAt(node.from), lastLine: lineAt(node.to), value });
+      }
       if (node.name === 'Comment' && textOf(node, code).includes(CONSTANT_MARK)) markedLines.add(lineAt(node.from));
       if (node.name === 'VariableName') {
         const name = textOf(node, code);

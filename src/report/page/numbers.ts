@@ -13,8 +13,9 @@ export function numberFormat(name: string, values: unknown[]): ((value: unknown)
   if (!areNumbers && !values.every((value) => typeof value === 'string' && DECIMAL.test(value))) return undefined;
   const fractional = values.some((value) => String(value).includes('.'));
   const [isAmount, isIdentifier] = [AMOUNT, IDENTIFIER].map((pattern) => pattern.test(label(name)));
-  if (isIdentifier || !(areNumbers ? isAmount || fractional : isAmount && fractional))
+  if (isIdentifier || !(areNumbers ? isAmount || fractional : isAmount && fractional)) {
     return areNumbers ? String : undefined;
+  }
   return (value) => {
     const [, sign, whole, fraction = ''] = DECIMAL.exec(String(value)) ?? [];
     if (!whole) return String(value);

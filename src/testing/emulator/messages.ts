@@ -27,8 +27,9 @@ export async function createMessage(state: State, request: Request, betas: strin
     }
     const response = await new Round(state, request, setup, transcript).play();
     const paused = ['pause_turn', 'compaction'].includes(response.stopReason);
-    if (request.thread)
+    if (request.thread) {
       threads.save(response.id, { setup, transcript, bytes: earlierBytes + bytes, unfinished: paused });
+    }
     return response;
   };
 

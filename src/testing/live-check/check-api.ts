@@ -41,8 +41,9 @@ export interface ApiCheck {
 /** Tries, on the API itself, each thing that its documentation leaves open. This spends money. */
 export async function checkApi(options: ApiCheckOptions = {}): Promise<ApiCheck> {
   const { model = 'claude-sonnet-5-5', maxCostUsd = 0.25 } = options;
-  if (!(maxCostUsd > 0 && Number.isFinite(maxCostUsd)))
+  if (!(maxCostUsd > 0 && Number.isFinite(maxCostUsd))) {
     throw new UsageError('The cost limit must be a number of dollars above zero, such as 0.25.');
+  }
   await requirePrice({ model }, options);
   const api = new Prober(options.anthropic ?? new Anthropic(), model, maxCostUsd, options);
   const defaults = parseSettings({ model: [] });
@@ -57,8 +58,9 @@ export async function checkApi(options: ApiCheckOptions = {}): Promise<ApiCheck>
       readings.push({ option, question, found, expected, differs: found !== expected, note: null });
     } catch (error) {
       // If a plain request fails, no refusal of a later one would mean anything.
-      if (readings.length === 0)
+      if (readings.length === 0) {
         throw new ServiceError(`The API could not be checked with ${model}. ${messageOf(error)}`);
+      }
       readings.push({ option, question, found: null, expected, differs: false, note: messageOf(error) });
     }
   }

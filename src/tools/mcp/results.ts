@@ -20,8 +20,9 @@ function blockOf(part: ContentBlock): ResultBlocks[number] {
   if (data === undefined) return { type: 'text', text: JSON.stringify(part) };
   const image = IMAGE_TYPES.find((type) => type === mimeType);
   if (image) return { type: 'image', source: { type: 'base64', media_type: image, data } };
-  if (mimeType === 'application/pdf')
+  if (mimeType === 'application/pdf') {
     return { type: 'document', source: { type: 'base64', media_type: mimeType, data } };
+  }
   return { type: 'text', text: `[Content of type ${mimeType ?? 'unknown'}, which cannot be shown to you]` };
 }
 
