@@ -6,8 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createClient, type Endpoints, type Run } from 'durable-ptc';
 import pg from 'pg';
-import { progressLine } from '../../dist/cli/follow.js';
-import { say, showLive } from '../../dist/cli/terminal.js';
+import { progressLine, say, showLive } from '../../dist/cli/terminal.js';
 import config, { suppliers } from '../payments-audit/durable-ptc.config.js';
 import { renderFindings } from './findings.js';
 

@@ -4,11 +4,8 @@ import { hasEnded, type Run } from '../definitions/run.js';
 import { checkResultsPath, writeResults } from '../items/index.js';
 import { EXIT_STATUS, quoted, renderProgress, renderRun, renderWaiting } from './render.js';
 import { renderBatch, renderBatchProgress } from './render-batch.js';
-import { type GlobalOptions, interruption, print, say, showLive } from './terminal.js';
+import { type GlobalOptions, interruption, print, progressLine, say, showLive } from './terminal.js';
 import { type Workspace, withWorker } from './workspace.js';
-
-/** Where stderr is no terminal, progress is a plain line, at most this often. */
-const LINE_MS = 1000;
 
 export interface FollowOptions extends GlobalOptions {
   /** Where a batch's results go. */
@@ -73,15 +70,4 @@ export function watch({ client }: Workspace, subject: Run | Batch, signal: Abort
   };
   const how = { signal, onProgress };
   return isBatch(subject) ? client.waitForBatch(subject.id, how) : client.wait(subject.id, how);
-}
-
-/** A line that is drawn over on a terminal, and printed when it changes anywhere else. */
-export function progressLine(): (line: string) => void {
-  if (process.stderr.isTTY) return showLive;
-  let last = { line: '', at: Number.NEGATIVE_INFINITY };
-  return (line) => {
-    if (line === last.line || performance.now() - last.at < LINE_MS) return;
-    last = { line, at: performance.now() };
-    say(line);
-  };
 }

@@ -1,6 +1,9 @@
 import { messageOf } from '../definitions/errors.js';
 import { plain } from '../definitions/wording.js';
 
+/** Where stderr is no terminal, progress is a plain line, at most this often. */
+const LINE_MS = 1000;
+
 export interface GlobalOptions {
   config?: string;
   json?: boolean;
@@ -25,6 +28,17 @@ export function say(line: string): void {
   showLive('');
   process.stderr.write(`${plain(line)}\n`);
   showLive(live);
+}
+
+/** A line that is drawn over on a terminal, and printed when it changes anywhere else. */
+export function progressLine(): (line: string) => void {
+  if (process.stderr.isTTY) return showLive;
+  let last = { line: '', at: Number.NEGATIVE_INFINITY };
+  return (line) => {
+    if (line === last.line || performance.now() - last.at < LINE_MS) return;
+    last = { line, at: performance.now() };
+    say(line);
+  };
 }
 
 export function print<Value>({ json }: GlobalOptions, value: Value, render: (value: Value) => string): void {

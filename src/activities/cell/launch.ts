@@ -1,11 +1,10 @@
 import type { Config } from '../../definitions/config.js';
-import { UsageError } from '../../definitions/errors.js';
 import { digest } from '../../definitions/json.js';
 import type { Plan } from '../../definitions/plan.js';
 import { readEntries } from '../../journal/entries.js';
 import type { Sql } from '../../journal/journal.js';
-import { readOrder } from '../../journal/runs.js';
 import { type Python, startPython } from '../../sandbox/python.js';
+import { orderOf } from '../order.js';
 
 /**
  * Starts the Python that a run has after entry `since`. Its globals and its seed follow from the journal, so a rebuilt
@@ -27,7 +26,6 @@ export async function launch(
 
 /** A run's date, and its input as the job's schema left it when the run began. */
 export async function readGiven(sql: Sql, id: string): Promise<{ input: unknown; asOf: Date }> {
-  const [order, [first]] = await Promise.all([readOrder(sql, id), readEntries(sql, id, 1, 1)]);
-  if (!order) throw new UsageError(`The journal has no run "${id}".`);
+  const [order, [first]] = await Promise.all([orderOf(sql, id), readEntries(sql, id, 1, 1)]);
   return { input: first && 'jobInput' in first.body ? first.body.jobInput : order.input, asOf: order.asOf };
 }

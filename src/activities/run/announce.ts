@@ -1,9 +1,9 @@
 import { log } from '@temporalio/activity';
 import { markAnnounced, publicWaiting, readWaiting } from '../../journal/waiting.js';
 import { attempt } from '../call/attempt.js';
+import { orderOf } from '../order.js';
 import { tryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
-import { orderOf } from './begin.js';
 
 const HOOK_TIMEOUT_MS = 5000;
 
@@ -16,7 +16,7 @@ export async function announce(shop: Workshop, runId: string, { doubtsOnly = fal
   );
   if (calls.length === 0) return;
 
-  const { job } = await orderOf(shop, runId);
+  const { job } = await orderOf(journal, runId);
   const told = await attempt(HOOK_TIMEOUT_MS, () =>
     config.onWaiting?.({ runId, job, waiting: calls.map(publicWaiting) }),
   );

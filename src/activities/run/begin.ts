@@ -7,8 +7,9 @@ import { directPlanOf, planOf, settingsOf } from '../../definitions/plan.js';
 import { requirePrice } from '../../definitions/prices.js';
 import type { Block } from '../../journal/blocks.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
-import { beginRun, readOrder, type StoredOrder } from '../../journal/runs.js';
+import { beginRun, type StoredOrder } from '../../journal/runs.js';
 import type { Standing } from '../../journal/standing.js';
+import { orderOf } from '../order.js';
 import { supplyInput } from '../schedule/supply.js';
 import type { Workshop } from '../workshop.js';
 import { takeOver } from './after.js';
@@ -21,7 +22,7 @@ export async function begin(shop: Workshop, { id, plan, ...standing }: Standing)
   const job = findJob(shop.config, standing.job);
   if (!plan) await supplyInput(shop, id, job.name);
   if (job.limits?.costUsd !== undefined) await requirePrice({ ...job, model: plan?.model ?? job.model }, shop.config);
-  const { pinned, direct } = await orderOf(shop, id);
+  const { pinned, direct } = await orderOf(shop.journal, id);
   const kept =
     plan ?? (await (direct ? directPlanOf(job) : planOf(pinned === null ? job : { ...job, execution: 'local' })));
   await beginRun(shop.journal, id, kept, settingsOf(job));
@@ -29,7 +30,7 @@ export async function begin(shop: Workshop, { id, plan, ...standing }: Standing)
 
 /** Writes the run's first entry: its prompt, or its pinned script. */
 export async function open(shop: Workshop, run: Underway): Promise<void> {
-  const order = await orderOf(shop, run.id);
+  const order = await orderOf(shop.journal, run.id);
   const local = run.plan.execution === 'local';
   // Now, so that a machine with no sandbox refuses the run before anything is spent.
   if (local && !order.direct) await shop.pythons.requireSandbox();
@@ -70,10 +71,4 @@ export async function promptOf(
     throw new UsageError(`The prompt of job "${name}" gave nothing. It must return text or content blocks.`);
   }
   return [...content, ...notes.text(dryRun && notes.DRY_RUN)];
-}
-
-export async function orderOf({ journal }: Workshop, id: string): Promise<StoredOrder> {
-  const order = await readOrder(journal, id);
-  if (!order) throw new UsageError(`The journal has no run "${id}".`);
-  return order;
 }

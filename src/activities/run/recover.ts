@@ -6,9 +6,10 @@ import type { EntryBody, Position } from '../../journal/entry.js';
 import { type Failure, readFailures } from '../../journal/failures.js';
 import { hasProgressSince, hasStoodStill, loseCalls } from '../../journal/lost-calls.js';
 import { stopRun } from '../../journal/runs.js';
+import { orderOf } from '../order.js';
 import { count } from '../telemetry/metrics.js';
 import type { Workshop } from '../workshop.js';
-import { orderOf, promptOf, script } from './begin.js';
+import { promptOf, script } from './begin.js';
 import { findLoss, type Loss } from './cut.js';
 import { STALE_AFTER_MS, type Underway } from './next-move.js';
 import * as notes from './notes.js';
@@ -48,7 +49,7 @@ export async function remind({ journal }: Workshop, run: Underway): Promise<void
 
 /** Gives the job of a broken pinned script to Claude. */
 export async function handOver(shop: Workshop, run: Underway, error: string): Promise<void> {
-  const order = await orderOf(shop, run.id);
+  const order = await orderOf(shop.journal, run.id);
   const effects = notes.effectsDone(await countEffects(shop.journal, run.id));
   const loss = await aged(shop, run, { cells: run.position.cells });
   const content = [

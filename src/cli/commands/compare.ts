@@ -4,11 +4,10 @@ import { newId } from '../../definitions/names.js';
 import { orderFor } from '../../definitions/order.js';
 import type { Run } from '../../definitions/run.js';
 import { asLines, asParagraphs, dollars, figure } from '../../definitions/wording.js';
-import { progressLine } from '../follow.js';
 import { jsonArgument } from '../json-argument.js';
 import { loadProject } from '../project.js';
 import { EXIT_STATUS, quoted, renderProgress, renderTable } from '../render.js';
-import { type GlobalOptions, interruption, print, say } from '../terminal.js';
+import { type GlobalOptions, interruption, print, progressLine, say } from '../terminal.js';
 import { checkOwnWorker, inWorkspace, withWorker } from '../workspace.js';
 
 const OUTPUTS: Record<Agreement, string> = {
