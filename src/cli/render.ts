@@ -74,7 +74,7 @@ export function renderRun(run: Run): string {
     run.skippedWrites.length > 0 &&
       ['Writes that were not done:', ...run.skippedWrites.map((call) => `  ${renderCall(call)}`)].join('\n'),
     listed('Failed calls:', failed, calls.failed),
-    ...run.waiting.map(renderWaiting),
+    run.waiting.map(renderWaiting).join('\n\n'),
     run.error,
     `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures : renderProgress(run)}`,
   );
