@@ -8,9 +8,10 @@ import { contest } from './parts/contest.js';
 import { costs } from './parts/costs.js';
 import { execution } from './parts/execution.js';
 import { memory } from './parts/memory.js';
+import { processes } from './parts/processes.js';
 import { startUp } from './parts/start-up.js';
 
-const PARTS = { contest, costs, memory, 'start-up': startUp, execution };
+const PARTS = { contest, costs, memory, 'start-up': startUp, execution, processes };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
