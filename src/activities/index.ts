@@ -31,7 +31,6 @@ export function createActivities(config: Config, journal: Journal): { activities
     anthropic: () => (client ??= anthropicOf(config)),
   };
   const lookAgain = { kind: 'review' } as const;
-  const nothingLeft = { tried: [], untried: [] };
   return {
     activities: {
       ...batchActivities(shop),
@@ -40,8 +39,7 @@ export function createActivities(config: Config, journal: Journal): { activities
       ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
       ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
       ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),
-      ptcSweep: (id, ranges, width) =>
-        supervised(journal, id, nothingLeft, (signal) => sweep(shop, id, ranges, width, signal)),
+      ptcSweep: (id, lanes) => supervised(journal, id, [], (signal) => sweep(shop, id, lanes, signal)),
       ptcCall: (id, seqs) => supervised(journal, id, 'stopped', (signal) => answerCalls(shop, id, seqs, signal)),
       ptcAnnounce: (id) => supervised(journal, id, undefined, () => announce(shop, id)),
       ptcCancel: (id) => supervised(journal, id, undefined, () => stopRun(journal, id, CANCELLED)),

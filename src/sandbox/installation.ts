@@ -21,13 +21,15 @@ export function findPython(python = 'python3'): Promise<Installation> {
   return installation;
 }
 
-async function describe(python: string): Promise<Installation> {
+async function describe(python: string, again = true): Promise<Installation> {
   try {
     const isVenv = python.includes('/') && (await stat(python)).isDirectory();
     const executable = isVenv ? join(python, 'bin', 'python3') : python;
     const { stdout } = await promisify(execFile)(executable, ['-I', '-c', DESCRIBE], { timeout: 60_000 });
     return Installation.parse(JSON.parse(stdout));
   } catch (cause) {
+    // A probe that something else killed says nothing about this Python.
+    if (again && Object(cause).signal === 'SIGKILL') return describe(python, false);
     found.delete(python);
     throw new SandboxUnavailableError(
       `"${python}" is not a working Python 3.10 or later. Install one, or set sandbox.python to its path.`,

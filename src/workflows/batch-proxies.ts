@@ -1,7 +1,6 @@
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { BatchActivities, ScheduleActivities } from './protocol.js';
-
-export const retry = { initialInterval: '250ms', maximumInterval: '5s' } as const;
+import { retry } from './proxies.js';
 
 export const { ptcBatchTurn, ptcBatchCancel, ptcTerminated, ptcFire } = proxyLocalActivities<
   BatchActivities & ScheduleActivities

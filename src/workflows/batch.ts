@@ -1,16 +1,8 @@
-import {
-  ApplicationFailure,
-  CancellationScope,
-  CancelledFailure,
-  condition,
-  continueAsNew,
-  defineSignal,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './batch-proxies.js';
 import { Children } from './children.js';
-import { MOST_ACTIVE_ITEMS, WAKE_SIGNAL } from './protocol.js';
+import { MOST_ACTIVE_ITEMS } from './protocol.js';
+import { Vigil } from './vigil.js';
 
 /** Nothing tells a batch that a run has begun to wait for a person, so it looks: less often while none is at work. */
 const LOOK_AGAIN_MS = { first: 1000, most: 60_000 };
@@ -22,27 +14,15 @@ const MOST_CHILDREN = 2000 - 2 * MOST_ACTIVE_ITEMS;
  * Drives the batch whose id is this workflow's. Like a run, it keeps no state that matters: at each turn the journal
  * says which items should be at work, and it gives each of them a child workflow.
  */
-export async function durablePtcBatch(): Promise<string> {
+export function durablePtcBatch(): Promise<string> {
   const id = workflowInfo().workflowId;
-  let woken = false;
-  const wake = () => {
-    woken = true;
-  };
-  setHandler(defineSignal(WAKE_SIGNAL), wake);
-  const children = new Children(id, wake);
+  const vigil = new Vigil('Batch', () => ptcBatchCancel(id));
+  const children = new Children(id, vigil.wake);
 
-  let cancelling: Promise<void> | undefined;
-  CancellationScope.current().cancelRequested.catch(() => {
-    cancelling = CancellationScope.nonCancellable(() => ptcBatchCancel(id)).then(wake);
-  });
-
-  const status = await CancellationScope.nonCancellable(async () => {
+  return vigil.keep(async () => {
     for (let patience = LOOK_AGAIN_MS.first; ; ) {
-      if (workflowInfo().continueAsNewSuggested || children.size >= MOST_CHILDREN) {
-        await cancelling;
-        await continueAsNew<typeof durablePtcBatch>();
-      }
-      woken = false;
+      if (vigil.isDueToRenew(children.size >= MOST_CHILDREN)) await continueAsNew<typeof durablePtcBatch>();
+      vigil.woken = false;
       const step = await ptcBatchTurn(id);
       if (step.kind === 'items') {
         await ptcItems(id);
@@ -50,20 +30,14 @@ export async function durablePtcBatch(): Promise<string> {
       }
       if (step.kind === 'ended') {
         // A retry may have come in since the journal was read.
-        if (woken) continue;
+        if (vigil.woken) continue;
         return step.status;
       }
       await Promise.all(step.items.map((item) => children.keepAtWork(item)));
       await Promise.all(step.stopping.map((item) => children.wake(item)));
       if (step.items.length > 0) patience = LOOK_AGAIN_MS.first;
-      if (!woken) await condition(() => woken, patience);
+      if (!vigil.woken) await vigil.sleep(patience);
       patience = Math.min(2 * patience, LOOK_AGAIN_MS.most);
     }
   });
-
-  if (status === 'cancelled' && cancelling) throw new CancelledFailure('The batch was cancelled.');
-  if (status === 'failed') {
-    throw ApplicationFailure.nonRetryable('The batch failed. `durable-ptc status` says why.', 'BatchFailed');
-  }
-  return status;
 }

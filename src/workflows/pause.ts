@@ -1,5 +1,5 @@
 import { ActivityFailure, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import { type CallReport, type Lane, seqsOf } from './protocol.js';
+import { type CallReport, chunksOf, type Lane } from './protocol.js';
 import { laneActivities, ptcAnnounce } from './proxies.js';
 
 /**
@@ -16,8 +16,10 @@ export async function announce(id: string): Promise<void> {
 }
 
 async function drain(id: string, lane: Lane): Promise<void> {
-  const { ptcCall } = laneActivities(lane);
-  const chunks = chunksOf(lane.sweep ? await sweep(id, lane) : seqsOf(lane.ranges), lane.chunk);
+  const { ptcSweep, ptcCall } = laneActivities(lane);
+  if (lane.sweep) return answerPause(id, await ptcSweep(id, [lane]));
+
+  const chunks = chunksOf(lane);
   const pace = pacer(lane.ratePerSecond);
   let next = 0;
   let waiting = false;
@@ -39,24 +41,6 @@ async function drain(id: string, lane: Lane): Promise<void> {
 
   await Promise.all(Array.from({ length: Math.min(lane.width, chunks.length) }, work));
   if (waiting) await announce(id);
-}
-
-/** Gives every call its first attempt, and returns those that are still open. */
-async function sweep(id: string, lane: Lane): Promise<number[]> {
-  const { ptcSweep } = laneActivities(lane);
-  const open: number[] = [];
-  for (let ranges = lane.ranges; ranges.length > 0; ) {
-    const { tried, untried } = await ptcSweep(id, ranges, lane.width);
-    open.push(...seqsOf(tried));
-    ranges = untried;
-  }
-  return open;
-}
-
-function chunksOf(seqs: number[], chunk: number): number[][] {
-  return Array.from({ length: Math.ceil(seqs.length / chunk) }, (_, index) =>
-    seqs.slice(index * chunk, (index + 1) * chunk),
-  );
 }
 
 /** Lets through about a second's worth of calls at a time, so that few of them come back throttled. */

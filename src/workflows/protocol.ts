@@ -21,8 +21,11 @@ export function rangesOf(seqs: number[]): Ranges {
   return ranges;
 }
 
-export function seqsOf(ranges: Ranges): number[] {
-  return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, offset) => first + offset));
+/** A lane's calls, in the groups in which its tool takes them. */
+export function chunksOf({ ranges, chunk }: Lane): number[][] {
+  const seqs = ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, step) => first + step));
+  const starts = seqs.flatMap((_, index) => (index % chunk === 0 ? index : []));
+  return starts.map((start) => seqs.slice(start, start + chunk));
 }
 
 /** The open calls of one tool, and how to run them. */
@@ -31,9 +34,9 @@ export interface Lane {
   ranges: Ranges;
   /** Whether the calls' first attempts share one activity. */
   sweep: boolean;
-  /** Calls for each activity. */
+  /** Calls for each run of the tool. */
   chunk: number;
-  /** Activities in flight. */
+  /** Chunks in flight. */
   width: number;
   local: boolean;
   timeoutMs: number;
@@ -55,17 +58,12 @@ export type Step =
 /** Nothing means that the calls have their outcomes. After `stopped`, no more of their lane should be begun. */
 export type CallReport = 'waiting' | 'throttled' | 'stopped' | undefined;
 
-/** The calls that a sweep has left without an outcome: those that it tried, and those that it did not reach. */
-export interface SweepReport {
-  tried: Ranges;
-  untried: Ranges;
-}
-
 export interface RunActivities {
   ptcReview(id: string): Promise<Step>;
   ptcRound(id: string): Promise<Step>;
   ptcCell(id: string): Promise<Step>;
-  ptcSweep(id: string, ranges: Ranges, width: number): Promise<SweepReport>;
+  /** Gives what is left of the lanes. */
+  ptcSweep(id: string, lanes: Lane[]): Promise<Lane[]>;
   ptcCall(id: string, seqs: number[]): Promise<CallReport>;
   ptcAnnounce(id: string): Promise<void>;
   ptcCancel(id: string): Promise<void>;

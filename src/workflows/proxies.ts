@@ -3,7 +3,7 @@ import type { Lane, RunActivities } from './protocol.js';
 
 // Temporal retries without end. An activity counts its tool's attempts in the journal and settles the call itself,
 // so a crash or an outage uses none of them up.
-const retry: RetryPolicy = { initialInterval: '250ms', maximumInterval: '5s' };
+export const retry: RetryPolicy = { initialInterval: '250ms', maximumInterval: '5s' };
 
 /** How soon a dead worker's activity goes to another. Activities beat every second. */
 const heartbeatTimeout = '6s';

@@ -8,8 +8,8 @@ import {
   TerminatedFailure,
 } from '@temporalio/workflow';
 import type { StageActivities, StageOrder } from '../definitions/stage.js';
-import { retry } from './batch-proxies.js';
 import { type BatchActivities, WORKFLOWS } from './protocol.js';
+import { retry } from './proxies.js';
 
 /** For a stage whose workflow is at work under another parent, or none. */
 const LOOK_AGAIN_MS = { first: 500, most: 600_000 };

@@ -7,7 +7,7 @@ import { nextMove } from '../../src/activities/run/next-move.js';
 import { START } from '../../src/journal/entry.js';
 
 describe('a failure of the API has one meaning', () => {
-  const usual = { threading: 'none', hasContainer: false, resent: false, connected: false, attempt: 1 };
+  const usual = { threading: 'none', hasContainer: false, paused: false, connected: false, attempt: 1 };
   const body = (message, type, error_code?) => ({ type: 'error', error: { type, message, details: { error_code } } });
   const http = (status, { message = 'No.', code, headers }: any = {}) =>
     APIError.generate(status, body(message, 'error', code), undefined, new Headers(headers));
@@ -52,7 +52,7 @@ describe('a failure of the API has one meaning', () => {
     ['a container gone', http(404), threaded, recover],
     ['a first bare 500', http(500), paused, retry()],
     ['a third bare 500', http(500), { ...paused, attempt: 3 }, recover],
-    ['a 400 for a reply sent twice', http(400), { ...paused, resent: true }, recover],
+    ['a 400 for a reply to a paused cell', http(400), { ...paused, paused: true }, recover],
   ])('%s', ([, error, circumstances, meaning]) => {
     expect(meaningOf(error, { ...usual, ...circumstances })).toMatchObject(meaning);
   });

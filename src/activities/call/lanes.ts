@@ -1,4 +1,5 @@
 import { type Config, timeoutOf } from '../../definitions/config.js';
+import { groupBy } from '../../definitions/group.js';
 import type { Tool } from '../../definitions/tool.js';
 import { type Lane, rangesOf } from '../../workflows/protocol.js';
 import type { Underway } from '../run/next-move.js';
@@ -12,15 +13,12 @@ const UNKNOWN_TOOL = { tool: 'unknown', sweep: true, chunk: 1, local: true, time
 
 /** A run's open calls, sorted into one lane for each tool. */
 export function lanesOf({ catalog, config }: Workshop, run: Underway): Lane[] {
-  const byTool = new Map<string, number[]>();
-  for (const [seq, name] of run.open) {
-    if (!byTool.get(name)?.push(seq)) byTool.set(name, [seq]);
-  }
+  const byTool = groupBy(run.open, ([, tool]) => tool);
   const share = Math.ceil(MOST_IN_FLIGHT / byTool.size);
-  const lanes = [...byTool].map(([name, seqs]) => {
+  const lanes = [...byTool].map(([name, calls]) => {
     const tool = catalog.find(run.job, name)?.tool;
     const policy = tool ? policyOf(tool, config, share) : { ...UNKNOWN_TOOL, width: share };
-    return { ...policy, ranges: rangesOf(seqs), sweep: policy.sweep && seqs.length > 1 };
+    return { ...policy, ranges: rangesOf(calls.map(([seq]) => seq)) };
   });
   // While a local activity runs, the workflow can neither start an ordinary one nor hear of its end.
   const local = lanes.every((lane) => lane.local);
@@ -37,7 +35,7 @@ function policyOf(tool: Tool, config: Config, share: number): Omit<Lane, 'ranges
   const local = quick && taskQueue === undefined;
   return {
     tool: name,
-    sweep: local && !tool.runBulk,
+    sweep: local,
     chunk: tool.runBulk ? (tool.bulkSize ?? 500) : 1,
     width: Math.min(share, tool.concurrency ?? share),
     local,

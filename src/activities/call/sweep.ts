@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Ranges, rangesOf, type SweepReport, seqsOf } from '../../workflows/protocol.js';
+import { chunksOf, type Lane, rangesOf } from '../../workflows/protocol.js';
 import { isTryAgain } from '../supervised.js';
 import type { Workshop } from '../workshop.js';
 import { answerCalls } from './answer.js';
@@ -9,39 +9,47 @@ import { answerCalls } from './answer.js';
 const SWEEP_MS = 25_000;
 
 /**
- * Gives each of a tool's quick reads its first attempt, `width` at a time. An activity costs more than such a read
- * does, so they share this one; each still has its own timeout, and its outcome is journalled as it comes.
- * A call that is left open gets an activity of its own.
+ * Gives each of some lanes' quick reads its first attempt, and returns what is left of the lanes. An activity costs
+ * more than such a read does, so they share this one. Each still has its own timeout, and its outcome is journalled
+ * as it comes. A call that is left open gets an activity of its own.
  */
-export async function sweep(
-  shop: Workshop,
-  runId: string,
-  ranges: Ranges,
-  width: number,
-  signal: AbortSignal,
-): Promise<SweepReport> {
-  const seqs = seqsOf(ranges);
-  const line = seqs.values();
-  const open: number[] = [];
+export async function sweep(shop: Workshop, runId: string, lanes: Lane[], signal: AbortSignal): Promise<Lane[]> {
   const closesAt = performance.now() + SWEEP_MS;
   let retryAt = 0;
   setMaxListeners(0, signal);
 
-  async function work(): Promise<void> {
-    for (const seq of line) {
-      try {
-        if (await answerCalls(shop, runId, [seq], signal)) open.push(seq);
-      } catch (error) {
-        if (!isTryAgain(error)) throw error;
-        open.push(seq);
-        retryAt = Math.max(retryAt, performance.now() + Number(error.nextRetryDelay));
-      }
-      if (performance.now() > closesAt) return;
+  async function isLeftOpen(seqs: number[]): Promise<boolean> {
+    try {
+      return (await answerCalls(shop, runId, seqs, signal)) !== undefined;
+    } catch (error) {
+      if (!isTryAgain(error)) throw error;
+      retryAt = Math.max(retryAt, performance.now() + Number(error.nextRetryDelay));
+      return true;
     }
   }
 
-  const ends = await Promise.allSettled(Array.from({ length: Math.min(width, seqs.length) }, work));
-  for (const end of ends) if (end.status === 'rejected') throw end.reason;
+  async function sweepLane(lane: Lane): Promise<Lane> {
+    const chunks = chunksOf(lane);
+    const line = chunks.values();
+    const open: number[][] = [];
+    async function work(): Promise<void> {
+      for (const seqs of line) {
+        if (await isLeftOpen(seqs)) open.push(seqs);
+        if (performance.now() > closesAt) return;
+      }
+    }
+    await allEnded(Array.from({ length: Math.min(lane.width, chunks.length) }, work));
+    const untried = [...line];
+    return { ...lane, ranges: rangesOf([...open, ...untried].flat()), sweep: untried.length > 0 };
+  }
+
+  const left = await allEnded(lanes.map(sweepLane));
   if (retryAt > performance.now()) await sleep(retryAt - performance.now());
-  return { tried: rangesOf(open), untried: rangesOf([...line]) };
+  return left.filter(({ ranges }) => ranges.length > 0);
+}
+
+/** `Promise.all`, but it leaves no call running behind a failure. */
+async function allEnded<Result>(promises: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
 }

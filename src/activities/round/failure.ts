@@ -6,8 +6,8 @@ export type Threading = 'continue' | 'create' | 'none';
 export interface Circumstances {
   threading: Threading;
   hasContainer: boolean;
-  /** Whether this reply to a paused cell may have reached the API before. */
-  resent: boolean;
+  /** Whether the request is a reply to a paused cell. */
+  paused: boolean;
   /** Whether the response had begun. */
   connected: boolean;
   attempt: number;
@@ -48,7 +48,7 @@ export const TOO_LONG =
 /** Sorts every failure of a request. The error is read by its fields, since the user's client may be another copy. */
 export function meaningOf(
   error: unknown,
-  { threading, hasContainer, resent, connected, attempt }: Circumstances,
+  { threading, hasContainer, paused, connected, attempt }: Circumstances,
 ): Meaning {
   const { status: http, type, errorCode, apiMessage, headers }: Partial<APIError> = Object(error);
   const message = apiMessage ?? messageOf(error);
@@ -97,7 +97,9 @@ export function meaningOf(
     (status === 500 && attempt >= SUSPECT_AFTER) ||
     (status === 400 && /container.*(expired|not found)/i.test(message));
   if (hasContainer && deadContainer) return { kind: 'recover', reason: `the container was gone (${said})` };
-  if (status === 400 && resent) return { kind: 'recover', reason: `the API would not take a reply twice (${said})` };
+  // This reply, or the one before it, may have gone twice: from a worker that crashed, or one that was thought dead.
+  if (status === 400 && paused)
+    return { kind: 'recover', reason: `the paused cell would not take its reply (${said})` };
 
   if ([408, 409, 429].includes(status) || status >= 500) {
     const afterMs = statedDelay(headers) ?? (status === 429 ? 1000 : undefined);

@@ -74,11 +74,12 @@ export class Meter {
     const { id, plan, settings } = this.#run;
     const output_tokens = (this.#reported.output_tokens ?? 0) + Math.floor(this.#uncounted / CHARACTERS_A_TOKEN);
     const billed = { ...this.#reported, output_tokens, speed: this.#reported.speed ?? settings.params.speed };
+    // A pause that only ran Python has no usage, and so no cost at any price.
+    if (!Object.values(billed).some((value) => Number(value) > 0) && !billed.iterations?.length) return;
     const usage = await usageOf(billed, plan.model, this.#shop.config);
 
     const rest = { ...usage, costUsd: usage.costUsd === null ? null : usage.costUsd - (this.#charged.costUsd ?? 0) };
     for (const field of Object.keys(TOKENS) as (keyof typeof TOKENS)[]) rest[field] -= this.#charged[field];
-    // A pause that only ran Python has no usage, and so no cost at any price.
     if (!Object.values(rest).some(Boolean)) return;
     await charge(this.#shop.journal, id, rest);
     this.#charged = usage;

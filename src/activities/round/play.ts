@@ -23,11 +23,11 @@ export async function playRound(shop: Workshop, run: Underway, signal: AbortSign
   const threads = position.threads && supportsThreads(await shop.anthropic());
   let threading: Threading = threads ? (position.thread ? 'continue' : 'create') : 'none';
   let [request, sentBefore] = await Promise.all([requestOf(journal, run, threading), markSent(journal, run.id, run.n)]);
-  const resent = sentBefore && position.cells.length > 0;
+  const paused = position.cells.length > 0;
 
   for (;;) {
     const exchange = await observeRound(run, () => ask(shop, run, request, signal));
-    if ('message' in exchange) return record(shop, run, { ...exchange, threading, resent });
+    if ('message' in exchange) return record(shop, run, { ...exchange, threading, resent: paused && sentBefore });
     signal.throwIfAborted();
 
     const hasContainer = position.container !== null;
@@ -35,7 +35,7 @@ export async function playRound(shop: Workshop, run: Underway, signal: AbortSign
       ...exchange,
       threading,
       hasContainer,
-      resent,
+      paused,
       attempt: activityInfo().attempt,
     });
     switch (meaning.kind) {

@@ -2,13 +2,13 @@ import { marginOf } from '../../definitions/config.js';
 import { setIdle } from '../../journal/runs.js';
 import { readStanding } from '../../journal/standing.js';
 import type { Step } from '../../workflows/protocol.js';
-import { lanesOf } from '../call/lanes.js';
+import { pauseStep } from '../call/pause.js';
 import { playCell } from '../cell/play.js';
 import { playRound } from '../round/play.js';
 import type { Workshop } from '../workshop.js';
 import { begin, open } from './begin.js';
 import { end } from './end.js';
-import { hasLocalCell, nextMove } from './next-move.js';
+import { nextMove } from './next-move.js';
 import { recover, refresh, remind, resume } from './recover.js';
 
 /**
@@ -53,7 +53,7 @@ export async function advance(shop: Workshop, id: string, signal: AbortSignal, p
         await (move.kind === 'round' ? playRound : playCell)(shop, move.run, signal);
         break;
       case 'pause':
-        return { kind: 'pause', lanes: lanesOf(shop, move.run), next: hasLocalCell(move.run) ? 'cell' : 'reply' };
+        return pauseStep(shop, move.run, signal);
       case 'hold':
         return move;
       case 'wait':

@@ -42,6 +42,8 @@ export class Container {
   pause: Pause | undefined;
   /** The last continuation, kept for the client that sends it again. */
   answered: { callIds: string[]; cell: HostedCell; reply: Reply } | undefined;
+  /** Every call that it has asked for. */
+  readonly issued = new Set<string>();
   #python: Promise<Python> | undefined;
   #closed = false;
 
@@ -134,6 +136,7 @@ export class Container {
       .filter((call) => !call.answer)
       .slice(0, this.settings.maxCallsPerPause)
       .reverse();
+    for (const { id } of asked) this.issued.add(id);
     this.pause = { cell, calls, asked, since: this.clock.now() };
     return { type: 'paused', calls: asked };
   }

@@ -83,7 +83,11 @@ export class Round {
       return reply;
     }
     const refusal = `These tool results do not match the pending tool uses of ${container.id}.`;
-    if (!answered || !answers(answered.callIds)) throw new Malformed(refusal);
+    if (!answered || !answers(answered.callIds)) {
+      // A worker cannot know that a copy of an earlier reply has moved the cell on, so that is no fault of its own.
+      const stale = [...results.keys()].every((id) => container.issued.has(id) && !callIds.includes(id));
+      throw stale ? new ApiError(400, refusal) : new Malformed(refusal);
+    }
     this.state.stats.resends++;
     switch (this.state.settings.resend) {
       case 'replay':

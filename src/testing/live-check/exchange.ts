@@ -56,7 +56,7 @@ export function refusal(error: unknown): Pick<APIError, 'errorCode'> {
   const asIfThreaded = {
     threading: 'create',
     hasContainer: false,
-    resent: false,
+    paused: false,
     connected: false,
     attempt: 1,
   } as const;
