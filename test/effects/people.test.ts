@@ -6,7 +6,16 @@ import { bankJob, TOOLS, theatre, until } from '../support/theatre.js';
 
 const events = [];
 const hookFailures = new Map();
+/** The invoices that a tool's checks no longer pass. */
+const closed = new Set();
+const check = ({ invoice }) => {
+  if (closed.has(invoice)) throw new Error('No such open invoice.');
+  return invoice;
+};
+const isOpen = z.object({ invoice: z.string().refine((invoice) => !closed.has(invoice)), amount: z.number() });
+const CHECKS = { input: isOpen, approval: (payment) => !check(payment), key: check };
 const tools = [
+  ...Object.entries(CHECKS).map(([field, value]) => payTool(`by_${field}`, 'idempotent', { [field]: value })),
   ...TOOLS,
   owedTool('secret', { approval: true }),
   payTool('numbered', 'once', { output: z.number() }),
@@ -201,6 +210,18 @@ describe.concurrent('a write in doubt', () => {
     expect((await house.client.status(id)).waiting).toEqual(waiting);
   });
 
+  test.each(Object.keys(CHECKS))("is left to the ledger when the tool's %s no longer passes it", async (field) => {
+    const { bank, id, waiting } = await inDoubt(inTurn(pay(field, 10, `by_${field}`)), (take) => {
+      closed.add(field);
+      return takeAndDrop(take);
+    });
+    expect(waiting).toMatchObject([{ reason: 'in_doubt' }]);
+    await house.client.resolve(id, { done: { receipt: 'found' } });
+
+    expect(await house.client.wait(id)).toMatchObject({ status: 'completed', text: '{"receipt":"found"}\n' });
+    expect(bank.requests).toHaveLength(1);
+  });
+
   test('is not settled by an approval', async () => {
     const { id, waiting } = await inDoubt();
     expect(await house.client.approve(id)).toEqual([]);
@@ -229,6 +250,7 @@ describe.concurrent('cancelling a run', () => {
     const run = await start(inTurn(pay('A'), pay('B')));
     await until(() => bank.requests.length > 0);
     await house.client.cancel(run.id);
+    await expect(house.client.retry(run.id)).rejects.toThrow('still stopping');
     slow.open();
 
     expect(await run.wait()).toMatchObject({ status: 'cancelled', effects: { done: 1 }, waiting: [] });

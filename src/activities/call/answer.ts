@@ -33,6 +33,7 @@ export async function answerCalls(
   if (listed?.contract !== first.contract)
     throw changedTool(first, listed ? 'has another schema or effect on' : 'is missing from');
   const { tool } = listed;
+  if (tool.effect !== 'read') return performWrite(shop, tool, first);
 
   const checked = await Promise.all(
     calls.map(async (call) => {
@@ -44,7 +45,7 @@ export async function answerCalls(
   );
   const admitted = checked.filter((each): each is Admitted => each !== undefined);
   if (!admitted[0]) return undefined;
-  return tool.effect === 'read' ? performReads(shop, tool, admitted, signal) : performWrite(shop, tool, admitted[0]);
+  return performReads(shop, tool, admitted, signal);
 }
 
 function changedTool({ tool, job }: OpenCall, how: string): UsageError {

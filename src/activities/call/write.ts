@@ -1,31 +1,44 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { digest } from '../../definitions/json.js';
-import { fitted } from '../../definitions/outcome.js';
+import { fitted, type Outcome } from '../../definitions/outcome.js';
 import type { WriteTool } from '../../definitions/tool.js';
-import { readOpenCall, settleWrite } from '../../journal/calls.js';
+import { type OpenCall, readOpenCall, settleWrite } from '../../journal/calls.js';
 import { readApproval } from '../../journal/decisions.js';
 import { doubtEffect, type EffectName, readEffect } from '../../journal/effects.js';
+import type { Journal } from '../../journal/journal.js';
 import { markWaiting } from '../../journal/waiting.js';
 import type { CallReport } from '../../workflows/protocol.js';
 import type { Workshop } from '../workshop.js';
-import type { Admitted } from './admission.js';
+import { type Admitted, admit } from './admission.js';
 import { settle } from './attempt.js';
 import { broken } from './faults.js';
 import { attemptOutside } from './outside.js';
-import { ruleOn } from './ruling.js';
+import { type Ruling, ruleOn } from './ruling.js';
 import { attemptInTransaction } from './transactional.js';
 
 /** A race for a key is mostly over in moments. A longer wait is the workflow's. */
 const BUSY_WAITS_MS = [10, 25, 50, 100, 250, 500];
 
 /** Takes a write to an outcome, or to a person. After every attempt it asks the ledger again what has happened. */
-export async function performWrite(shop: Workshop, tool: WriteTool, write: Admitted): Promise<CallReport> {
+export async function performWrite(shop: Workshop, tool: WriteTool, call: OpenCall): Promise<CallReport> {
   const { journal } = shop;
-  const { call, needsApproval } = write;
-  const named = await settle(() => nameOf(tool, write));
-  if (named.kind === 'threw') return settleWrite(journal, call, broken(call, named)).then(() => undefined);
-  const { id } = named.value;
+  const checked = await check(tool, call);
+  if ('call' in checked) return carryOut(shop, tool, checked);
+
+  // The checks are the user's code, and may say no today to a write that went out yesterday. Told so, Claude would
+  // change the input and write again. So the ledger has the last word on a call that has been to it.
+  const id = call.effectId;
+  if (id === null) return settleWrite(journal, call, checked).then(() => undefined);
+  const ruling = ruleOn({ ...(await factsOf(journal, call, id)), needsApproval: false, repeatable: false });
+  if (ruling.kind === 'busy') return 'throttled';
+  const isUndone = ruling.kind === 'attempt' || (ruling.kind === 'wait' && ruling.reason === 'approval');
+  return abideBy(journal, tool, call, id, isUndone ? { kind: 'settle', settlement: checked } : ruling);
+}
+
+async function carryOut(shop: Workshop, tool: WriteTool, write: Admitted & EffectName): Promise<CallReport> {
+  const { journal } = shop;
+  const { call, needsApproval, id, key } = write;
   if (call.dryRun) {
     await settleWrite(journal, call, { state: 'succeeded', result: '{"dry_run": true}', effectId: id, skipped: true });
     return undefined;
@@ -33,27 +46,19 @@ export async function performWrite(shop: Workshop, tool: WriteTool, write: Admit
 
   const repeatable = tool.effect === 'idempotent';
   for (const busyWait of BUSY_WAITS_MS) {
-    const [effect, decision] = await Promise.all([readEffect(journal, id), readApproval(journal, call)]);
-    const ruling = ruleOn({ call, effect, decision, needsApproval, repeatable });
+    const facts = await factsOf(journal, call, id);
+    const ruling = ruleOn({ ...facts, needsApproval, repeatable });
     switch (ruling.kind) {
       case 'settle':
-        await settleWrite(journal, call, {
-          ...ruling.settlement,
-          ...fitted(ruling.settlement, tool, call.direct),
-          effectId: id,
-        });
-        return undefined;
       case 'wait':
-        if (ruling.reason === 'in_doubt') await doubtEffect(journal, id);
-        await markWaiting(journal, call, ruling.reason, id);
-        return 'waiting';
+        return abideBy(journal, tool, call, id, ruling);
       case 'busy':
         await sleep(busyWait);
         break;
       case 'attempt': {
         const ticket = await shop.throttle.admit(tool);
         if (!ticket) return 'throttled';
-        const claim = { ...named.value, holder: randomUUID(), repeatable, approved: decision !== undefined };
+        const claim = { id, key, holder: randomUUID(), repeatable, approved: facts.decision !== undefined };
         const settled = await (tool.effect === 'transactional'
           ? attemptInTransaction(shop, tool, write, claim, ticket)
           : attemptOutside(shop, tool, write, claim, ticket)
@@ -65,6 +70,35 @@ export async function performWrite(shop: Workshop, tool: WriteTool, write: Admit
     }
   }
   return 'throttled';
+}
+
+async function factsOf(journal: Journal, call: OpenCall, id: string) {
+  const [effect, decision] = await Promise.all([readEffect(journal, id), readApproval(journal, call)]);
+  return { call, effect, decision };
+}
+
+async function abideBy(
+  journal: Journal,
+  tool: WriteTool,
+  call: OpenCall,
+  effectId: string,
+  ruling: Extract<Ruling, { kind: 'settle' | 'wait' }>,
+): Promise<CallReport> {
+  if (ruling.kind === 'settle') {
+    const { settlement } = ruling;
+    await settleWrite(journal, call, { ...settlement, ...fitted(settlement, tool, call.direct), effectId });
+    return undefined;
+  }
+  if (ruling.reason === 'in_doubt') await doubtEffect(journal, effectId);
+  await markWaiting(journal, call, ruling.reason, effectId);
+  return 'waiting';
+}
+
+async function check(tool: WriteTool, call: OpenCall): Promise<(Admitted & EffectName) | Outcome> {
+  const admitted = await admit(tool, call);
+  if (!('call' in admitted)) return admitted;
+  const named = await settle(() => nameOf(tool, admitted));
+  return named.kind === 'threw' ? broken(call, named) : { ...admitted, ...named.value };
 }
 
 /** A call keeps the effect that it was first given, even if a deploy has changed `key` since. */
