@@ -22,6 +22,8 @@ export interface Overrides<Input> extends Partial<Pick<Tool, Setting>> {
   key?(input: Input, context: KeyContext): string;
   /** The default is true for a write. */
   approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
+  /** Says that an error which the tool reports is its own "no", as a `ToolError` is: nothing has happened. */
+  errorsChangeNothing?: boolean;
 }
 
 interface Foreign<Input> extends Pick<Tool, 'name' | 'description' | 'output' | 'callers'> {
@@ -31,7 +33,7 @@ interface Foreign<Input> extends Pick<Tool, 'name' | 'description' | 'output' | 
 
 /** Assumes the worst of a tool, a write that must not be repeated, unless the user says otherwise. */
 export function adopt<Input>(foreign: Foreign<Input>, overrides: Overrides<Input>): Tool<z.ZodType<Input>> {
-  const { effect = 'once', name = foreign.name, ...settings } = overrides;
+  const { effect = 'once', name = foreign.name, errorsChangeNothing: _, ...settings } = overrides;
   const tool = { ...foreign, ...settings, name };
   if (effect === 'read') return defineTool({ ...tool, effect });
   const { approval = true, key = (input, { runId }) => `${runId}:${digest(input)}` } = overrides;

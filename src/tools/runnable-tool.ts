@@ -40,7 +40,9 @@ export function fromRunnableTool<Input>(
     } catch (error) {
       // Not `instanceof`: the tool may come from another copy of the SDK.
       const isRefusal = error instanceof Error && error.name === 'ToolError' && 'content' in error;
-      throw isRefusal ? new ToolError(error.message, { cause: error }) : error;
+      // Ours promises that nothing happened, and the SDK's may be thrown halfway through a write.
+      const isHarmless = overrides.effect === 'read' || overrides.errorsChangeNothing;
+      throw isRefusal && isHarmless ? new ToolError(error.message, { cause: error }) : error;
     }
   }
 

@@ -1,13 +1,16 @@
 // An MCP server with what the published one lacks: pages, clashing names, failures, and no wish to exit.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { CallToolRequestSchema, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
 
 const text = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
 const handlers = {
   mirror: text,
   pid: () => text(process.pid),
-  fail: () => ({ ...text('No such invoice'), isError: true }),
+  fail({ code }) {
+    if (code) throw new McpError(code, 'No such invoice');
+    return { ...text('No such invoice'), isError: true };
+  },
   crash: () => process.exit(1),
   hang: () => new Promise(() => {}),
   import: text,

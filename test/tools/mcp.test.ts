@@ -131,12 +131,15 @@ describe('an awkward server', () => {
   });
 
   test.each([
-    [{}, false],
-    [{ errorsChangeNothing: true }, true],
-    [{ effect: 'read' }, true],
-  ])('with %j, that an error promises nothing happened is %s', async (overrides, promises) => {
+    [{}, {}, false],
+    [{}, { code: -32602 }, false],
+    [{ errorsChangeNothing: true }, {}, true],
+    [{ effect: 'read' }, {}, false],
+    [{ effect: 'read' }, { code: -32602 }, true],
+    [{ effect: 'read', errorsChangeNothing: true }, {}, true],
+  ])("with %j, that the error %j is the tool's own answer is %s", async (overrides, input, promises) => {
     const { fail } = await byName(awkward, { only: ['fail'], tools: { fail: overrides } });
-    const error = await failure(call(fail, {}));
+    const error = await failure(call(fail, input));
     expect(error.message).toContain('No such invoice');
     expect(error instanceof ToolError).toBe(promises);
   });

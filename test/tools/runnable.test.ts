@@ -46,10 +46,14 @@ test('text blocks become text, which a script can take, and images stay blocks',
   expect(await resultFor([text, image])).toEqual(toolContent([text, image]));
 });
 
-test("only the SDK's ToolError becomes ours", async () => {
-  const thrownFor = (error) => failure(call(fromRunnableTool(forecast(() => Promise.reject(error))), { city: 'Oslo' }));
-  const refusal = await thrownFor(new SdkToolError('No such city'));
-  expect(refusal).toBeInstanceOf(ToolError);
-  expect(refusal.message).toBe('No such city');
-  expect(await thrownFor(new Error('Down'))).not.toBeInstanceOf(ToolError);
+test.for([
+  [{ effect: 'read' }, new SdkToolError('No such city'), true],
+  [{ errorsChangeNothing: true }, new SdkToolError('No such city'), true],
+  [{}, new SdkToolError('No such city'), false],
+  [{ effect: 'read' }, new Error('Down'), false],
+])('with %j, that %s promises nothing happened is %s', async ([overrides, error, promises]) => {
+  const runnable = forecast(() => Promise.reject(error));
+  const thrown = await failure(call(fromRunnableTool(runnable, overrides), { city: 'Oslo' }));
+  expect(thrown.message).toBe(error.message);
+  expect(thrown instanceof ToolError).toBe(promises);
 });

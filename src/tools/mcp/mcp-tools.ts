@@ -11,10 +11,10 @@ import { fieldsOf, labelOf, type McpServer } from './server.js';
 
 type Arguments = Record<string, unknown>;
 
-export interface McpOverrides extends Overrides<Arguments> {
-  /** Says that this write has changed nothing when it reports an error. Otherwise such a call is in doubt. */
-  errorsChangeNothing?: boolean;
-}
+export type McpOverrides = Overrides<Arguments>;
+
+/** JSON-RPC's InvalidParams, as the SDK words it. Its servers give a bad result of their own that code too. */
+const BAD_ARGUMENTS = /^MCP error -32602: (?!.*Output validation error)/;
 
 export interface McpOptions {
   /** Put before each name, such as `'crm_'`. */
@@ -59,16 +59,16 @@ export async function mcpTools(server: McpServer, options: McpOptions = {}): Pro
   return tools;
 }
 
-function durable(tool: McpTool, connection: Connection, prefix: string, settings: McpOverrides): Tool {
-  const { errorsChangeNothing, ...overrides } = settings;
+function durable(tool: McpTool, connection: Connection, prefix: string, overrides: McpOverrides): Tool {
   const callers = overrides.callers ?? (refersToItself(tool.inputSchema) ? 'direct' : 'code');
 
   async function run(input: Arguments, { signal }: ToolContext) {
     const result = await connection.callTool(tool.name, input, signal);
     if (!result.isError) return resultOf(result, callers !== 'code');
     const message = textOf(result.content) || 'The tool reported an error, and gave no reason.';
-    // A ToolError promises that nothing happened. A server sets isError for any exception, halfway through a write too.
-    throw overrides.effect === 'read' || errorsChangeNothing ? new ToolError(message) : new Error(message);
+    // A server sets isError for any exception: when its database is down, and halfway through a write.
+    const isRefusal = overrides.errorsChangeNothing || (overrides.effect === 'read' && BAD_ARGUMENTS.test(message));
+    throw isRefusal ? new ToolError(message) : new Error(message);
   }
 
   return adopt(
