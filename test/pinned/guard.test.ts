@@ -44,6 +44,13 @@ test.for([
   expect(await verdict(`${HEADER}${code}  # pinned: constant`, { input })).toBe('accepted');
 });
 
+test('a script that spells out a list is refused once the list has grown', async () => {
+  const header = headerOf({ ...origin, input: { ...FIRST, shops: ['Leeds'] } });
+  const script = `${header}month = job_input['month']\nshops = ['Leeds']`;
+  expect(await verdict(script, { input: { shops: ['Leeds'], month: '2015-04' } })).toBe('accepted');
+  expect(await verdict(script, { input: { shops: ['Leeds', 'York'] } })).toMatch('another input. Line 9');
+});
+
 test.for(['# For 2015-03.', '"""For 2015-03."""', "size = 5000, '15001'", "law = '2010-04-06'", 'today = as_of[:10]'])(
   '%s ties a script to nothing',
   async (code) => {
@@ -95,6 +102,7 @@ test.for([
   ['saved on Windows', `\ufeff${HEADER}over = 500`.replaceAll('\n', '\r\n'), /Line 9 has 500/],
   ['saved as UTF-16', Buffer.from(`\ufeff${HEADER}`, 'utf16le'), /UTF-8/],
   ['with a second header in its code', `${HEADER}over = 500\n# pinned input: {}`, /Line 9 has 500/],
+  ['of another job', HEADER.replace('"job"', '"other"'), /for job "other".*# pinned job: "job"$/],
   ['that is empty', '\n', /is empty/],
   ['with a line of its header gone', HEADER.replace(/# pinned input.*/, ''), /damaged \(input/],
   ['with a line of its header cut short', HEADER.replace('500}', ''), /damaged \(input/],

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { UsageError } from '../errors.js';
 import type { Job } from '../job.js';
@@ -32,12 +33,12 @@ export function isDated({ prompt }: Job): boolean {
 }
 
 /**
- * Refuses a script that would, in silence, do another run's work. The tools and the date are checked here, and
+ * Refuses a script that would, in silence, do another run's work. The job and the date are checked here, and
  * what the script would see as `job_input` by the function that this gives.
  */
 export function guardPinned(script: string, job: Job, asOf: Date): (input: unknown) => void {
   const { origin, readsInput, readsDate, ties } = scopes.memo(script);
-  if (origin) checkTools(origin, job);
+  if (origin) checkJob(origin, job);
   refuse(ties.find((tie) => tie.to === 'date' && !asOf.toISOString().startsWith(tie.period)));
   const day = origin?.as_of.slice(0, 'YYYY-MM-DD'.length);
   if (day && isDated(job) && !readsDate && !asOf.toISOString().startsWith(day)) {
@@ -48,7 +49,7 @@ export function guardPinned(script: string, job: Job, asOf: Date): (input: unkno
 
   const first = digest(origin ? origin.input : {});
   return (input) => {
-    refuse(ties.find((tie) => tie.to === 'input' && valueAt(input, tie.path) !== tie.was));
+    refuse(ties.find((tie) => tie.to === 'input' && hasChanged(origin?.input, input, tie.path)));
     if (readsInput || digest(input) === first) return;
     const only = origin ? `only for the input of run "${origin.run}"` : 'only for a run with no input';
     throw new UsageError(
@@ -63,7 +64,12 @@ function refuse(tie: Tie | undefined): void {
   throw new UsageError(`The pinned script was written for another ${tie.to}. ${describeTie(tie)} ${otherwise}`);
 }
 
-function checkTools(origin: Origin, job: Job): void {
+function checkJob(origin: Origin, job: Job): void {
+  if (origin.job !== job.name) {
+    throw new UsageError(
+      `The pinned script was written for job "${origin.job}". If it is right for this job too, put this in its header: ${fieldLine('job', job.name)}`,
+    );
+  }
   const callable = contracts.get(job) ?? contractsOf(job);
   contracts.set(job, callable);
   for (const [name, pinned] of Object.entries(origin.tools)) {
@@ -81,6 +87,8 @@ function contractsOf(job: Job): Map<string, string> {
   return new Map(callable.map((tool) => [tool.name, contractOf(tool)]));
 }
 
-function valueAt(input: unknown, path: string[]): unknown {
-  return path.reduce((value, key) => Object(value)[key], input);
+/** A list counts whole: a script that spells out its elements would skip one that has been added. */
+function hasChanged(first: unknown, now: unknown, [key, ...rest]: string[]): boolean {
+  if (key === undefined || Array.isArray(first)) return !isDeepStrictEqual(first, now);
+  return hasChanged(Object(first)[key], Object(now)[key], rest);
 }

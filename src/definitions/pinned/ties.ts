@@ -6,7 +6,7 @@ import type { Literal } from './inspect.js';
 type Path = string[];
 
 export type Tie =
-  | (Literal & { to: 'input'; path: Path; was: string | number })
+  | (Literal & { to: 'input'; path: Path })
   /** `period` is the first run's day or month, in UTC, as the literal names a day or a month. */
   | (Literal & { to: 'date'; period: string });
 
@@ -20,7 +20,7 @@ export function findTies(literals: Literal[], origin: Origin): Tie[] {
   const toInput = leaves.flatMap(({ path, was }) => {
     const value = spellingOf(was);
     const holders = spelled.filter((each) => holds(each, value));
-    return holders.map(({ literal }): Tie => ({ ...literal, to: 'input', path, was }));
+    return holders.map(({ literal }): Tie => ({ ...literal, to: 'input', path }));
   });
 
   const given = new Set(leaves.flatMap(({ was }) => datesIn(was).flatMap(({ date, month }) => [date, month])));
