@@ -1,7 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { messageOf, ServiceError } from '../definitions/errors.js';
+import { describeException, ServiceError, UsageError } from '../definitions/errors.js';
 import type { Journal } from '../journal/journal.js';
 import { mustStop, stopRun } from '../journal/runs.js';
+import { SandboxUnavailableError } from '../sandbox/settings.js';
 import { inTraceOf } from './telemetry/traces.js';
 
 export const PULSE_MS = 1000;
@@ -44,7 +45,9 @@ export async function supervised<Result>(
     if (isTryAgain(error)) throw error;
     if (stopping.signal.aborted) throw tryAgain('Interrupted.', 1);
     if (error instanceof ServiceError) throw tryAgain('The journal cannot be reached.');
-    await stopRun(journal, runId, { status: 'failed', error: messageOf(error) }).catch(() => {
+    const isOurs = error instanceof UsageError || error instanceof SandboxUnavailableError;
+    const why = isOurs ? error.message : describeException('The worker', error);
+    await stopRun(journal, runId, { status: 'failed', error: why }).catch(() => {
       throw tryAgain('The journal cannot be reached.');
     });
     return whenFailed;

@@ -29,3 +29,21 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Catches Temporal's error for a workflow that it does not have. */
+export function ifMissing(error: unknown): undefined {
+  if (Object(error).name === 'WorkflowNotFoundError') return undefined;
+  throw error;
+}
+
+const THREW = ' threw an exception';
+
+/** A run's error for an exception that is not ours. Its text may hold secrets, so `withoutException` can cut it off. */
+export function describeException(who: string, exception: unknown): string {
+  return `${who}${THREW}: ${messageOf(exception)}`;
+}
+
+export function withoutException(error: string): string {
+  const at = error.indexOf(`${THREW}: `);
+  return at === -1 ? error : `${error.slice(0, at)}${THREW}. \`durable-ptc status\` has its text.`;
+}

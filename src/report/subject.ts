@@ -1,4 +1,4 @@
-import { UsageError } from '../definitions/errors.js';
+import { UsageError, withoutException } from '../definitions/errors.js';
 import { readBatch } from '../journal/batch-summaries.js';
 import type { Sql } from '../journal/journal.js';
 import { type RunRecord, readBatchTimes, readRunRecords } from '../journal/records.js';
@@ -14,14 +14,18 @@ export type Subject = { head: Head; findings: Findings } & (
 );
 
 export async function readSubject(sql: Sql, id: string): Promise<Subject> {
-  const runs = await readRunRecords(sql, id);
+  const runs = (await readRunRecords(sql, id)).map(discreet);
   const [first] = runs;
   if (first?.id === id) return { kind: 'run', runs: [first], head: headOf(first), findings: findingsOf(first.output) };
 
   const [batch, times] = [await readBatch(sql, id), await readBatchTimes(sql, id)];
   if (!batch || !times) throw new UsageError(`"${id}" has just been purged.`);
-  const head = headOf({ ...batch, ...times });
+  const head = headOf({ ...discreet(batch), ...times });
   return { kind: 'batch', runs, head, items: runs.map(itemOf), findings: findingsOfItems(runs.filter(hasAnswer)) };
+}
+
+function discreet<Ended extends { error: string | null }>(ended: Ended): Ended {
+  return { ...ended, error: ended.error && withoutException(ended.error) };
 }
 
 function headOf({ id, job, status, error, dryRun, asOf, startedAt, endedAt, usage }: Head): Head {

@@ -42,7 +42,7 @@ export async function playCell(shop: Workshop, run: Underway, signal: AbortSigna
     if (event.type === 'killed' && event.fromOutside && activityInfo().attempt === 1) {
       throw tryAgain('Python was killed.');
     }
-    kept = (await record(shop, run, cell, event, moment)) && event.type !== 'killed';
+    kept = (await record(shop, run, cell, event, moment, signal)) && event.type !== 'killed';
     if (kept) shop.pythons.keep(run.id, { python, at: run.n + 1 });
   } finally {
     signal.removeEventListener('abort', close);
@@ -65,6 +65,7 @@ async function record(
   cell: OpenCell,
   event: CellEvent,
   { now }: Moment,
+  signal: AbortSignal,
 ): Promise<boolean> {
   const n = run.n + 1;
   const [, ...later] = run.position.cells;
@@ -90,7 +91,7 @@ async function record(
       ? stderr.trim() || `Exit status ${returnCode}.`
       : unsubmitted && `It made no valid call of ${SUBMIT_RESULT}.`;
   if (fault && shop.config.jobs.find(({ name }) => name === run.job)?.onPinnedFailure === 'claude') {
-    await handOver(shop, run, fault);
+    await handOver(shop, run, fault, signal);
     return false;
   }
   const over = { error: fault ? `The pinned script broke.\n${fault}` : null };

@@ -26,10 +26,10 @@ export async function advance(shop: Workshop, id: string, signal: AbortSignal, p
 
     switch (move.kind) {
       case 'begin':
-        await begin(shop, standing);
+        await begin(shop, standing, signal);
         break;
       case 'open':
-        await open(shop, move.run);
+        await open(shop, move.run, signal);
         break;
       case 'resume':
         await resume(shop, move.run);

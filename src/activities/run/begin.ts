@@ -9,6 +9,7 @@ import type { Block } from '../../journal/blocks.js';
 import type { EntryBody, Position } from '../../journal/entry.js';
 import { beginRun, type StoredOrder } from '../../journal/runs.js';
 import type { Standing } from '../../journal/standing.js';
+import { consult } from '../consult.js';
 import { orderOf } from '../order.js';
 import { supplyInput } from '../schedule/supply.js';
 import type { Workshop } from '../workshop.js';
@@ -18,18 +19,20 @@ import * as notes from './notes.js';
 import { append } from './record.js';
 
 /** Fixes the run's plan, and takes its limits from the config. After a retry, only the latter. */
-export async function begin(shop: Workshop, { id, plan, ...standing }: Standing): Promise<void> {
+export async function begin(shop: Workshop, { id, plan, ...standing }: Standing, signal: AbortSignal): Promise<void> {
   const job = findJob(shop.config, standing.job);
-  if (!plan) await supplyInput(shop, id, job.name);
+  if (!plan) await supplyInput(shop, id, job.name, signal);
   if (job.limits?.costUsd !== undefined) await requirePrice({ ...job, model: plan?.model ?? job.model }, shop.config);
   const { pinned, direct } = await orderOf(shop.journal, id);
-  const kept =
-    plan ?? (await (direct ? directPlanOf(job) : planOf(pinned === null ? job : { ...job, execution: 'local' })));
-  await beginRun(shop.journal, id, kept, settingsOf(job));
+  const settings = settingsOf(job);
+  const draw = () => (direct ? directPlanOf(job) : planOf(pinned === null ? job : { ...job, execution: 'local' }));
+  // The run's clock has not started yet, so its limit is kept here.
+  const kept = plan ?? (await consult("A tool's `description`", draw, signal, settings.limits.duration));
+  await beginRun(shop.journal, id, kept, settings);
 }
 
 /** Writes the run's first entry: its prompt, or its pinned script. */
-export async function open(shop: Workshop, run: Underway): Promise<void> {
+export async function open(shop: Workshop, run: Underway, signal: AbortSignal): Promise<void> {
   const order = await orderOf(shop.journal, run.id);
   const local = run.plan.execution === 'local';
   // Now, so that a machine with no sandbox refuses the run before anything is spent.
@@ -48,7 +51,7 @@ export async function open(shop: Workshop, run: Underway): Promise<void> {
     await append(shop.journal, run, { ...body, jobInput }, { ...changes, threads });
     return;
   }
-  const prompt = await promptOf(shop, order);
+  const prompt = await promptOf(shop, order, signal);
   const taken = order.after === null ? undefined : await takeOver(shop, run, order.after);
   const body: EntryBody = { kind: 'message', content: [...(taken?.note ?? []), ...prompt], earlier: taken?.messages };
   await append(shop.journal, run, { ...body, jobInput }, { threads, container: taken?.container ?? null });
@@ -63,9 +66,11 @@ export function script(run: Underway, code: string) {
 export async function promptOf(
   { config }: Workshop,
   { job: name, input, asOf, dryRun }: StoredOrder,
+  signal: AbortSignal,
 ): Promise<Block[]> {
   const job = findJob(config, name);
-  const prompt = typeof job.prompt === 'string' ? job.prompt : await job.prompt(parseInput(job, input), { asOf });
+  const write = () => (typeof job.prompt === 'string' ? job.prompt : job.prompt(parseInput(job, input), { asOf }));
+  const prompt = await consult("The job's `prompt`", write, signal);
   const content = typeof prompt === 'string' ? notes.text(prompt) : prompt;
   if (!Array.isArray(content) || content.length === 0) {
     throw new UsageError(`The prompt of job "${name}" gave nothing. It must return text or content blocks.`);

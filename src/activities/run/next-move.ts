@@ -27,7 +27,7 @@ export function nextMove(standing: Standing, graceMs: number): Move {
   if (stop) return { kind: 'end', stop };
   if (!plan || !settings) return { kind: 'begin' };
   const run = { ...standing, plan, settings };
-  if (run.n === 0) return { kind: 'open', run };
+  if (run.n === 0 && !run.overtime) return { kind: 'open', run };
 
   if (position.over) {
     if (position.retries < run.retries) return { kind: 'resume', run };

@@ -48,12 +48,12 @@ export async function remind({ journal }: Workshop, run: Underway): Promise<void
 }
 
 /** Gives the job of a broken pinned script to Claude. */
-export async function handOver(shop: Workshop, run: Underway, error: string): Promise<void> {
+export async function handOver(shop: Workshop, run: Underway, error: string, signal: AbortSignal): Promise<void> {
   const order = await orderOf(shop.journal, run.id);
   const effects = notes.effectsDone(await countEffects(shop.journal, run.id));
   const loss = await aged(shop, run, { cells: run.position.cells });
   const content = [
-    ...(await promptOf(shop, order)),
+    ...(await promptOf(shop, order, signal)),
     ...notes.text(notes.scriptBroke(order.pinned ?? '', error), effects, loss.stale && notes.STALE_READS),
   ];
   const body = { kind: 'message', content, recovery: 'the pinned script broke' } as const;

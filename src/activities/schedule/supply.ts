@@ -2,7 +2,6 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { batchOrderFor } from '../../definitions/batch.js';
-import { formatDuration } from '../../definitions/duration.js';
 import { messageOf, ServiceError, UsageError } from '../../definitions/errors.js';
 import { orderFor } from '../../definitions/order.js';
 import { scheduleOf } from '../../definitions/schedule.js';
@@ -10,22 +9,23 @@ import { fillBatch, readBatchOrder, stopBatch } from '../../journal/batches.js';
 import { giveInput, readDueTime } from '../../journal/firings.js';
 import { backoffMs } from '../backoff.js';
 import { attempt } from '../call/attempt.js';
+import { whyNot } from '../consult.js';
 import type { Workshop } from '../workshop.js';
 
 const ATTEMPTS = 3;
 const TIMEOUT_MS = { input: 120_000, items: 1_800_000 };
 
 /** Gives a scheduled run its input, if it has none yet. What this throws fails the run. */
-export async function supplyInput(shop: Workshop, id: string, job: string): Promise<void> {
+export async function supplyInput(shop: Workshop, id: string, job: string, signal: AbortSignal): Promise<void> {
   const asOf = await readDueTime(shop.journal, id);
   if (!asOf) return;
   const { input, items, pinned } = scheduleOf(shop.config, job);
   if (items) throw new UsageError(`The schedule of job "${job}" has \`items\` now, so it has no input for this run.`);
-  const order = await insist(shop, 'input', async () => {
+  const order = async () => {
     const given = typeof input === 'function' ? await input({ asOf }) : input;
     return orderFor(shop.config, job, given, { id, pinned, asOf });
-  });
-  await giveInput(shop.journal, order);
+  };
+  await giveInput(shop.journal, await insist(shop, 'input', order, signal));
 }
 
 /** Gives a scheduled batch its items, or fails it. */
@@ -50,14 +50,13 @@ async function insist<Value>(
   { config }: Workshop,
   field: 'input' | 'items',
   work: () => Promise<Value>,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<Value> {
   for (let attempts = 1; ; attempts++) {
     const tried = await attempt(TIMEOUT_MS[field], work, signal);
     if (tried.kind === 'returned') return tried.value;
-    const cause = tried.kind === 'threw' ? tried.error : `It took over ${formatDuration(TIMEOUT_MS[field])}.`;
-    if (attempts === ATTEMPTS || cause instanceof UsageError) {
-      throw new UsageError(`The schedule's \`${field}\` failed. ${messageOf(cause)}`);
+    if (attempts === ATTEMPTS || (tried.kind === 'threw' && tried.error instanceof UsageError)) {
+      throw whyNot(`The schedule's \`${field}\``, tried, TIMEOUT_MS[field]);
     }
     await sleep(backoffMs(config, attempts), undefined, { signal });
   }
