@@ -24,7 +24,7 @@ export async function startBatch(desk: Desk, job: string, items: Items, options:
   const order = await batchOrderFor(desk.config, job, items, { ...options, id: options.id ?? newId(job) });
   await requireTemporal(desk);
 
-  const found = await placeBatch(desk.journal, order);
+  const found = await placeBatch(desk.journal, order, options.asOf);
   if (!found) await wakeBatch(desk, order);
   else {
     const differs = (limit: keyof BatchLimits) => (options[limit] ?? found[limit]) !== found[limit];
@@ -78,15 +78,9 @@ export async function cancelBatch(desk: Desk, { id, status }: StoredBatch): Prom
 
 /** Takes up the items that need it, or with `only` the one that has that id. The batch may still be running. */
 export async function retryBatch(desk: Desk, batch: StoredBatch, how: BatchLimits & { only?: string }): Promise<void> {
-  const { id, job, status, costUsd } = batch;
+  const { id, job, status } = batch;
   if (status === 'completed') throw new UsageError(`Batch "${id}" is completed, so there is nothing to retry.`);
   await checkLimits(desk.config, job, how);
-  const limit = how.maxCostUsd ?? batch.maxCostUsd;
-  if (limit !== null && costUsd >= limit) {
-    throw new UsageError(
-      `Batch "${id}" has cost $${costUsd.toFixed(4)}, so a limit of $${limit} leaves nothing. Retry the batch with a higher --max-cost.`,
-    );
-  }
   await requireTemporal(desk);
   await reopenBatch(desk.journal, id, how);
   await wakeBatch(desk, batch);

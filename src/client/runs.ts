@@ -4,7 +4,7 @@ import { orderFor, type RunOptions } from '../definitions/order.js';
 import { CANCELLED, hasEnded, type Run } from '../definitions/run.js';
 import { placeRun } from '../journal/place.js';
 import { readPurgedAt } from '../journal/purge.js';
-import { readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/runs.js';
+import { mustStop, readOrder, reopenRuns, type StoredOrder, stopRun } from '../journal/runs.js';
 import { listRunIds, readRun } from '../journal/summaries.js';
 import { findBatch, requireBatch, retryBatch } from './batches.js';
 import type { Desk } from './desk.js';
@@ -18,7 +18,7 @@ export async function startRun(desk: Desk, job: string, input: unknown, options:
   if (order.after !== null) await checkContinuable(desk, order.after);
   await requireTemporal(desk);
 
-  if (await placeRun(desk.journal, order)) await reconcile(desk, order.id);
+  if (await placeRun(desk.journal, order, options.asOf)) await reconcile(desk, order.id);
   else await startWorkflow(desk, { ...order, retries: 0 });
   return order.id;
 }
@@ -43,6 +43,9 @@ export async function cancelRun(desk: Desk, id: string): Promise<void> {
 export async function retryRun(desk: Desk, id: string): Promise<void> {
   const { status, batchId } = await requireOrder(desk, id);
   if (status === 'completed') throw new UsageError(`Run "${id}" is completed, so there is nothing to retry.`);
+  if (status === 'running' && (await mustStop(desk.journal, id))) {
+    throw new UsageError(`Run "${id}" is still stopping. Wait for it to end, and then retry it.`);
+  }
   if (batchId !== null) return retryBatch(desk, await requireBatch(desk, batchId), { only: id });
   await requireTemporal(desk);
   const [reopened] = await reopenRuns(desk.journal, [id]);
@@ -67,7 +70,12 @@ async function noSuchRun(desk: Desk, id: string): Promise<never> {
 async function checkContinuable(desk: Desk, id: string): Promise<void> {
   const { status, pinned } = await requireOrder(desk, id);
   if (pinned !== null) throw new UsageError(`Run "${id}" ran a pinned script, so it has no conversation to continue.`);
-  if (status !== 'completed' && status !== 'incomplete') {
+  if (status === 'incomplete') {
+    throw new UsageError(
+      `Run "${id}" is incomplete, and a run that continued it would hide its gaps. Complete it first with \`durable-ptc retry\`.`,
+    );
+  }
+  if (status !== 'completed') {
     throw new UsageError(`Run "${id}" is ${status}. Only a run in which Claude has finished can be continued.`);
   }
 }

@@ -1,6 +1,6 @@
 // The workflows of runs and batches, as the client sees them.
 
-import { ServiceError } from '../definitions/errors.js';
+import { ifMissing, ServiceError } from '../definitions/errors.js';
 import { hasEnded, TERMINATED } from '../definitions/run.js';
 import { readBatchOrder, type StoredBatch, stopBatch } from '../journal/batches.js';
 import { doubtOpenEffects } from '../journal/effects.js';
@@ -95,9 +95,4 @@ export async function isPolled(desk: Desk, name: string): Promise<boolean> {
 
 function executionOf(desk: Desk, id: string) {
   return desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ifMissing));
-}
-
-function ifMissing(error: unknown): undefined {
-  if (Object(error).name === 'WorkflowNotFoundError') return undefined;
-  throw error;
 }

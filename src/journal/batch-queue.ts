@@ -4,9 +4,9 @@ import { json, type Sql } from './journal.js';
 
 /** The runs of batch $1 that need a workflow at work. One that waits for a person does not, until it must stop. */
 const ACTIVE = `
-  select r.item, r.stop is not null as stopping
+  select r.item, r.stop is not null as stopping, r.settings is not null as begun
   from durable_ptc._runs r
-  where r.batch_id = $1 and r.status = 'running' and not r.queued and (
+  where r.batch_id = $1 and r.status = 'running' and not r.queued and not r.asleep and (
     r.waiting_since is null or r.stop is not null
     or not exists (select from durable_ptc._waiting w where w.run_id = r.id offset 0))`;
 
@@ -15,7 +15,7 @@ export async function releaseItems(sql: Sql, id: string, concurrency: number, pi
   await sql.query(
     `with next as materialized (
        select id from durable_ptc._runs where batch_id = $1 and status = 'running' and queued
-       order by item limit greatest(0, $2 - (select count(*) from (${ACTIVE}) active)))
+       order by asleep, item limit greatest(0, $2 - (select count(*) from (${ACTIVE}) active)))
      update durable_ptc._runs set queued = false, pinned = $3
      where id = any (array(
        select id from durable_ptc._runs
@@ -24,6 +24,12 @@ export async function releaseItems(sql: Sql, id: string, concurrency: number, pi
   );
 }
 
-export function readActiveItems(sql: Sql, id: string, most: number): Promise<{ item: number; stopping: boolean }[]> {
+interface ActiveItem {
+  item: number;
+  stopping: boolean;
+  begun: boolean;
+}
+
+export function readActiveItems(sql: Sql, id: string, most: number): Promise<ActiveItem[]> {
   return sql.query(`${ACTIVE} order by item limit $2`, [id, most]);
 }

@@ -101,10 +101,14 @@ export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promis
   return journal.transaction(async (sql) => {
     // The batch's row comes first, so that a scheduled batch cannot get its items in between.
     await sql.query('select from durable_ptc._batches where id = $1 and digest is null for update', [id]);
+    // An item that was queued for a retry has run before, and gets back the ending that it had.
     const stopped = await sql.query(
       `update durable_ptc._runs
-       set stop = coalesce(stop, $3), status = case when queued then 'cancelled' else status end,
-         error = case when queued then $2::json end, ended_at = case when queued then now() end
+       set stop = coalesce(stop, $3), queued = queued and (former).status is null,
+         status = case when queued then coalesce((former).status, 'cancelled') else status end,
+         output = case when queued then (former).output end,
+         error = case when queued then coalesce((former).error, $2::json) end,
+         ended_at = case when queued then coalesce((former).ended_at, now()) end
        where batch_id = $1 and status = 'running' and (queued or $4) returning 1`,
       [id, json(`Not started. ${stop.error}`), json(CANCELLED), cancelled],
     );
@@ -115,12 +119,16 @@ export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promis
   });
 }
 
+type Reopening = BatchLimits & { only?: string };
+
 /** Puts the items that ended short of completing back in the queue: all of them, or the one that is named. */
-export function reopenBatch(journal: Journal, id: string, how: BatchLimits & { only?: string } = {}): Promise<void> {
+export function reopenBatch(journal: Journal, id: string, how: Reopening = {}): Promise<void> {
   return journal.transaction(async (sql) => {
+    await checkReopening(sql, id, how);
     const short = await sql.query<{ id: string }>(
-      `select id from durable_ptc._runs
-       where batch_id = $1 and status not in ('running', 'completed') and id = coalesce($2, id)`,
+      `update durable_ptc._runs
+       set former = case when not queued then (status, output, error, ended_at)::durable_ptc._ending end
+       where batch_id = $1 and status not in ('running', 'completed') and id = coalesce($2, id) returning id`,
       [id, how.only],
     );
     const ids = short.map((run) => run.id);
@@ -133,4 +141,25 @@ export function reopenBatch(journal: Journal, id: string, how: BatchLimits & { o
       [id, how.only !== undefined, how.concurrency, how.maxCostUsd],
     );
   });
+}
+
+async function checkReopening(sql: Sql, id: string, { maxCostUsd, only }: Reopening): Promise<void> {
+  const [spent] = await sql.query<{ cost: number; most: number }>(
+    `select cost_usd as cost, coalesce($2, max_cost_usd) as most from durable_ptc._batches
+     where id = $1 and cost_usd >= coalesce($2, max_cost_usd)`,
+    [id, maxCostUsd],
+  );
+  if (spent) {
+    throw new UsageError(
+      `Batch "${id}" has cost $${spent.cost.toFixed(4)}, so a limit of $${spent.most} leaves nothing. Retry the batch with a higher --max-cost.`,
+    );
+  }
+  const [stopping] = await sql.query<{ id: string }>(
+    `select id from durable_ptc._runs
+     where batch_id = $1 and status = 'running' and stop::text = $2 and id = coalesce($3, id) limit 1`,
+    [id, json(CANCELLED), only],
+  );
+  if (stopping) {
+    throw new UsageError(`Item "${stopping.id}" is still stopping. Wait for it to end, and then retry the batch.`);
+  }
 }

@@ -46,6 +46,8 @@ export async function decideApproval(
        insert into durable_ptc._effects (id, tool, state, rejected)
        select effect_id, tool, 'free', true from call, decided where verdict = 'rejected' and effect_id is not null
        on conflict (id) do update set rejected = true
+     ), roused as (
+       update durable_ptc._runs set decided = true where id = $1 and exists (select from decided)
      )
      select from decided`,
     [runId, seq, verdict, json(by), json(reason)],
@@ -71,6 +73,10 @@ export async function decideDoubt(
      ), decided as (
        insert into durable_ptc._decisions (run_id, seq, digest, verdict, decided_by, reason)
        select $1, $2, digest, case when state = 'done' then 'done' else 'not_done' end, $4, $5 from effect
+     ), roused as (
+       update durable_ptc._runs set decided = true
+       where status = 'running' and id in (
+         select run_id from durable_ptc._calls where effect_id = (select id from effect) and waits = 'in_doubt')
      )
      select id from effect`,
     [runId, seq, json(outcome), json(by), json(reason)],

@@ -8,11 +8,11 @@ import { insertBatch, readBatchOrder, type StoredBatch } from './batches.js';
 import type { Journal } from './journal.js';
 import { insertRun, readOrder, type StoredOrder } from './runs.js';
 
-/** Inserts the run, or gives the one that has its id. */
-export async function placeRun(journal: Journal, order: Order): Promise<StoredOrder | undefined> {
+/** Inserts the run, or gives the one that has its id. `asOf` is the order's, if the caller chose it. */
+export async function placeRun(journal: Journal, order: Order, asOf?: Date): Promise<StoredOrder | undefined> {
   if (await insertRun(journal, order)) return undefined;
   const found = (await readOrder(journal, order.id)) ?? taken('batch', order.id);
-  checkSame('run', order, found, {
+  checkSame('run', { ...order, asOf }, found, {
     'a different input': digest(order.input) !== digest(found.input),
     'a different way of calling tools': order.direct !== found.direct,
     'a different run to continue': order.after !== found.after,
@@ -21,20 +21,26 @@ export async function placeRun(journal: Journal, order: Order): Promise<StoredOr
 }
 
 /** Inserts the batch, or gives the one that has its id. */
-export async function placeBatch(journal: Journal, order: BatchOrder): Promise<StoredBatch | undefined> {
+export async function placeBatch(journal: Journal, order: BatchOrder, asOf?: Date): Promise<StoredBatch | undefined> {
   if (await insertBatch(journal, order)) return undefined;
   const found = (await readBatchOrder(journal, order.id)) ?? taken('run', order.id);
-  checkSame('batch', order, found, { 'different items': order.digest !== found.digest });
+  checkSame('batch', { ...order, asOf }, found, { 'different items': order.digest !== found.digest });
   return found;
 }
 
 type Terms = Pick<Order, 'id' | 'job' | 'dryRun' | 'pinned'>;
 
-function checkSame(kind: string, wanted: Terms, found: Terms, others: Record<string, boolean>): void {
+function checkSame(
+  kind: string,
+  wanted: Terms & { asOf?: Date },
+  found: Terms & { asOf: Date },
+  others: Record<string, boolean>,
+): void {
   const differences: Record<string, boolean> = {
     [`a different job ("${found.job}")`]: wanted.job !== found.job,
     ...others,
     [`a different mode (it is ${found.dryRun ? 'a' : 'no'} dry run)`]: wanted.dryRun !== found.dryRun,
+    [`a different asOf (${found.asOf.toISOString()})`]: Number(wanted.asOf ?? found.asOf) !== Number(found.asOf),
     'a different pinned script': wanted.pinned !== found.pinned,
   };
   const what = Object.keys(differences).find((name) => differences[name]);

@@ -84,7 +84,8 @@ export const mustStop = grouped(async (sql, ids: string[]) => {
 export async function setIdle(sql: Sql, id: string, idle: boolean): Promise<void> {
   await sql.query(
     `update durable_ptc._runs
-     set overtime_at = overtime_at + coalesce(now() - waiting_since, '0'), waiting_since = case when $2 then now() end
+     set overtime_at = overtime_at + coalesce(now() - waiting_since, '0'), waiting_since = case when $2 then now() end,
+       decided = decided and $2
      where id = $1`,
     [id, idle],
   );
@@ -153,7 +154,7 @@ export async function reopenRuns(sql: Sql, ids: string[]): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
     `update durable_ptc._runs
      set status = 'running', retries = retries + 1, settings = null, stop = null, error = null, output = null,
-       overtime_at = null, waiting_since = null, ended_at = null
+       overtime_at = null, waiting_since = null, decided = false, ended_at = null
      where id = any($1) and status in ('incomplete', 'failed', 'cancelled') returning id`,
     [ids],
   );

@@ -2,7 +2,7 @@ import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { BatchActivities, ScheduleActivities } from './protocol.js';
 import { retry } from './proxies.js';
 
-export const { ptcBatchTurn, ptcBatchCancel, ptcTerminated, ptcFire } = proxyLocalActivities<
+export const { ptcBatchTurn, ptcBatchCancel, ptcCheckOn, ptcTerminated, ptcFire } = proxyLocalActivities<
   BatchActivities & ScheduleActivities
 >({ startToCloseTimeout: '10m', retry });
 

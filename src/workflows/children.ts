@@ -1,6 +1,7 @@
-import { ChildWorkflowFailure, getExternalWorkflowHandle, startChild, TerminatedFailure } from '@temporalio/workflow';
-import { ptcTerminated } from './batch-proxies.js';
-import { RUN_WORKFLOW, WAKE_SIGNAL } from './protocol.js';
+import { ChildWorkflowFailure, startChild, TerminatedFailure } from '@temporalio/workflow';
+import { ptcCheckOn, ptcTerminated } from './batch-proxies.js';
+import { RUN_WORKFLOW } from './protocol.js';
+import { wake } from './wake.js';
 
 /** How long a run that was found at work is trusted to stay so. */
 const TRUST_MS = 10_000;
@@ -26,9 +27,14 @@ export class Children {
   }
 
   /** Sees to it that the item's run has a workflow. */
-  async keepAtWork(item: number): Promise<void> {
+  async keepAtWork(item: number, begun: boolean): Promise<void> {
     if (this.#own.has(item) || Date.now() < (this.#found.get(item) ?? 0) + TRUST_MS) return;
     const workflowId = this.#idOf(item);
+    // An earlier execution's child tells this one nothing, not even that it was terminated.
+    if (begun && (await ptcCheckOn(workflowId))) {
+      this.#found.set(item, Date.now());
+      return;
+    }
     try {
       const child = await startChild(RUN_WORKFLOW, { workflowId, parentClosePolicy: 'ABANDON' });
       this.#own.add(item);
@@ -40,12 +46,11 @@ export class Children {
     }
   }
 
-  /** Tells a run that may be asleep that it must stop. One that has just closed cannot be told, and need not be. */
+  /** Tells a run that may be asleep that it must stop. */
   async wake(item: number): Promise<void> {
     if (this.#woken.has(item)) return;
     this.#woken.add(item);
-    const run = getExternalWorkflowHandle(this.#idOf(item));
-    await run.signal(WAKE_SIGNAL).catch(() => {});
+    await wake(this.#idOf(item));
   }
 
   /** How a run ended is in the journal, unless somebody terminated its workflow. */

@@ -72,13 +72,17 @@ export interface RunActivities {
 /** The most items that a batch workflow is told of at once. */
 export const MOST_ACTIVE_ITEMS = 500;
 
-/** What the batch workflow does next. `items` should be at work, and `stopping` are those of them that must stop. */
+/** What the batch workflow does next. `items` should be at work. Of them, `stopping` must stop, and `begun` have had a workflow. */
 export type BatchStep =
-  { kind: 'items' } | { kind: 'tend'; items: number[]; stopping: number[] } | Extract<Step, { kind: 'ended' }>;
+  | { kind: 'items' }
+  | { kind: 'tend'; items: number[]; stopping: number[]; begun: number[] }
+  | Extract<Step, { kind: 'ended' }>;
 
 export interface BatchActivities {
   ptcBatchTurn(id: string): Promise<BatchStep>;
   ptcBatchCancel(id: string): Promise<void>;
+  /** Whether a run's workflow is at work. One that was terminated fails its run. */
+  ptcCheckOn(id: string): Promise<boolean>;
   ptcTerminated(id: string, kind: keyof typeof WORKFLOWS): Promise<void>;
 }
 

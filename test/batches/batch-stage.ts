@@ -15,7 +15,14 @@ const model = ({ prompt }) => {
 };
 
 /** A stage whose job does one write for each item. `done` has the numbers that reached the tool. */
-export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, config = {}, ...options }: any = {}) {
+export async function batchStage({
+  run = (_input) => {},
+  tool = {},
+  job = {},
+  config = {},
+  jobs = [],
+  ...options
+}: any = {}) {
   const done: number[] = [];
   const input = z.object({ n: z.int() });
   const work = defineTool({
@@ -33,7 +40,7 @@ export async function batchStage({ run = (_input) => {}, tool = {}, job = {}, co
     ...tool,
   });
   const fields = { input, prompt: ({ n }) => String(n), tools: [work], output: z.object({ doubled: z.int() }), ...job };
-  return { ...(await stage({ jobs: [jobWith(fields)], ...config }, { model, ...options })), done };
+  return { ...(await stage({ jobs: [jobWith(fields), ...jobs], ...config }, { model, ...options })), done };
 }
 
 export async function all(results) {

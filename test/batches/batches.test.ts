@@ -55,6 +55,8 @@ test('a bad item stops no other, and a retry takes up only the items that need i
     ],
   });
 
+  expect(JSON.stringify(await client.report(id))).not.toContain('No such supplier.');
+
   broken = false;
   attempted.length = 0;
   await client.retry(`${id}/3`);
@@ -81,6 +83,7 @@ test('an item that waits for a person gives up its place, and a cancellation rea
   await client.wait(`${id}/1`);
 
   await client.cancel(id);
+  await expect(client.retry(id)).rejects.toThrow('still stopping');
   open();
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { completed: 2, failed: 2, pending: 2 } });
   const statuses = (await all(results())).map(({ status }) => status);
@@ -92,6 +95,24 @@ test('an item that waits for a person gives up its place, and a cancellation rea
   await client.approve(`${id}/2`);
   expect((await wait()).status).toBe('completed');
   expect(done.toSorted()).toEqual([1, 2, 3, 4, 5, 6]);
+});
+
+test('an item whose retry is cancelled before its turn keeps the ending that it had', async () => {
+  let retried = false;
+  const { opened, open } = gate();
+  const run = () => (retried ? opened : Promise.reject(new Error('The ledger is down.')));
+  const { client } = await batchStage({ run, tool: { effect: 'read', attempts: 1 } });
+  const { id, wait, results } = await client.startBatch('job', numbered(2));
+  await wait();
+  const [, before] = await all(results());
+  expect(before).toMatchObject({ status: 'incomplete', output: { doubled: 4 } });
+
+  retried = true;
+  await client.retry(id, { concurrency: 1 });
+  await client.cancel(id);
+  open();
+  expect(await wait()).toMatchObject({ status: 'cancelled', items: { pending: 0 } });
+  expect((await all(results()))[1]).toEqual(before);
 });
 
 test('a cost limit stops the batch, and a retry with a higher one finishes it', async () => {
@@ -123,6 +144,7 @@ test('an id names one batch or one run, and what is refused leaves nothing behin
   expect((await (await start(numbered(2))).wait()).status).toBe('completed');
   await expect(start(numbered(2).reverse())).rejects.toThrow('different items');
   await expect(start(numbered(2), { dryRun: true })).rejects.toThrow('different mode');
+  await expect(start(numbered(2), { asOf: new Date(0) })).rejects.toThrow('different asOf');
   await expect(client.start('job', { n: 1 }, { id })).rejects.toThrow(`A batch with the id "${id}" exists`);
   await expect(start(numbered(2), { id: `${run}/2` })).rejects.toThrow('A run with the id');
   await expect(start(numbered(2), { id: run })).rejects.toThrow('one of those is taken');
@@ -153,6 +175,16 @@ test('a child that is terminated fails its item, and cancelling the workflow can
   await expect.poll(async () => (await client.status(`${id}/1`)).error, PATIENTLY).toMatch('terminated');
   await workflow.getHandle(id).cancel();
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { failed: 2, pending: 0 } });
+
+  // So does a child of an earlier execution, once it is needed.
+  const adopted = await client.startBatch('job', numbered(1));
+  await adopted.wait({ until: 'waiting' });
+  await workflow.getHandle(adopted.id).terminate();
+  await workflow.getHandle(`${adopted.id}/1`).terminate();
+  await client.approve(`${adopted.id}/1`);
+  expect((await adopted.wait({ until: 'waiting' })).failures).toMatchObject([
+    { error: expect.stringContaining('terminated') },
+  ]);
 });
 
 test('a terminated batch starts no more items, and its next execution adopts the runs that are at work', async () => {

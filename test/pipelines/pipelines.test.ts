@@ -1,10 +1,13 @@
+import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { createClient, durablePtc } from 'durable-ptc';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { batchStage } from '../batches/batch-stage.js';
+import { saved } from '../pinned/scripts.js';
 import { PATIENTLY } from '../support/cli.js';
-import { unique } from '../support/stage.js';
+import { jobWith, unique } from '../support/stage.js';
 
 const workflowsPath = fileURLToPath(new URL('workflows.ts', import.meta.url));
 
@@ -17,10 +20,14 @@ test("jobs and batches are stages of the user's own workflow", { timeout: 240_00
     return String(n);
   };
   const tool = { approval: ({ n }) => n === 201 };
-  const { client, config, done } = await batchStage({ job: { prompt }, tool, config: { workflowsPath } });
+  const pinned = saved('print(as_of[:7])');
+  const jobs = [jobWith({ name: 'pinned', pinned })];
+  const staged = await batchStage({ job: { prompt }, tool, jobs, config: { workflowsPath } });
+  const { client, config, done, endpoints, sql } = staged;
   const { workflow } = await client.temporal();
   const start = (workflowId, args, options = {}) =>
     workflow.start('doubling', { workflowId, taskQueue: config.taskQueue, args, ...options });
+  const startOne = (workflowId, ...args) => workflow.start('oneRun', { workflowId, taskQueue: config.taskQueue, args });
   const failureOf = async (handle) => (await (await handle).result().catch((error) => error)).cause;
 
   // Started again, it takes up the item that failed, and redoes nothing else.
@@ -51,6 +58,42 @@ test("jobs and batches are stages of the user's own workflow", { timeout: 240_00
   await cancelled.cancel();
   expect((await failureOf(cancelled)).name).toBe('CancelledFailure');
   expect(await item()).toBe('cancelled');
+
+  // It also reaches a stage that `retry` has taken up, and that is therefore no child.
+  await client.retry(`${cancelled.workflowId}/second`);
+  await client.waitForBatch(`${cancelled.workflowId}/second`, { until: 'waiting' });
+  const onlooker = await start(cancelled.workflowId, [100]);
+  const hasLooked = async () =>
+    (await onlooker.fetchHistory()).events.some((event) => event.timerStartedEventAttributes);
+  await expect.poll(hasLooked, PATIENTLY).toBe(true);
+  await onlooker.cancel();
+  expect((await failureOf(onlooker)).name).toBe('CancelledFailure');
+  expect(await item()).toBe('cancelled');
+
+  // And one that is still being written to the journal.
+  const blocker = new pg.Client(endpoints.databaseUrl);
+  await blocker.connect();
+  await blocker.query('begin; lock durable_ptc._purged');
+  const early = await startOne(unique('pipeline'), 'job', { n: 500 });
+  const blocked = () => sql(`select from pg_locks where relation = 'durable_ptc._purged'::regclass and not granted`);
+  await expect.poll(blocked, PATIENTLY).not.toEqual([]);
+  await early.cancel();
+  await blocker.end();
+  expect((await failureOf(early)).name).toBe('CancelledFailure');
+  expect(await client.status(`${early.workflowId}/job`)).toMatchObject({ status: 'cancelled', rounds: 0 });
+
+  // A stage keeps its script and its date, and another date is an error.
+  const march = unique('pipeline');
+  const pass = (options) => startOne(march, 'pinned', {}, options);
+  expect(await (await pass({ asOf: '2026-03-01' })).result()).toBe('2026-03\n');
+  writeFileSync(pinned, '');
+  expect(await (await pass({})).result()).toBe('2026-03\n');
+  expect((await failureOf(pass({ asOf: '2026-04-01' }))).cause.message).toContain('different asOf');
+
+  // A batch that has spent its limit is not taken up again.
+  const spent = unique('pipeline');
+  await failureOf(start(spent, [600, { maxCostUsd: 1e-9 }]));
+  expect((await failureOf(start(spent, [600, { maxCostUsd: 1e-9 }]))).cause.message).toContain('leaves nothing');
 });
 
 test("a team's own worker runs our jobs beside its own workflows and activities, with one plugin", async () => {

@@ -17,3 +17,7 @@ export async function doubling(n, options = {}) {
 export async function greeting(n) {
   return greet((await runJob('job', { n })).output);
 }
+
+export async function oneRun(job, input, options = {}) {
+  return (await runJob(job, input, options)).text;
+}

@@ -58,10 +58,12 @@ describe('a run that continues another', () => {
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
-  test('is refused if that run is unknown, unfinished or of the other execution', async () => {
+  test('is refused if that run is unknown, unfinished, incomplete or of the other execution', async () => {
     const { play } = house.scene();
     const [waiting, done] = await Promise.all([play(inTurn(pay('A', 5000))), play(FIRST)]);
+    const gappy = await play("await once({'invoice': 1})");
 
+    await expect(play(BOTH, { after: gappy.id })).rejects.toThrow(/is incomplete.*retry/);
     await expect(play(BOTH, { after: 'nobody' })).rejects.toThrow('There is no run with the id "nobody"');
     await expect(play(BOTH, { after: waiting.id })).rejects.toThrow('Only a run in which Claude has finished');
     expect((await play(BOTH, { job: 'local', after: done.id })).error).toContain('with local execution to continue');

@@ -36,6 +36,7 @@ test('starting is idempotent by id, and the same id for anything else is an erro
   await expect(client.start('other', { a: 1, b: 2 }, { id })).rejects.toThrow(/different job \("job"\)/);
   await expect(client.start('job', { a: 2 }, { id })).rejects.toThrow(/different input. Use another id/);
   await expect(client.start('job', { a: 1, b: 2 }, { id, dryRun: true })).rejects.toThrow(/different mode/);
+  await expect(client.start('job', { a: 1, b: 2 }, { id, asOf: new Date(0) })).rejects.toThrow(/different asOf/);
 });
 
 test('a start that crashed between the journal and Temporal is finished by the next', async () => {
@@ -72,10 +73,33 @@ test('a start that is refused leaves nothing behind', async () => {
   expect(await client.list()).toEqual([]);
 });
 
-test('a prompt that throws fails its run before the API is asked', async () => {
-  const jobs = [jobWith({ prompt: () => Promise.reject(new Error('No such month.')) })];
+test('a prompt or a description that throws or hangs ends its run before the API is asked', async () => {
+  let hanging = 0;
+  const hang = () => new Promise(() => hanging++);
+  const broken = () => Promise.reject(new Error('No such month.'));
+  const limits = { duration: '1s' };
+  const jobs = [
+    jobWith({ prompt: broken }),
+    jobWith({ name: 'tool', tools: [toolWith({ description: broken })] }),
+    jobWith({ name: 'hangs', prompt: hang }),
+    jobWith({ name: 'slow', prompt: hang, limits }),
+    jobWith({ name: 'slow-tool', tools: [toolWith({ description: hang })], limits }),
+  ];
   const { client, api } = await stage({ jobs }, { model: [] });
-  expect(await client.run('job')).toMatchObject({ status: 'failed', error: expect.stringContaining('No such month.') });
+
+  for (const job of ['job', 'tool']) {
+    const run = await client.run(job);
+    expect(run).toMatchObject({ status: 'failed', error: expect.stringContaining('No such month.') });
+    expect(JSON.stringify(await client.report(run.id)) + (await client.reportPage(run.id))).not.toContain('such month');
+  }
+  const { id } = await client.start('hangs');
+  await expect.poll(() => hanging, PATIENTLY).toBe(1);
+  await client.cancel(id);
+  expect(await Promise.all([client.wait(id), client.run('slow'), client.run('slow-tool')])).toMatchObject([
+    { status: 'cancelled' },
+    { status: 'failed', error: expect.stringContaining('limits.duration') },
+    { status: 'failed', error: expect.stringContaining('`description` took over') },
+  ]);
   expect(api.requests).toEqual([]);
 });
 

@@ -78,13 +78,16 @@ test('a backfill does each firing of its period once, and one whose input failed
   const [before, after] = await backfill('2026-03-28', '2026-03-29');
   expect(before).toMatchObject({ id: expect.stringMatching(/job-2026-03-28T04:00:00Z$/), status: 'completed' });
   expect(after).toMatchObject({ id: expect.stringMatching(/job-2026-03-29T03:00:00Z$/), status: 'failed' });
-  expect(after.error).toContain("The schedule's `input` failed. ERP down");
+  expect(after.error).toContain("The schedule's `input` threw an exception: ERP down");
+  expect((await client.report(after.id)).error).not.toContain('ERP down');
 
   down = false;
   await client.retry(after.id);
   const outputs = (await backfill('2026-03-28', '2026-03-30')).map(({ output }) => output.doubled);
   expect(outputs).toEqual([56, 58, 60]);
   expect(done.toSorted()).toEqual([28, 29, 30]);
+  await client.purge(after.id);
+  expect((await backfill('2026-03-29', '2026-03-31')).map(({ output }) => output.doubled)).toEqual([60, 62]);
   await expect(backfill('01/03/2026', '2026-03-30')).rejects.toThrow('--from');
   await expect(backfill('2999-01-01', '2999-01-02')).rejects.toThrow('no past firing');
   await expect(backfill('2001-01-01', '2020-01-01')).rejects.toThrow('in parts');

@@ -1,3 +1,5 @@
+import { Context } from '@temporalio/activity';
+import { ifMissing } from '../../definitions/errors.js';
 import { BATCH_CANCELLED, TERMINATED } from '../../definitions/run.js';
 import { stopBatch } from '../../journal/batches.js';
 import { stopRun } from '../../journal/runs.js';
@@ -11,6 +13,13 @@ export function batchActivities(shop: Workshop): BatchActivities {
   return {
     ptcBatchTurn: (id) => persistently(batchTurn(shop, id)),
     ptcBatchCancel: (id) => persistently(stopBatch(journal, id, BATCH_CANCELLED)),
+    ptcCheckOn: (id) => persistently(checkOn(shop, id)),
     ptcTerminated: (id, kind) => persistently((kind === 'run' ? stopRun : stopBatch)(journal, id, TERMINATED)),
   };
+}
+
+async function checkOn({ journal }: Workshop, id: string): Promise<boolean> {
+  const execution = await Context.current().client.workflow.getHandle(id).describe().catch(ifMissing);
+  if (execution?.status.name === 'TERMINATED') await stopRun(journal, id, TERMINATED);
+  return execution?.status.name === 'RUNNING';
 }

@@ -23,6 +23,7 @@ export async function batchTurn(shop: Workshop, id: string): Promise<BatchStep> 
   return {
     kind: 'tend',
     items: active.map(({ item }) => item),
+    begun: active.filter(({ begun }) => begun).map(({ item }) => item),
     stopping: active.filter(({ stopping }) => stopping).map(({ item }) => item),
   };
 }

@@ -4,10 +4,10 @@ import { orderFor } from '../../definitions/order.js';
 import { hasEnded, type Status } from '../../definitions/run.js';
 import type { StageOrder, StageStatus } from '../../definitions/stage.js';
 import { readBatchStatus } from '../../journal/batch-summaries.js';
-import { reopenBatch } from '../../journal/batches.js';
+import { readBatchOrder, reopenBatch } from '../../journal/batches.js';
 import type { Journal } from '../../journal/journal.js';
 import { placeBatch, placeRun } from '../../journal/place.js';
-import { reopenRuns } from '../../journal/runs.js';
+import { readOrder, reopenRuns } from '../../journal/runs.js';
 import { readStatus } from '../../journal/summaries.js';
 import type { Workshop } from '../workshop.js';
 
@@ -17,18 +17,22 @@ export async function openStage(
   stage: StageOrder,
 ): Promise<{ status: StageStatus; taskQueue: string }> {
   const { id, job, dryRun, concurrency, maxCostUsd } = stage;
-  const options = { id, dryRun, asOf: stage.asOf === undefined ? undefined : timeOf(stage.asOf) };
+  const asOf = stage.asOf === undefined ? undefined : timeOf(stage.asOf);
+  // A stage keeps the script that it began with, whatever has become of the file and whatever day it is.
+  const begun = await (stage.kind === 'run' ? readOrder : readBatchOrder)(journal, id);
+  const options = { id, dryRun, asOf, pinned: begun && (false as const) };
+  const kept = begun && { pinned: begun.pinned };
   const fellShort = (status: Status | undefined) =>
     status === 'failed' || status === 'cancelled' || (status === 'incomplete' && !stage.acceptIncomplete);
 
   if (stage.kind === 'run') {
     const order = await orderFor(config, job, stage.input, options);
-    const found = await placeRun(journal, order);
+    const found = await placeRun(journal, { ...order, ...kept }, asOf);
     if (fellShort(found?.status)) await reopenRuns(journal, [id]);
     return { status: await stageStatus(journal, id), taskQueue: order.taskQueue };
   }
   const order = await batchOrderFor(config, job, stage.items, { ...options, concurrency, maxCostUsd });
-  const found = await placeBatch(journal, order);
+  const found = await placeBatch(journal, { ...order, ...kept }, asOf);
   if (fellShort(found?.status)) await reopenBatch(journal, id, { concurrency, maxCostUsd });
   return { status: await stageStatus(journal, id), taskQueue: order.taskQueue };
 }

@@ -6,6 +6,7 @@ import { findJob, taskQueueOf } from '../../definitions/config.js';
 import { UsageError } from '../../definitions/errors.js';
 import { firingId, scheduleOf } from '../../definitions/schedule.js';
 import { reserveFiring } from '../../journal/firings.js';
+import { readPurgedAt } from '../../journal/purge.js';
 import type { Desk } from '../desk.js';
 import { reconcile, reconcileBatch, requireTemporal } from '../workflow.js';
 import { checkSchedule } from './check.js';
@@ -42,7 +43,11 @@ export async function backfill(desk: Desk, job: string, period: Period): Promise
     throw new UsageError(`"${cron.text}" has no past firing from ${from.toISOString()} to ${to.toISOString()}.`);
   }
   const ids: string[] = [];
-  for (const time of times) ids.push(await fire(desk, job, time, false));
+  for (const time of times) {
+    const id = firingId(desk.config, job, time);
+    if (await readPurgedAt(desk.journal, id)) desk.notify(`"${id}" has been purged, and is not done again.`);
+    else ids.push(await fire(desk, job, time, false));
+  }
   return ids;
 }
 

@@ -25,6 +25,8 @@ create table durable_ptc._batches (
 );
 create index on durable_ptc._batches (created_at);
 
+create type durable_ptc._ending as (status text, output json, error json, ended_at timestamptz);
+
 create table durable_ptc._runs (
   id text primary key,
   job text not null,
@@ -39,6 +41,8 @@ create table durable_ptc._runs (
   item integer,
   -- An item that its batch has not started yet, or never did.
   queued boolean not null default false,
+  -- How an item had ended when it was last queued for a retry.
+  former durable_ptc._ending,
   -- A scheduled run whose input the schedule has yet to give.
   awaits_input boolean not null default false,
 
@@ -56,6 +60,10 @@ create table durable_ptc._runs (
   notice json,
   -- Why the run must end early: { status, error }.
   stop json,
+  -- Whether a person has decided something since the run last left off waiting.
+  decided boolean not null default false,
+  -- It waits for a person, and nothing has happened since. A batch need not look at such items, however many they are.
+  asleep boolean generated always as (waiting_since is not null and stop is null and not decided) stored,
   -- The ids of its root span, where workers trace.
   trace json,
   -- The latest charge, so that a statement which is sent twice counts once.
@@ -78,7 +86,7 @@ create index on durable_ptc._runs (created_at) where batch_id is null;
 create index on durable_ptc._runs (after_id) where after_id is not null;
 create index on durable_ptc._runs (id) where status = 'running' and model is not null;
 create unique index on durable_ptc._runs (batch_id, item) where batch_id is not null;
-create index on durable_ptc._runs (batch_id, queued, item) where batch_id is not null and status = 'running';
+create index on durable_ptc._runs (batch_id, queued, asleep, item) where batch_id is not null and status = 'running';
 
 -- Runs and batches share one space of ids, as their workflows do. A row whose id is taken is not inserted.
 create function durable_ptc._unless_taken() returns trigger language plpgsql as $$
@@ -263,10 +271,12 @@ select b.id, b.job,
     when b.digest is null then coalesce(b.stopped_as, 'running')
     -- In the index's order, so that the planner does not look for a running item among the ended ones.
     when (select queued from durable_ptc._runs where batch_id = b.id and status = 'running'
-          order by queued desc, item desc limit 1) then 'running'
+          order by queued desc, asleep desc, item desc limit 1) then 'running'
     else coalesce(
       (select min(v.status) from durable_ptc._runs r join durable_ptc.runs v using (id)
-       where r.batch_id = b.id and r.status = 'running' and not r.queued),
+       where r.batch_id = b.id and r.status = 'running' and not r.queued and not r.asleep),
+      (select 'waiting' from durable_ptc._runs where batch_id = b.id and status = 'running'
+       order by queued, asleep, item limit 1),
       (select case when bool_or(status <> 'completed') then coalesce(b.stopped_as, 'incomplete') end
        from durable_ptc._runs where batch_id = b.id),
       'completed')

@@ -17,7 +17,7 @@ export default function backfill(options: FollowOptions & Period, job: string): 
     const firings = await Promise.all(ids.map((id) => client.find(id)));
     print(options, firings, renderList);
     const statuses = firings.map(({ status }) => EXIT_STATUS[status]);
-    process.exitCode = interrupted ? 130 : statuses.includes(1) ? 1 : Math.max(...statuses);
+    process.exitCode = interrupted ? 130 : statuses.includes(1) ? 1 : Math.max(0, ...statuses);
   });
 }
 
