@@ -44,7 +44,7 @@ export function queuesOf({ config }: Desk, { job, taskQueue }: { job: string; ta
   return [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])];
 }
 
-/** Polls the journal, at a twentieth of the time waited so far. An outage is reported and waited out. */
+/** Polls the journal. An outage is reported and waited out. */
 export async function waitFor<Subject>(
   desk: Desk,
   watched: Watched<Subject>,
@@ -82,6 +82,12 @@ export async function waitFor<Subject>(
     } catch (error) {
       tolerate(error);
     }
-    await sleep(Math.min(PROGRESS_MS, Math.max(4, (performance.now() - began) / 20)), undefined, { signal });
+    await sleep(untilNextLook(performance.now() - began), undefined, { signal });
   }
+}
+
+/** Up to a twentieth of the time waited so far. All waiters keep one beat, so that they share a statement. */
+function untilNextLook(waitedMs: number): number {
+  const beat = Math.min(256, Math.max(8, 2 ** Math.floor(Math.log2(waitedMs / 20))));
+  return Math.ceil(beat - (performance.now() % beat));
 }

@@ -1,6 +1,6 @@
 import type { Outcome } from '../definitions/outcome.js';
 import { grouped } from './grouped.js';
-import { json, msUntil, type Sql } from './journal.js';
+import { json, list, msUntil, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
 
 export interface CallKey {
@@ -30,7 +30,7 @@ export interface OpenCall extends CallKey {
 export const readOpenCall = grouped(async (sql, keys: CallKey[]) => {
   const rows = await sql.query<OpenCall & { place: number }>(
     `select k.place, c.*
-     from unnest($1::text[], $2::int[]) with ordinality k(run_id, seq, place), lateral (
+     from unnest(${list('$1', 'text')}, ${list('$2', 'int')}) with ordinality k(run_id, seq, place), lateral (
        select c.run_id as "runId", c.seq, c.entry, c.tool, c.input, c.digest, c.cell is null as direct, c.failures,
          c.effect_id as "effectId",
          (select ${msUntil('deadline')} from durable_ptc._entries where run_id = c.run_id and n = c.entry) as "msLeft",
@@ -61,6 +61,7 @@ function rowOf({ runId, seq }: CallKey, { state, result, detail, effectId, reuse
 
 /** The first outcome stands for ever, since Claude may have been told it. */
 async function settleRows(sql: Sql, rows: ReturnType<typeof rowOf>[]): Promise<never[]> {
+  const seqs = rows.map(({ seq }) => seq);
   return sql.query(
     `update durable_ptc._calls c
      set state = o.state, result = o.result::json, bytes = o.bytes, detail = coalesce(o.detail::json, c.detail),
@@ -68,8 +69,10 @@ async function settleRows(sql: Sql, rows: ReturnType<typeof rowOf>[]): Promise<n
        failures = c.failures + (o.state = 'failed')::int, last_resort = null, settled_at = clock_timestamp()
      from json_to_recordset($1) as o(run_id text, seq int, state text, result text, bytes int, detail text,
        "effectId" text, "reusedFrom" text, skipped boolean)
-     where c.run_id = o.run_id and c.seq = o.seq and c.state = 'open'`,
-    [JSON.stringify(rows)],
+     where c.run_id = o.run_id and c.seq = o.seq and c.state = 'open'
+       -- Said twice, or a plan that was made while the table was small goes on reading all of it.
+       and c.run_id = any(${list('$2', 'text')}) and c.seq between $3 and $4`,
+    [JSON.stringify(rows), [...new Set(rows.map((row) => row.run_id))], Math.min(...seqs), Math.max(...seqs)],
   );
 }
 
@@ -125,7 +128,7 @@ export interface Answer extends Pick<Outcome, 'state' | 'result'> {
 /** The outcomes of some entries' calls, in the order in which they were asked. */
 export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise<Answer[]> {
   return sql.query(
-    `select c.* from unnest($2::int[]) as wanted(n), lateral (
+    `select c.* from unnest(${list('$2', 'int')}) as wanted(n), lateral (
        select c.entry, c.use_id as "useId", c.state, c.result from durable_ptc._entries e
        join durable_ptc._calls c on c.run_id = e.run_id and c.seq between e.first_seq and e.last_seq
        where e.run_id = $1 and e.n = wanted.n and c.state <> 'open' order by c.block) c`,

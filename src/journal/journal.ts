@@ -98,7 +98,9 @@ function addressOf(url: string): string {
 }
 
 function pool(connectionString: string): pg.Pool {
-  const connections = new pg.Pool({ connectionString, connectionTimeoutMillis: 10_000, keepAlive: true });
+  // A connection's prepared statements go with it, so an idle one is kept for longer than by default.
+  const timeouts = { connectionTimeoutMillis: 10_000, idleTimeoutMillis: 120_000 };
+  const connections = new pg.Pool({ connectionString, ...timeouts, keepAlive: true });
   // A broken connection also fails the next statement on it, which is where the failure is handled.
   const ignore = () => {};
   return connections.on('error', ignore).on('connect', (connection) => connection.on('error', ignore));
@@ -107,6 +109,14 @@ function pool(connectionString: string): pg.Pool {
 /** A value for a `json` column, where nothing is SQL's null. */
 export function json(value: unknown): string | null {
   return value === undefined || value === null ? null : JSON.stringify(value);
+}
+
+/**
+ * SQL for an array parameter, hidden from the planner. If it saw the length, it would plan the statement anew each
+ * time, which costs several times what running it does.
+ */
+export function list(parameter: string, type: 'text' | 'int'): string {
+  return `(select ${parameter}::${type}[])::${type}[]`;
 }
 
 /** SQL for the milliseconds from now until an instant. Only the database's clock is trusted. */

@@ -3,7 +3,7 @@ import { hasEnded, type Run, type Status } from '../definitions/run.js';
 import type { Position } from './entry.js';
 import { readFailures } from './failures.js';
 import { grouped } from './grouped.js';
-import { msUntil, type Sql } from './journal.js';
+import { list, msUntil, type Sql } from './journal.js';
 import { usageJson } from './usage.js';
 import { publicWaiting, readWaiting } from './waiting.js';
 
@@ -82,7 +82,8 @@ async function readSkippedWrites(sql: Sql, id: string): Promise<Run['skippedWrit
 /** Cheap enough to ask many times a second, for many runs. */
 export const readStatus = grouped(async (sql, ids: string[]) => {
   const rows = await sql.query<{ id: string; status: Status }>(
-    'select id, status from durable_ptc.runs where id = any($1)',
+    `select r.* from unnest(${list('$1', 'text')}) wanted(id),
+       lateral (select id, status from durable_ptc.runs where id = wanted.id limit 1) r`,
     [ids],
   );
   const statuses = new Map(rows.map(({ id, status }) => [id, status]));
