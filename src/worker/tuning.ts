@@ -8,7 +8,7 @@ export const TUNING = {
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 2000,
   // A workflow task stays open for as long as its local activities run.
-  maxConcurrentWorkflowTaskExecutions: 500,
+  maxConcurrentWorkflowTaskExecutions: 1000,
   maxCachedWorkflows: 1000,
   // These two, with the heartbeat timeout, bound how long a dead worker holds a run up.
   stickyQueueScheduleToStartTimeout: '3s',

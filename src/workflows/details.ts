@@ -6,7 +6,6 @@ export function detailsOf(step: Step): string {
     case 'review':
       return 'Reading the journal.';
     case 'round':
-    case 'reply':
       return 'Waiting for Claude.';
     case 'cell':
       return "Running Claude's script on the worker.";

@@ -48,9 +48,8 @@ export interface Lane {
 export type Step =
   | { kind: 'review' }
   | { kind: 'round' }
-  | { kind: 'reply' }
   | { kind: 'cell' }
-  | { kind: 'pause'; lanes: Lane[]; next: 'reply' | 'cell' }
+  | { kind: 'pause'; lanes: Lane[]; next: 'round' | 'cell' }
   | { kind: 'hold'; ms: number }
   | { kind: 'wait'; announce: boolean }
   | { kind: 'ended'; status: 'completed' | 'incomplete' | 'failed' | 'cancelled' };

@@ -20,22 +20,13 @@ export const { ptcCell } = proxyLocalActivities<RunActivities>({
   summary: 'Python',
 });
 
-export const { ptcRound } = proxyActivities<RunActivities>({
-  startToCloseTimeout: '2h',
-  heartbeatTimeout,
-  retry,
-  summary: 'Messages API',
-});
+const round = { startToCloseTimeout: '2h', summary: 'Messages API' } as const;
 
-/**
- * The first attempt at a round that follows a pause. Local, since sequential calls pay for one each and most take no
- * sampling. Any later attempt is an ordinary activity, whose retries add nothing to history.
- */
-export const { ptcRound: ptcReply } = proxyLocalActivities<RunActivities>({
-  startToCloseTimeout: '2h',
-  retry: { maximumAttempts: 1 },
-  summary: 'Messages API',
-});
+/** A round's first attempt is local: an ordinary activity costs Temporal three transactions, and this none. */
+export const { ptcRound } = proxyLocalActivities<RunActivities>({ ...round, retry: { maximumAttempts: 1 } });
+
+/** Any later attempt is ordinary, so that it can go to another worker, and a long outage adds nothing to history. */
+export const { ptcRound: ptcRoundAgain } = proxyActivities<RunActivities>({ ...round, heartbeatTimeout, retry });
 
 export const { ptcAnnounce } = proxyActivities<RunActivities>({
   startToCloseTimeout: '10s',

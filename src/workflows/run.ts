@@ -2,7 +2,7 @@ import { continueAsNew, setCurrentDetails, workflowInfo } from '@temporalio/work
 import { detailsOf } from './details.js';
 import { announce, answerPause } from './pause.js';
 import type { Step } from './protocol.js';
-import { ptcCancel, ptcCell, ptcReply, ptcReview, ptcRound } from './proxies.js';
+import { ptcCancel, ptcCell, ptcReview, ptcRound, ptcRoundAgain } from './proxies.js';
 import { Vigil } from './vigil.js';
 
 /** A waiting run looks now and then for a decision whose signal was lost: often at first, and then less so. */
@@ -23,9 +23,7 @@ export function durablePtcRun(): Promise<string> {
         vigil.woken = false;
         return ptcReview(id);
       case 'round':
-        return ptcRound(id);
-      case 'reply':
-        return ptcReply(id).catch(() => ({ kind: 'round' }));
+        return ptcRound(id).catch(() => ptcRoundAgain(id));
       case 'cell':
         return ptcCell(id);
       case 'pause':
@@ -42,7 +40,7 @@ export function durablePtcRun(): Promise<string> {
   }
 
   return vigil.keep(async () => {
-    for (let step: Step = { kind: 'review' }; ; step = await take(step)) {
+    for (let step: Step = { kind: 'round' }; ; step = await take(step)) {
       setCurrentDetails(detailsOf(step));
       if (step.kind === 'ended') return step.status;
       if (vigil.isDueToRenew()) await continueAsNew<typeof durablePtcRun>();

@@ -10,7 +10,7 @@ import { sweep } from './sweep.js';
  * found it, so that a sequential call costs one activity and not two.
  */
 export async function pauseStep(shop: Workshop, run: Underway, signal: AbortSignal): Promise<Step> {
-  const next = hasLocalCell(run) ? 'cell' : 'reply';
+  const next = hasLocalCell(run) ? 'cell' : 'round';
   const all = lanesOf(shop, run);
   // A tool is told the activity's attempt, which must not be that of a round that has been tried again.
   const now = activityInfo().attempt === 1 && all.every((lane) => lane.sweep);
