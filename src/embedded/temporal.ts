@@ -20,7 +20,8 @@ const DYNAMIC_CONFIG = {
   'history.timerProcessorMaxTimeShift': '10ms',
   'history.timerProcessorMaxPollRPS': 1000,
   // By default, each worker that dies in one workflow task makes the next wait longer, up to ten minutes.
-  'history.workflowTaskRetryMaxInterval': '1s',
+  // Some lengthening stays, for a replay that a starved worker cannot finish in the usual time.
+  'history.workflowTaskRetryMaxInterval': '20s',
   // One machine gains nothing from partitions, and forwarding tasks between them takes time.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,

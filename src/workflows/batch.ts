@@ -33,7 +33,7 @@ export function durablePtcBatch(): Promise<string> {
         if (vigil.woken) continue;
         return step.status;
       }
-      await Promise.all(step.items.map((item) => children.keepAtWork(item, step.begun.includes(item))));
+      await children.keepAtWork(step.items, step.begun);
       await Promise.all(step.stopping.map((item) => children.wake(item)));
       if (step.items.length > 0) patience = LOOK_AGAIN_MS.first;
       if (!vigil.woken) await vigil.sleep(patience);

@@ -26,9 +26,16 @@ export class Children {
     return this.#own.size;
   }
 
-  /** Sees to it that the item's run has a workflow. */
-  async keepAtWork(item: number, begun: boolean): Promise<void> {
-    if (this.#own.has(item) || Date.now() < (this.#found.get(item) ?? 0) + TRUST_MS) return;
+  /** Sees to it that each item's run has a workflow. */
+  async keepAtWork(items: number[], begun: number[]): Promise<void> {
+    // Temporal takes a stack trace for every promise, in a replay too, so none is made for an item that is seen to.
+    const unseen = items.filter(
+      (item) => !this.#own.has(item) && Date.now() >= (this.#found.get(item) ?? 0) + TRUST_MS,
+    );
+    await Promise.all(unseen.map((item) => this.#start(item, begun.includes(item))));
+  }
+
+  async #start(item: number, begun: boolean): Promise<void> {
     const workflowId = this.#idOf(item);
     // An earlier execution's child tells this one nothing, not even that it was terminated.
     if (begun && (await ptcCheckOn(workflowId))) {

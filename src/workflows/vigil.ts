@@ -11,6 +11,12 @@ import { type Step, WAKE_SIGNAL } from './protocol.js';
 
 type Ending = Extract<Step, { kind: 'ended' }>['status'];
 
+/**
+ * A worker that takes a workflow over has ten seconds to replay it, on the thread that all its workflows share.
+ * Temporal would suggest a new execution only at four times this length, which a busy worker cannot replay in time.
+ */
+const MOST_EVENTS = 1000;
+
 /** How a run's or a batch's workflow hears of news, of a cancellation, and that its history has grown long. */
 export class Vigil {
   /** Whether the journal may have news. Clear it before looking. */
@@ -40,7 +46,8 @@ export class Vigil {
 
   /** A new execution would not know of a cancellation. */
   isDueToRenew(full = false): boolean {
-    return (full || workflowInfo().continueAsNewSuggested) && !this.#cancelled;
+    const { continueAsNewSuggested, historyLength } = workflowInfo();
+    return (full || continueAsNewSuggested || historyLength > MOST_EVENTS) && !this.#cancelled;
   }
 
   /** Does the work, and closes the workflow as the work ended. */

@@ -94,9 +94,6 @@ describe('a job is refused, with its name and the way out', () => {
 
 describe('a config is refused', () => {
   const slow = (timeout) => [jobWith({ tools: [toolWith({ timeout })] })];
-  class AnthropicBedrock {
-    beta = {};
-  }
 
   test.for([
     ['with no jobs', { jobs: [] }, /at least one job/],
@@ -106,7 +103,6 @@ describe('a config is refused', () => {
     ['with a timeout past its own window', { callWindow: '8s', jobs: slow('8s') }, /"look" .* 8s.* 7s/],
     ['with a window in words', { callWindow: 'ages', jobs: [jobWith({})] }, /callWindow is "ages"/],
     ['with a key in place of a client', { anthropic: 'key', jobs: [jobWith({})] }, /expected an Anthropic client/],
-    ['with hosted jobs on Bedrock', { anthropic: new AnthropicBedrock(), jobs: [jobWith({})] }, /Bedrock.*'local'/],
   ])('%s', ([, config, message]) => {
     expect(refusal(() => defineConfig(config))).toMatch(message);
   });

@@ -23,7 +23,7 @@ test.each([
   ['temperature', { temperature: 0 }],
   ['only be provided when using the code execution tool', { tools: [], container: 'container_1' }],
   ['thread: Extra inputs', { thread: { type: 'create' } }],
-  ['messages: Too small', { messages: [] }],
+  ['at least one message', { messages: [] }],
   ['non-empty content', { messages: [{ role: 'user', content: [] }] }],
   ['text content blocks must be non-empty', { messages: [{ role: 'user', content: ' ' }] }],
   ['messages: Too big', { messages: Array(100_001).fill({ role: 'user', content: 'a' }) }],

@@ -181,7 +181,8 @@ describe("a run's next move follows from where it stands", () => {
     ['out of calls', { open }, { calls: 11 }, failed(/limits.calls/)],
     ['out of turns', {}, { turns: 5 }, failed(/limits.turns/)],
     ['out of money', { costUsd: 1 }, {}, failed(/limits.costUsd/)],
-    ['at an unknown price', { costUsd: null }, {}, { kind: 'round' }],
+    ['at an unknown price, with a limit', { costUsd: null }, {}, failed(/price was unknown/)],
+    ['at an unknown price, with none', { costUsd: null, settings: { limits: {} } }, {}, { kind: 'round' }],
   ])('%s', ([, standing, position, move]) => {
     expect(nextMove({ ...usual, ...standing, position: { ...START, ...position } }, 1000)).toMatchObject(move);
   });
