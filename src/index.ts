@@ -24,7 +24,7 @@ export type { InputOf, NameOf, OutputOf } from './definitions/job-types.js';
 export type { RunOptions } from './definitions/order.js';
 export type { Price } from './definitions/prices.js';
 export type { Mismatch, Pin, Verification, VerifyOptions } from './definitions/replay.js';
-export type { FailedCall, Progress, Run, Status, Usage, WaitingCall } from './definitions/run.js';
+export type { DeclinedCall, FailedCall, Progress, Run, Status, Usage, WaitingCall } from './definitions/run.js';
 export {
   defineTool,
   type Effect,

@@ -66,7 +66,7 @@ export function watch({ client }: Workspace, subject: Run | Batch, signal: Abort
       if (!announced.has(key)) say(renderWaiting(call));
       announced.add(key);
     }
-    show(isBatch(now) ? renderBatchProgress(now, live) : renderProgress(now, live));
+    show(isBatch(now) ? renderBatchProgress(now, live) : renderProgress(now, live) || now.status);
   };
   const how = { signal, onProgress };
   return isBatch(subject) ? client.waitForBatch(subject.id, how) : client.wait(subject.id, how);

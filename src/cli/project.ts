@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Config, defineConfig } from '../definitions/config.js';
 import { messageOf, UsageError } from '../definitions/errors.js';
-import type { GlobalOptions } from './terminal.js';
+import { divertConsole, type GlobalOptions } from './terminal.js';
 
 const NAMES = ['ts', 'mts', 'js', 'mjs'].map((ending) => `durable-ptc.config.${ending}`);
 
@@ -35,8 +35,7 @@ export function nearestConfig(folder = process.cwd()): string | undefined {
 export async function loadProject(options: GlobalOptions): Promise<Project> {
   const file = findConfig(options);
   const folder = dirname(file);
-  // What a config or a tool prints must not land in the middle of a command's result.
-  globalThis.console = new console.Console(process.stderr);
+  divertConsole();
   try {
     const { default: exported } = await load(file);
     if (exported === undefined) {

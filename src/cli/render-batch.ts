@@ -1,7 +1,7 @@
 import type { Batch } from '../definitions/batch.js';
 import { formatDuration } from '../definitions/duration.js';
 import { asParagraphs, asPhrases, count, figure } from '../definitions/wording.js';
-import { listed, quoted, renderCall, renderUsage, renderWaiting } from './render.js';
+import { listed, quoted, renderCall, renderUsage, renderWaiting, tokensIn } from './render.js';
 
 const BAR_WIDTH = 20;
 
@@ -17,7 +17,7 @@ export function renderBatchProgress({ items, progress, usage }: Batch, bar = fal
     msLeft !== null && `about ${formatDuration(Math.max(1000, msLeft))} left`,
     short > 0 && `${short} not completed`,
     progress?.waiting && `${progress.waiting} waiting for a person`,
-    renderUsage(usage),
+    tokensIn(usage) > 0 && renderUsage(usage),
   );
 }
 

@@ -12,9 +12,12 @@ export const EXIT_STATUS: Record<Status, number> = {
   incomplete: 3,
 };
 
-export function renderUsage({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd }: Usage): string {
-  const tokens = count(inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens, 'token');
-  return `${tokens}, ${costUsd === null ? 'cost unknown' : dollars(costUsd)}`;
+export function tokensIn({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: Usage): number {
+  return inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens;
+}
+
+export function renderUsage(usage: Usage): string {
+  return `${count(tokensIn(usage), 'token')}, ${usage.costUsd === null ? 'cost unknown' : dollars(usage.costUsd)}`;
 }
 
 /** An id as a shell takes it. */
@@ -39,12 +42,12 @@ export function renderProgress({ status, rounds, recoveries, progress, usage, wa
   const seconds = Math.ceil((msLeft ?? 0) / 1000);
   const timeLeft = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left in the pause`;
   return asPhrases(
-    `round ${rounds}`,
+    rounds > 0 && `round ${rounds}`,
     calls?.total && `${calls.done}/${calls.total} calls`,
     msLeft === 0 ? 'parked' : clock && msLeft !== null && timeLeft,
     status === 'waiting' && `${count(waiting.length, 'call')} waiting for a person`,
     recoveries > 0 && count(recoveries, 'recovery', 'recoveries'),
-    renderUsage(usage),
+    tokensIn(usage) > 0 && renderUsage(usage),
     notice,
   );
 }
@@ -68,15 +71,18 @@ export function renderRun(run: Run): string {
     renderUsage(run.usage),
   );
   const failed = failures.map(({ call, tool, error }) => `${call}  ${tool}: ${error.split('\n')[0]}`);
+  const declined = run.declinedCalls.map(({ call, tool, message }) => `${call}  ${tool}: ${message.split('\n')[0]}`);
+  const standing = `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''}`;
   return asParagraphs(
     run.text?.trim(),
     run.output !== null && JSON.stringify(run.output, null, 2),
     run.skippedWrites.length > 0 &&
       ['Writes that were not done:', ...run.skippedWrites.map((call) => `  ${renderCall(call)}`)].join('\n'),
     listed('Failed calls:', failed, calls.failed),
+    listed('Declined calls:', declined, calls.declined),
     run.waiting.map(renderWaiting).join('\n\n'),
     run.error,
-    `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''} · ${hasEnded(run.status) ? figures : renderProgress(run)}`,
+    asPhrases(standing, hasEnded(run.status) ? figures : renderProgress(run)),
   );
 }
 

@@ -1,3 +1,6 @@
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../definitions/errors.js';
 import { plain } from '../definitions/wording.js';
 
@@ -28,6 +31,17 @@ export function say(line: string): void {
   showLive('');
   process.stderr.write(`${plain(line)}\n`);
   showLive(live);
+}
+
+/** Keeps what a config or a tool prints out of a command's result, and off its live line. */
+export function divertConsole(): void {
+  const remarks = new Writable({
+    write(text, _encoding, done) {
+      say(stripVTControlCharacters(String(text)).replace(/\n$/, ''));
+      done();
+    },
+  });
+  globalThis.console = new Console(remarks);
 }
 
 /** A line that is drawn over on a terminal, and printed when it changes anywhere else. */

@@ -28,6 +28,13 @@ export interface FailedCall {
   error: string;
 }
 
+/** A call to which its tool, with a `ToolError`, or a person said no. */
+export interface DeclinedCall {
+  call: string;
+  tool: string;
+  message: string;
+}
+
 /** Where an unfinished run stands. */
 export interface Progress {
   /** The calls of the latest pause. */
@@ -56,6 +63,8 @@ export interface Run<Output = unknown> {
   waiting: WaitingCall[];
   /** The first hundred calls that make the run incomplete. */
   failures: FailedCall[];
+  /** The first hundred. They do not change the run's status. */
+  declinedCalls: DeclinedCall[];
   /** In a dry run, the writes that would have been done. */
   skippedWrites: { call: string; tool: string; input: unknown }[];
   progress: Progress | null;

@@ -7,7 +7,7 @@ import { list, msUntil, type Sql } from './journal.js';
 import { usageJson } from './usage.js';
 import { publicWaiting, readWaiting } from './waiting.js';
 
-const MOST_FAILURES = 100;
+const MOST_CALLS = 100;
 
 type Row = Pick<Run, 'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dryRun' | 'usage'> &
   Record<'total' | 'declined' | 'faulty' | 'waits' | 'done' | 'reused' | 'pauseDone' | 'pauseTotal', number> & {
@@ -40,7 +40,7 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
   );
   if (!row) return undefined;
   const { job, status, text, output, error, dryRun, usage, position, msLeft, notice } = row;
-  const failures = row.faulty > 0 ? await readFailures(sql, id, MOST_FAILURES) : [];
+  const failures = row.faulty > 0 ? await readFailures(sql, id, MOST_CALLS) : [];
   return {
     id,
     job,
@@ -60,6 +60,7 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
       tool,
       error: detail ?? result,
     })),
+    declinedCalls: row.declined > 0 ? await readDeclinedCalls(sql, id) : [],
     skippedWrites: dryRun ? await readSkippedWrites(sql, id) : [],
     progress: hasEnded(status)
       ? null
@@ -69,6 +70,19 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
           notice,
         },
   };
+}
+
+async function readDeclinedCalls(sql: Sql, id: string): Promise<Run['declinedCalls']> {
+  const rows = await sql.query<{ seq: number; tool: string; result: string }>(
+    `select seq, tool, result from durable_ptc._calls
+     where run_id = $1 and state = 'declined' and not repeated order by seq limit $2`,
+    [id, MOST_CALLS],
+  );
+  return rows.map(({ seq, tool, result }) => ({
+    call: callId(id, seq),
+    tool,
+    message: result.replace(/^Error: /, ''),
+  }));
 }
 
 async function readSkippedWrites(sql: Sql, id: string): Promise<Run['skippedWrites']> {

@@ -12,6 +12,7 @@ const READS_CLOCK = /\.(now|utcnow|today)\(/;
 const IGNORES_INPUT = 'The script does not read job_input, so it is refused for any other input.';
 const IGNORES_DATE = 'The prompt takes the date and the script does not read as_of, so it is refused on any other day.';
 const USES_CLOCK = "The script reads the clock. In a late or backfilled run, only as_of has the run's date.";
+const MISSES_DECLINE = 'If that write is declined, the script goes on as if it were done.';
 const ONLY_PRINTS = "The job has no output schema, so a pinned run's text is what the script prints.";
 
 /** What to put before the person who reviews a newly pinned script. */
@@ -20,15 +21,19 @@ export function reviewOf(
   recording: Recording,
   script: string,
 ): Pick<Pin, 'literals' | 'warnings'> {
-  const { literals } = inspectScript(script);
+  const { literals, discarded } = inspectScript(script);
   const scope = scopeOf(script);
-  const dated = config.jobs.some((job) => job.name === recording.run.job && isDated(job));
+  const job = config.jobs.find(({ name }) => name === recording.run.job);
+  const dated = job !== undefined && isDated(job);
+  const writes = new Set(job?.tools.filter(({ effect }) => effect !== 'read').map(({ name }) => name));
+  const unchecked = discarded.filter(({ name }) => writes.has(name));
   const direct = recording.callsOf(null).length;
 
   const warnings = [
     inputWarning(scope, literals),
     dated && !scope.readsDate && IGNORES_DATE,
     ...scope.ties.map((tie) => `${describeTie(tie)} Until then, the script is refused for another ${tie.to}.`),
+    ...unchecked.map(({ line, name }) => `Line ${line} discards the result of ${name}. ${MISSES_DECLINE}`),
     READS_CLOCK.test(script) && USES_CLOCK,
     constantAnswerWarning(script),
     direct > 0 && `Claude made ${count(direct, 'call')} directly, and may have written what it saw into the code.`,

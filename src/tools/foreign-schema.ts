@@ -1,3 +1,4 @@
+import querystring from 'node:querystring';
 import { type SchemaDraft, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
 import { messageOf } from '../definitions/errors.js';
@@ -33,6 +34,11 @@ export function describedAs(schema: Json): z.ZodUnknown {
   return z.unknown().meta(keywords);
 }
 
+/** A step of a JSON Pointer in a URI's fragment, as the key that it names. */
+function unescaped(step: string): string {
+  return querystring.unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
+}
+
 /** Whether a `$ref` leads back to itself, which the API refuses in a tool that code can call. */
 export function refersToItself(root: Json): boolean {
   const cleared = new Set<string>();
@@ -40,6 +46,7 @@ export function refersToItself(root: Json): boolean {
     ref
       .split('/')
       .slice(1)
+      .map(unescaped)
       .reduce<unknown>((node, key) => Object(node)[key], root);
 
   function loops(node: unknown, trail: string[]): boolean {

@@ -48,6 +48,7 @@ test('run prints its result alone on stdout, and its exit status says how it end
     effects: { done: 0, reused: 0 },
     usage: { inputTokens: expect.any(Number), outputTokens: expect.any(Number), costUsd: expect.any(Number) },
     waiting: [],
+    declinedCalls: [],
   });
 
   const shown = await app.run(['status', id], { cwd: app.path('below') });

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 
 // A short window shortens the waits between attempts.
-const saying = (prompt) =>
-  `export default defineConfig({ taskQueue, callWindow: '16s', jobs: [jobWith({ prompt: '${prompt}' })] });`;
+const saying = (prompt, fields = '') =>
+  `export default defineConfig({ taskQueue, callWindow: '16s', jobs: [jobWith({ prompt: '${prompt}', ${fields} })] });`;
 const model = [{ text: ({ prompt }) => prompt }];
 
 test('init scaffolds a project that loads, and keeps a config that is there', async () => {
@@ -19,9 +19,9 @@ test('init scaffolds a project that loads, and keeps a config that is there', as
 });
 
 test('dev reloads its worker on a change, and outlives a broken config', async () => {
-  const app = await project(saying('First.'), { model });
+  const app = await project(saying('First.', "schedule: { cron: '0 2 * * *' }"), { model });
   const dev = app.start(['dev']);
-  await dev.says('Worker ready');
+  await dev.says(/durable-ptc schedule sync.*^Worker ready/ms);
 
   app.configure('export default {');
   await dev.says(/cannot be loaded.*No worker is running/s);

@@ -53,7 +53,10 @@ test('an operator previews a run, sees what waits, decides each call and retries
 
   await untilRun('waiting');
   await app.run(['cancel', 'may']);
-  expect((await following.ended).code).toBe(1);
+  expect(await following.ended).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`Declined calls:\n  ${b}  once: A person rejected this call: Not ours.`),
+  });
   const [unsaid, resolved] = await Promise.all([
     app.run(['resolve', c]),
     app.run(['resolve', 'may', '--done', '"seen"', '--by', 'clerk']),

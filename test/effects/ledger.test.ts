@@ -83,6 +83,7 @@ describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
 
     expect(linesOf(run)).toEqual(['Error: Too little.', receipt('A', 20)]);
     expect(run).toMatchObject({ status: 'completed', calls: { total: 2, failed: 0, declined: 1 } });
+    expect(run.declinedCalls).toEqual([{ call: `${run.id}#1`, tool: effect, message: 'Too little.' }]);
     expect(bank.requests.map(({ attempt }) => attempt)).toEqual([1, 1]);
     expect(await bank.paid()).toEqual(['A:20']);
   });

@@ -28,6 +28,7 @@ test('a hosted run is pinned, edited to read its input, proved again, and run fo
   const [pinned] = await Promise.all([app.run(['pin', id, '--out', 'audit.py'], keyless), app.worker([], keyless)]);
   expect(pinned.code).toBe(0);
   expect(pinned.stdout).toMatch(/12 {2}"month" {2}"2015-03".*does not read job_input.*job_input\["month"]/s);
+  expect(pinned.stdout).toContain(`durable-ptc run job --pinned audit.py --input '{"month":"2015-03"}'`);
 
   const refused = await app.run(['run', 'job', '--pinned', 'audit.py', ...month('2015-04')], keyless);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('Line 12 has "2015-03"') });
@@ -46,5 +47,6 @@ test('a hosted run is pinned, edited to read its input, proved again, and run fo
   expect(right).toMatchObject({ code: 0, json: { verified: true } });
   expect(wrong).toMatchObject({ code: 1, stdout: expect.stringMatching(/recorded: .*103.*replayed: .*100/s) });
   expect(april).toMatchObject({ code: 0, json: { output: { total: 104 }, rounds: 0 } });
+  expect(april.stderr).not.toMatch(/round 0|0 tokens/);
   expect(app.api.requests).toHaveLength(requests);
 });

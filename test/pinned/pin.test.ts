@@ -60,11 +60,15 @@ test.for([
 
 test('a job with no output schema is pinned for what it prints, and pinning a pinned run changes no code', async () => {
   const { play } = house.scene();
-  const code = `print(await ${owed('a')}, len(job_input) > 0)`;
+  const writes = `import asyncio\nawait ${pay('a')}\nawait asyncio.gather(*[${pay('b')} for _ in [1]])\nkept = await ${pay('c')}`;
+  const code = `${writes}\nawait ${owed('a')}\nprint(await ${owed('a')}, len(job_input) > 0)`;
   const first = await play([], { pinned: saved(code) });
   const pinned = await house.client.pin(first.id);
   const second = await play([], { pinned: saved(pinned.script) });
 
+  const lines = pinned.script.split('\n');
+  const discarding = pinned.warnings.flatMap((each) => /^Line (\d+) discards the result of once/.exec(each)?.[1] ?? []);
+  expect(discarding.map((line) => lines[line - 1])).toEqual(writes.split('\n').slice(1, 3));
   expect(second).toMatchObject({ status: 'completed', text: '100 True\n' });
   const { script } = await house.client.pin(second.id);
   expect(script.match(/^# pinned run: .*/gm)).toEqual([`# pinned run: "${second.id}"`]);
@@ -101,6 +105,7 @@ test.for([
   ]);
 
   expect(failed).toMatchObject({ status: 'failed', rounds: 0, error: expect.stringMatching(error) });
+  expect(failed.error.split('\n')[0]).toMatch(/^The pinned script broke: .*(ZeroDivisionError|submit_result|status 3)/);
   expect(strict.heard).toEqual([]);
   expect(rescued).toMatchObject({ status: 'completed', output: { total: 90 } });
   expect(forgiving.heard[0].prompt).toMatch(error);

@@ -20,7 +20,10 @@ const handlers = {
 };
 const schemas = {
   mirror: JSON.parse(process.env.MIRROR_SCHEMA ?? '{}'),
-  tree: { properties: { children: { type: 'array', items: { $ref: '#' } } } },
+  tree: {
+    properties: { root: { $ref: '#/$defs/a~1b~01%20c' } },
+    $defs: { 'a/b~1 c': { type: 'array', items: { $ref: '#/$defs/a~1b~01%20c' } } },
+  },
 };
 const tools = Object.keys(handlers).map((name) => ({ name, inputSchema: { type: 'object', ...schemas[name] } }));
 

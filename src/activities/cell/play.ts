@@ -3,6 +3,7 @@ import { UsageError } from '../../definitions/errors.js';
 import { digest } from '../../definitions/json.js';
 import { SUBMIT_RESULT } from '../../definitions/names.js';
 import { formatBytes, SIZES } from '../../definitions/sizes.js';
+import { asLines } from '../../definitions/wording.js';
 import type { OpenCell } from '../../journal/entry.js';
 import type { CellEvent, Moment } from '../../sandbox/python.js';
 import type { Underway } from '../run/next-move.js';
@@ -94,8 +95,14 @@ async function record(
     await handOver(shop, run, fault, signal);
     return false;
   }
-  const over = { error: fault ? `The pinned script broke.\n${fault}` : null };
+  const over = { error: fault ? brokeWith(fault) : null };
   return append(shop.journal, run, body, { python, cells: later, over, text: stdout });
+}
+
+/** A summary shows an error's first line alone, and a traceback gives its cause on the last that is not indented. */
+function brokeWith(fault: string): string {
+  const cause = fault.split('\n').findLast((line) => /^\S/.test(line));
+  return asLines(`The pinned script broke: ${cause ?? ''}`, cause !== fault && fault);
 }
 
 function outputOf(event: Exclude<CellEvent, { type: 'paused' }>, pinned: boolean) {

@@ -3,7 +3,7 @@ import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/names.js';
 import { orderFor } from '../../definitions/order.js';
 import type { Run } from '../../definitions/run.js';
-import { asLines, asParagraphs, dollars, figure } from '../../definitions/wording.js';
+import { asLines, asParagraphs, asPhrases, dollars, figure } from '../../definitions/wording.js';
 import { jsonArgument } from '../json-argument.js';
 import { loadProject } from '../project.js';
 import { EXIT_STATUS, quoted, renderProgress, renderTable } from '../render.js';
@@ -29,7 +29,7 @@ export default async function compare(options: GlobalOptions & { input?: string 
     const signal = interruption();
     say('Running the job twice as a dry run: with programmatic calls, and then with direct ones.');
     const show = progressLine();
-    const onProgress = (run: Run) => show(`${run.id} · ${renderProgress(run, false)}`);
+    const onProgress = (run: Run) => show(asPhrases(run.id, renderProgress(run, false)));
     try {
       const comparison = await withWorker(workspace, () =>
         workspace.client.compare(name, input, { signal, onProgress }),

@@ -12,8 +12,11 @@ const SOURCE = /\.([cm]?[jt]s|py)$/;
 
 export default async function dev(options: GlobalOptions): Promise<void> {
   const project = await loadProject(options);
-  await inWorkspace(project, [], async ({ embedded, file, folder }) => {
+  await inWorkspace(project, [], async ({ config, embedded, file, folder }) => {
     if (embedded) say(`Temporal's UI is at ${embedded.uiUrl}`);
+    if (config.jobs.some(({ schedule }) => schedule)) {
+      say('A new or changed schedule takes effect only after `durable-ptc schedule sync`.');
+    }
     const signal = interruption();
     const watcher = watch(folder, {
       ignoreInitial: true,
@@ -26,7 +29,7 @@ export default async function dev(options: GlobalOptions): Promise<void> {
     // A process of its own for each version, since Node cannot unload a module. Runs in flight survive the change.
     while (!signal.aborted) {
       // The channel closes if this process is killed, and the worker then stops. Its own group keeps Ctrl-C from coming twice.
-      const worker = spawn(process.execPath, [MAIN, 'worker', '--config', file], {
+      const worker = spawn(process.execPath, [MAIN, 'worker', '--config', file, '--log-format', 'text'], {
         stdio: ['ignore', 2, 2, 'ipc'],
         detached: true,
       });

@@ -1,10 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../definitions/errors.js';
+import { scopeOf } from '../../definitions/pinned/guard.js';
 import type { Pin } from '../../definitions/replay.js';
 import { asLines, asParagraphs } from '../../definitions/wording.js';
 import { quoted } from '../render.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
+
+const LONGEST_INPUT = 200;
 
 export default async function pin(options: GlobalOptions & { out: string }, id: string): Promise<void> {
   const { out } = options;
@@ -12,10 +15,17 @@ export default async function pin(options: GlobalOptions & { out: string }, id: 
   await writeFile(out, script).catch((error) => {
     throw new UsageError(`${out} cannot be written (${messageOf(error)}). Give --out a file in a folder that exists.`);
   });
-  print(options, { ...pinned, out }, renderPin);
+  print(options, { ...pinned, out }, (value) => renderPin(value, inputOption(script)));
 }
 
-function renderPin({ id, job, out, literals, warnings }: Omit<Pin, 'script'> & { out: string }): string {
+/** The first run's input, which is the one that the script is sure to take. */
+function inputOption(script: string): string {
+  const input = JSON.stringify(scopeOf(script).origin?.input ?? {});
+  if (input === '{}') return '';
+  return ` --input ${input.length > LONGEST_INPUT ? '@FILE' : quoted(input)}`;
+}
+
+function renderPin({ id, job, out, literals, warnings }: Omit<Pin, 'script'> & { out: string }, input: string): string {
   const byLine = new Map<number, string>();
   for (const { line, value } of literals) byLine.set(line, `${byLine.get(line) ?? ''}  ${JSON.stringify(value)}`);
   const listed = [...byLine].map(([line, values]) => `${String(line).padStart(5)}${values}`);
@@ -26,7 +36,7 @@ function renderPin({ id, job, out, literals, warnings }: Omit<Pin, 'script'> & {
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
     asLines(
       `To check an edit: durable-ptc verify ${quoted(id)} --pinned ${quoted(out)}`,
-      `To run it:        durable-ptc run ${quoted(job)} --pinned ${quoted(out)}`,
+      `To run it:        durable-ptc run ${quoted(job)} --pinned ${quoted(out)}${input}`,
     ),
   );
 }

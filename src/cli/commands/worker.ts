@@ -32,7 +32,8 @@ export default async function worker(options: Options): Promise<void> {
     confirm,
   });
   try {
-    if (embedded) notify(`Using the embedded PostgreSQL and Temporal in ${embedded.directory}`);
+    // `dev`, which starts its worker with a channel, has said so already.
+    if (embedded && !process.send) notify(`Using the embedded PostgreSQL and Temporal in ${embedded.directory}`);
     const opened = await openWorker(config, endpoints, { taskQueues, logLevel, logFormat, metrics, health });
     interruption().addEventListener('abort', () =>
       notify('Letting in-flight work finish. A second signal stops it at once.'),

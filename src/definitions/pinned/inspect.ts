@@ -16,11 +16,15 @@ export interface Inspection {
   unmarked: Literal[];
   /** The names that are read. One that the script sets anew, at its top level, is not among them. */
   names: Set<string>;
+  /** The calls of a named function whose result nothing takes. */
+  discarded: { line: number; name: string }[];
 }
 
 export const CONSTANT_MARK = '# pinned: constant';
 
 const DATE_CALL = /^(?:\w+\.)?date(?:time)?\(\s*(?:year=)?(\d{4}),\s*(?:month=)?(\d\d?),\s*(?:day=)?(\d\d?)\b[^()]*\)$/;
+
+const HANDS_ON = /^ArgList$|^(Await|Parenthesized|Array|(Array)?Comprehension)Expression$/;
 
 export function inspectScript(code: string): Inspection {
   const lineAt = lineFinder(code);
@@ -28,6 +32,7 @@ export function inspectScript(code: string): Inspection {
   const markedLines = new Set<number>();
   const names = new Set<string>();
   const overwritten = new Set<string>();
+  const discarded: Inspection['discarded'] = [];
 
   parser.parse(code).iterate({
     enter({ node }) {
@@ -40,6 +45,9 @@ export function inspectScript(code: string): Inspection {
         const name = textOf(node, code);
         if (node.nextSibling?.name !== 'AssignOp') names.add(name);
         else if (overwrites(node, name, code)) overwritten.add(name);
+        if (node.nextSibling?.name === 'ArgList' && isDiscarded(node.parent, code)) {
+          discarded.push({ line: lineAt(node.from), name });
+        }
       }
       // Only a formatted string has more of interest inside it.
       return value === undefined || node.name === 'FormatString';
@@ -49,7 +57,7 @@ export function inspectScript(code: string): Inspection {
   for (const name of overwritten) names.delete(name);
   const listed = ({ line, value }: Literal) => ({ line, value });
   const unmarked = literals.filter(({ lastLine }) => !markedLines.has(lastLine));
-  return { literals: literals.map(listed), unmarked: unmarked.map(listed), names };
+  return { literals: literals.map(listed), unmarked: unmarked.map(listed), names, discarded };
 }
 
 export function textOf({ from, to }: SyntaxNode, code: string): string {
@@ -94,6 +102,16 @@ function numberOf(text: string): string | number {
 function overwrites(target: SyntaxNode, name: string, code: string): boolean {
   const statement = target.parent;
   return statement?.parent?.name === 'Script' && !code.slice(target.to, statement.to).includes(name);
+}
+
+/** Whether a value goes nowhere: it is a statement of its own, alone or gathered with others. */
+function isDiscarded(value: SyntaxNode | null, code: string): boolean {
+  const taker = value?.parent;
+  if (!taker) return false;
+  if (taker.name === 'ExpressionStatement') return true;
+  const callee = taker.name === 'CallExpression' && taker.firstChild;
+  const handsOn = callee ? /\bgather$/.test(textOf(callee, code)) : HANDS_ON.test(taker.name);
+  return handsOn && isDiscarded(taker, code);
 }
 
 /** For offsets that mostly rise, as they do in a walk of the tree. */
