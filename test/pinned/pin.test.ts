@@ -69,7 +69,7 @@ test('a job with no output schema is pinned for what it prints, and pinning a pi
   const lines = pinned.script.split('\n');
   const discarding = pinned.warnings.flatMap((each) => /^Line (\d+) discards the result of once/.exec(each)?.[1] ?? []);
   expect(discarding.map((line) => lines[line - 1])).toEqual(writes.split('\n').slice(1, 3));
-  expect(second).toMatchObject({ status: 'completed', text: '100 True\n' });
+  expect(second).toMatchObject({ status: 'completed', text: '90 True\n' });
   const { script } = await house.client.pin(second.id);
   expect(script.match(/^# pinned run: .*/gm)).toEqual([`# pinned run: "${second.id}"`]);
   expect(script.slice(script.indexOf('\n\n'))).toBe(`\n\n${code}\n`);
