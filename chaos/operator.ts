@@ -9,6 +9,8 @@ const LOOK_MS = 500;
 /** The person who starts runs and resolves their doubts, through the public client and the bank's statement alone. */
 export class Operator {
   readonly resolved = { done: 0, notDone: 0 };
+  /** Runs that gave up after three recoveries in a row with no new call, as a storm can make them. */
+  retried = 0;
   /** A frozen worker may still send its payment, so nobody can say meanwhile that it was not sent. */
   frozenWorkers = 0;
 
@@ -24,7 +26,8 @@ export class Operator {
         if (!started) await client.start('payments', { account }, { id });
         started = true;
         const run = await client.status(id);
-        if (hasEnded(run.status)) return run;
+        if (run.error?.includes('recoveries in a row')) await client.retry(id).then(() => this.retried++);
+        else if (hasEnded(run.status)) return run;
         for (const call of run.waiting) await this.#resolve(call);
       } catch (error) {
         if (!(error instanceof ServiceError)) throw error;

@@ -28,6 +28,7 @@ export function renderReport(report: Report): string {
     '',
     `${report.runs} runs, ${report.effects} effects, ${report.recoveries} recoveries`,
     `Calls in doubt: ${done} resolved as done, ${notDone} as not done`,
+    `Runs retried after three recoveries in a row with no new call: ${report.retried}`,
     '',
     ...Object.entries(violationsOf(report)).flatMap(([label, cases]) => [
       row(cases.length, label),

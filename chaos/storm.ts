@@ -21,12 +21,13 @@ export interface Report extends Verdict {
   faults: Record<string, number>;
   boundaries: Record<string, number>;
   resolved: Operator['resolved'];
+  retried: number;
   crashes: string[];
 }
 
 const PAIR_EVERY_MS = 1500;
 const MOST_IN_FLIGHT = 12;
-const MOST_EXTRA_HANDS = 10;
+const MOST_EXTRA_HANDS = 3;
 /** With no fault striking and no run ending for this long, whatever is unfinished has hung. */
 const STILL_MS = 180_000;
 
@@ -91,5 +92,6 @@ export async function storm(world: World, plan: Plan, log: (line: string) => voi
   await Promise.all(workers.map((worker) => worker.stop()));
   const verdict = judge(results, await world.effects(), world.api.malformed);
   if (storming) verdict.hangs.push(`fault ${struck + 1} found no work to strike`);
-  return { ...verdict, faults, boundaries: Object.fromEntries(sniper.strikes), resolved: operator.resolved, crashes };
+  const { resolved, retried } = operator;
+  return { ...verdict, faults, boundaries: Object.fromEntries(sniper.strikes), resolved, retried, crashes };
 }

@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
+/** Temporal cuts off workflow code that seems to have run for 5 s, as it does across a freeze. Node may then abort. */
+const THAWED_MID_TASK = 'async hook stack has become corrupted';
+
 interface Events {
   ready: [];
   gone: [];
@@ -86,6 +89,7 @@ export class Worker extends EventEmitter<Events> {
     });
     createInterface(child.stderr as Readable).on('line', (line) => {
       appendFileSync(this.options.log, `${child.pid} ${line}\n`);
+      if (line.includes(THAWED_MID_TASK) && this.isReady) this.#state = 'starting';
       if (!line.includes('Worker ready') || this.#state !== 'starting') return;
       this.#state = 'ready';
       this.emit('ready');
