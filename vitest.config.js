@@ -1,11 +1,24 @@
 import { defineConfig } from 'vitest/config';
 
 /** These change the process: its environment, or its tracer. */
-const ALONE = [
-  'test/{embedded,examples,sandbox}/*.test.ts',
-  'test/pinned/paths.test.ts',
-  'test/operations/traces.test.ts',
-];
+const ALONE = ['test/{embedded,examples,sandbox}/*.test.ts', 'test/operations/traces.test.ts'];
+
+/** Journeys that start many processes. `npm run test:slow` has them, so that `npm test` takes minutes on two cores. */
+const SLOW = [
+  'batches/command',
+  'cli/project',
+  'effects/command-line',
+  'embedded/services',
+  'evidence/commands',
+  'evidence/live-check',
+  'examples/template',
+  'local/move',
+  'operations/temporal-cloud',
+  'operations/worker',
+  'pinned/commands',
+  'pinned/paths',
+  'pipelines/examples',
+].map((name) => `test/${name}.test.ts`);
 
 const common = {
   // The built package runs as users run it.
@@ -21,8 +34,17 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       // Temporal's and Anthropic's SDKs take seconds to load, so most files share a process.
-      { test: { ...common, name: 'shared', include: ['test/**/*.test.ts'], exclude: ALONE, isolate: false } },
-      { test: { ...common, name: 'alone', include: ALONE } },
+      {
+        test: {
+          ...common,
+          name: 'shared',
+          include: ['test/**/*.test.ts'],
+          exclude: [...ALONE, ...SLOW],
+          isolate: false,
+        },
+      },
+      { test: { ...common, name: 'alone', include: ALONE, exclude: SLOW } },
+      { test: { ...common, name: 'slow', include: SLOW } },
     ],
   },
 });
