@@ -4,7 +4,9 @@ import { figure } from '../statistics.js';
 import { RESULT_BYTES } from '../work.js';
 
 export async function costs(arena) {
-  const connection = await Connection.connect({ address: arena.env.TEMPORAL_ADDRESS });
+  // A page of the textbook loop's history is past gRPC's default limit.
+  const channelArgs = { 'grpc.max_receive_message_length': 2 ** 27 };
+  const connection = await Connection.connect({ address: arena.env.TEMPORAL_ADDRESS, channelArgs });
   const temporal = new Client({ connection });
   const [ours, textbook, dbos] = await Promise.all(
     ['durable-ptc', 'textbook', 'dbos'].map((name) => arena.startPeer(name)),

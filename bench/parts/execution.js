@@ -29,9 +29,9 @@ export async function execution({ endpoints, directory }) {
     const pinned = join(directory, 'pinned.py');
     writeFileSync(pinned, (await client.pin(id)).script);
     api.configure({ latency: 1800 });
-    await time('hosted', 'hosted');
     await time('local', 'local');
     await time('pinned', 'local', { pinned });
+    await time('hosted', 'hosted');
   } finally {
     await close();
   }
@@ -39,7 +39,7 @@ export async function execution({ endpoints, directory }) {
     name,
     figure(seconds),
     requests,
-    `${figure(rows[0].seconds / seconds)}x`,
+    `${figure(rows.at(-1).seconds / seconds)}x`,
   ];
   return {
     table: [['100 sequential calls, at 1.8 s a round', 'seconds', 'API requests', 'speed'], ...rows.map(cells)],

@@ -23,10 +23,13 @@ export async function readBatch(sql: Sql, id: string): Promise<Batch | undefined
        select greatest(opened_at, now() - interval '15 min') as since from durable_ptc._batches where id = b.id) s
      cross join lateral (
        select count(*) filter (where not queued and ended_at is null) as started,
-         count(*) filter (where status = 'running' and waiting_since is not null and (
-           asleep or (select status from durable_ptc.runs where id = item.id) = 'waiting')) as idle,
+         -- The view is asked apart. Priced for every item, it has PostgreSQL compile the statement, for seconds.
+         count(*) filter (where status = 'running' and asleep) + (
+           select count(*) from durable_ptc.runs where status = 'waiting' and id = any (array(
+             select id from durable_ptc._runs
+             where batch_id = b.id and status = 'running' and waiting_since is not null and not asleep))) as idle,
          count(*) filter (where not queued and ended_at > since) as lately
-       from durable_ptc._runs item where batch_id = b.id) r
+       from durable_ptc._runs where batch_id = b.id) r
      where b.id = $1`,
     [id],
   );
