@@ -1,23 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
 /** These change the process: its environment, or its tracer. */
-const ALONE = ['test/{embedded,examples,sandbox}/*.test.ts', 'test/operations/traces.test.ts'];
+const ALONE = ['test/{embedded,examples,sandbox}/*.test.ts', 'test/telemetry/traces.test.ts'];
 
 /** Journeys that start many processes. `npm run test:slow` has them, so that `npm test` takes minutes on two cores. */
 const SLOW = [
-  'batches/command',
+  'cli/batch',
   'cli/project',
-  'effects/command-line',
+  'cli/decisions',
   'embedded/services',
-  'evidence/commands',
-  'evidence/live-check',
+  'cli/evidence',
+  'testing/live-check',
   'examples/template',
-  'local/move',
-  'operations/temporal-cloud',
-  'operations/worker',
-  'pinned/commands',
-  'pinned/paths',
-  'pipelines/examples',
+  'engine/worker-change',
+  'worker/temporal-cloud',
+  'worker/worker',
+  'cli/pinning',
+  'pinning/paths',
+  'examples/pipelines',
 ].map((name) => `test/${name}.test.ts`);
 
 const common = {

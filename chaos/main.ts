@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
-import { interruption, print, progressLine, say } from '../dist/cli/terminal.js';
+import { interruptSignal, print, printNotice, progressLine } from '../dist/cli/terminal.js';
 import { measureHandOver } from './hand-over.js';
 import { outlastRealWindow } from './real-window.js';
 import { hasPassed, renderReport } from './report.js';
@@ -30,7 +30,7 @@ async function inWorld(callWindow: string, test: (world: World) => Promise<boole
   });
   const passed = await test(world).finally(() => world.close());
   if (passed) rmSync(directory, { recursive: true });
-  else say(`Failed. The journal, the histories and the logs are kept in ${directory}`);
+  else printNotice(`Failed. The journal, the histories and the logs are kept in ${directory}`);
   exit(passed);
 }
 
@@ -43,8 +43,10 @@ program
   .option('--json', 'print the report as JSON')
   .action((plan) =>
     inWorld('1m', async (world) => {
-      say(`Seed ${plan.seed}, ${plan.faults} faults, ${execution()} execution, ledger ${plan.ledger ? 'on' : 'off'}`);
-      const report = await storm(world, { ...plan, enough: interruption() }, progressLine());
+      printNotice(
+        `Seed ${plan.seed}, ${plan.faults} faults, ${execution()} execution, ledger ${plan.ledger ? 'on' : 'off'}`,
+      );
+      const report = await storm(world, { ...plan, enough: interruptSignal() }, progressLine());
       print(plan, report, renderReport);
       return hasPassed(report);
     }),

@@ -2,11 +2,11 @@
 
 import { register } from 'node:module';
 
-const ledger = new URL('../dist/journal/effects.js', import.meta.url).href;
+const ledger = new URL('../dist/journal/ledger.js', import.meta.url).href;
 
 const forgetful = `
   export * from '${ledger}?real';
-  export const readEffect = async () => undefined;
+  export const readLedgerEntry = async () => undefined;
   export const claimEffect = async () => 1;
   export const completeEffect = async () => true;`;
 

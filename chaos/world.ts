@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { createClient } from 'durable-ptc';
 import { clockFor, startEmulator } from 'durable-ptc/testing';
-import { plainEnvironment } from '../dist/embedded/tethered.js';
+import { minimalEnvironment } from '../dist/embedded/child-server.js';
 import { Bank } from './bank.js';
 import { paymentsConfig, type Variant } from './job.js';
 import { model } from './model.js';
@@ -20,7 +20,7 @@ export async function startWorld(directory: string, variant: Variant) {
   const api = await startEmulator({ model, ...clockFor(config), maxIdleContainers: 1 });
   const bank = new Bank();
   const env = {
-    ...plainEnvironment(),
+    ...minimalEnvironment(),
     ...api.env,
     DURABLE_PTC_DATABASE_URL: endpoints.databaseUrl,
     TEMPORAL_ADDRESS: endpoints.temporal.address,

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Client, type Config, createClient, createWorker, type Job } from 'durable-ptc';
 import { requireCredentials } from '../dist/cli/credentials.js';
-import { complain, confirm, say } from '../dist/cli/terminal.js';
+import { confirm, printError, printNotice } from '../dist/cli/terminal.js';
 import { openServices } from '../dist/embedded/services.js';
 
 /** Runs a program with a client and a worker, on services that go with it, so that each showing starts afresh. */
@@ -16,7 +16,7 @@ export async function show<Jobs extends readonly Job[]>(
   process.on('SIGINT', () => process.exit(130));
   try {
     await requireCredentials(config);
-    const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: say, confirm });
+    const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: printNotice, confirm });
     const endpoints = { databaseUrl, temporal: { address: temporalAddress } };
     const client = await createClient(config, { endpoints });
     const worker = await createWorker(config, { endpoints, logLevel: 'ERROR' });
@@ -25,7 +25,7 @@ export async function show<Jobs extends readonly Job[]>(
       await release();
     });
   } catch (error) {
-    complain(error, false);
+    printError(error, false);
   }
   // A scripted model's server lasts as long as the process.
   process.stdout.write('', () => process.exit());

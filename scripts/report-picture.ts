@@ -3,7 +3,7 @@
 import { fileURLToPath } from 'node:url';
 import { startHarness } from 'durable-ptc/testing';
 import { job, script } from '../examples/payments-audit/durable-ptc.config.js';
-import { launch } from '../test/evidence/browser.js';
+import { launch } from '../test/report/browser.js';
 
 const harness = await startHarness({ jobs: [job] }, { model: script });
 const html = await harness.client

@@ -1,10 +1,11 @@
 // The library's two doors. They load what they need when called, so that a config file stays quick to import.
 
 import type { Client } from './client/client.js';
-import { type Config, defineConfig } from './definitions/config.js';
+import type { Config } from './definitions/config.js';
+import { defineConfig } from './definitions/define-config.js';
 import type { Endpoints } from './definitions/endpoints.js';
 import type { Job } from './definitions/job.js';
-import type { Located } from './services.js';
+import type { LocatedServices } from './services.js';
 import type { Worker, WorkerOptions } from './worker/worker.js';
 
 export interface ConnectOptions {
@@ -30,7 +31,7 @@ export async function createWorker(config: Config, options: ConnectOptions & Wor
 async function withServices<Opened>(
   config: Config,
   { endpoints }: ConnectOptions,
-  open: (located: Located) => Promise<Opened>,
+  open: (located: LocatedServices) => Promise<Opened>,
 ): Promise<Opened> {
   defineConfig(config);
   if (endpoints) return open({ endpoints, release: async () => {} });

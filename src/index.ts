@@ -1,4 +1,6 @@
 export { z } from 'zod';
+export type { Duration } from './base/duration.js';
+export { ServiceError, UsageError } from './base/errors.js';
 export type { BatchHandle, Client, RunHandle } from './client/client.js';
 export type { CompareOptions, Comparison } from './client/compare.js';
 export type { DecisionOptions, Resolution } from './client/decisions.js';
@@ -8,31 +10,27 @@ export type { ListedSchedule, Synced } from './client/schedules/sync.js';
 export type { WaitOptions } from './client/wait.js';
 export { type ConnectOptions, createClient, createWorker } from './connect.js';
 export type { Batch, BatchLimits, BatchOptions, ItemResult } from './definitions/batch.js';
-export {
-  type AnthropicClient,
-  type Config,
-  defineConfig,
-  type Sandbox,
-  type SandboxLimits,
-} from './definitions/config.js';
-export { type ToolContent, toolContent } from './definitions/content.js';
-export type { Duration } from './definitions/duration.js';
+export type { AnthropicClient, Config, Price, Sandbox, SandboxLimits } from './definitions/config.js';
+export { defineConfig } from './definitions/define-config.js';
+export { defineJob } from './definitions/define-job.js';
+export { defineTool } from './definitions/define-tool.js';
 export type { Endpoints } from './definitions/endpoints.js';
-export { ServiceError, ToolError, UsageError } from './definitions/errors.js';
-export { defineJob, type Job, type Limits, type Params, type Prompt, type Schedule } from './definitions/job.js';
+export type { Job, Limits, Params, Prompt, Schedule } from './definitions/job.js';
 export type { InputOf, NameOf, OutputOf } from './definitions/job-types.js';
-export type { RunOptions } from './definitions/order.js';
-export type { Price } from './definitions/prices.js';
-export type { Mismatch, Pin, Verification, VerifyOptions } from './definitions/replay.js';
-export type { DeclinedCall, FailedCall, Progress, Run, Status, Usage, WaitingCall } from './definitions/run.js';
-export {
-  defineTool,
-  type Effect,
-  type KeyContext,
-  type Tool,
-  type ToolContext,
-  type TransactionContext,
-} from './definitions/tool.js';
+export type { Mismatch, Pin, Verification, VerifyOptions } from './definitions/pinning.js';
+export type {
+  DeclinedCall,
+  FailedCall,
+  Progress,
+  Run,
+  RunOptions,
+  Status,
+  Usage,
+  WaitingCall,
+} from './definitions/run.js';
+export type { Effect, KeyContext, Tool, ToolContext, TransactionContext } from './definitions/tool.js';
+export { type ToolContent, toolContent } from './definitions/tool-content.js';
+export { ToolError } from './definitions/tool-error.js';
 export { type ItemOptions, readItems } from './items/index.js';
 export { durablePtc } from './plugin.js';
 export type { ReportOptions } from './report/read-report.js';

@@ -1,6 +1,7 @@
 import type { WorkerPlugin } from '@temporalio/worker';
-import { type Config, defineConfig } from './definitions/config.js';
-import { UsageError } from './definitions/errors.js';
+import { UsageError } from './base/errors.js';
+import type { Config } from './definitions/config.js';
+import { defineConfig } from './definitions/define-config.js';
 import type { Adoption } from './worker/plugin.js';
 
 /**

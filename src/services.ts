@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { type Endpoints, endpointsFrom } from './definitions/endpoints.js';
-import { UsageError } from './definitions/errors.js';
+import { UsageError } from './base/errors.js';
+import type { Endpoints } from './definitions/endpoints.js';
 import type { Job } from './definitions/job.js';
 import { hasJournal, openServices, type ServicesOptions } from './embedded/services.js';
+import { endpointsFromEnv } from './environment.js';
 
-export interface Located {
+export interface LocatedServices {
   endpoints: Endpoints;
   /** Set for embedded services. */
   embedded?: { directory: string; uiUrl: string };
@@ -19,8 +20,8 @@ export interface LocateOptions extends Omit<ServicesOptions, 'directory'> {
 }
 
 /** The services that the environment names, or else the project's embedded ones. */
-export async function locateServices({ project, jobs, ...options }: LocateOptions): Promise<Located> {
-  const endpoints = endpointsFrom(process.env);
+export async function locateServices({ project, jobs, ...options }: LocateOptions): Promise<LocatedServices> {
+  const endpoints = endpointsFromEnv(process.env);
   if (endpoints) return { endpoints, release: async () => {} };
 
   const directory = join(project, '.durable-ptc');

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createClient, type Endpoints, type Run } from 'durable-ptc';
 import pg from 'pg';
-import { progressLine, say, showLive } from '../../dist/cli/terminal.js';
+import { printNotice, progressLine, showLiveLine } from '../../dist/cli/terminal.js';
 import config, { suppliers } from '../payments-audit/durable-ptc.config.js';
 import { renderFindings } from './findings.js';
 
@@ -40,7 +40,7 @@ export async function crashAndResume(endpoints: Endpoints, env: NodeJS.ProcessEn
     while (!(await client.hasWorker())) await Promise.race([worker.killed, sleep(100)]);
     const show = progressLine();
     const onProgress = ({ calls }: Run) => show(`   ${calls.total} tool calls so far`);
-    say(
+    printNotice(
       `1. Worker ${worker.pid} runs the audit: one Python script, with a tool call for each of ${suppliers.length} names.`,
     );
     const ended = client.run('payments-audit', {}, { onProgress });
@@ -49,16 +49,16 @@ export async function crashAndResume(endpoints: Endpoints, env: NodeJS.ProcessEn
 
     const finished = await finishedCalls(endpoints);
     const before = witnessed().length;
-    say(`2. kill -9 ${worker.pid}, in mid-script. ${finished.size} calls had finished.`);
+    printNotice(`2. kill -9 ${worker.pid}, in mid-script. ${finished.size} calls had finished.`);
     worker = startWorker();
-    say(`3. Worker ${worker.pid} takes over as soon as Temporal misses the first, in about ten seconds.`);
+    printNotice(`3. Worker ${worker.pid} takes over as soon as Temporal misses the first, in about ten seconds.`);
     const run = await Promise.race([ended, worker.killed.then(() => Promise.reject(new Error('It was killed too.')))]);
-    showLive('');
+    showLiveLine('');
     if (run.status !== 'completed' || !run.output) throw new Error(`The run is ${run.status}. ${run.error ?? ''}`);
 
     const after = witnessed().slice(before);
     const repeated = after.filter((supplier) => finished.has(supplier)).length;
-    say(`4. The script went on where it had stopped, and ${after.length} more calls completed it.\n`);
+    printNotice(`4. The script went on where it had stopped, and ${after.length} more calls completed it.\n`);
     console.log(`${renderFindings(run.output)}\n\nFinished calls that ran twice: ${repeated} of ${finished.size}`);
     return repeated === 0;
   } finally {

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { plain } from '../../dist/definitions/wording.js';
+import { escapeControls } from '../../dist/base/wording.js';
 import type { job } from '../payments-audit/durable-ptc.config.js';
 
 type Audit = z.output<NonNullable<typeof job.output>>;
@@ -24,5 +24,5 @@ export function renderFindings(audit: Audit): string {
     ...section('Rows listed twice', audit.listedTwice),
     ...section('Same supplier, day and amount under different transactions', audit.possiblyPaidTwice),
   ];
-  return plain(lines.join('\n'));
+  return escapeControls(lines.join('\n'));
 }

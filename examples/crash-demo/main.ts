@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { startEmulator } from 'durable-ptc/testing';
 import { requireCredentials } from '../../dist/cli/credentials.js';
-import { complain, confirm, say } from '../../dist/cli/terminal.js';
+import { confirm, printError, printNotice } from '../../dist/cli/terminal.js';
 import { openServices } from '../../dist/embedded/services.js';
 
 const command = new Command('npm start --')
@@ -32,11 +32,18 @@ async function main(): Promise<boolean> {
   const { default: config, script } = await import('../payments-audit/durable-ptc.config.js');
   const { crashAndResume } = await import('./demo.js');
   await requireCredentials(config);
-  say(`Auditing ${process.env.PAYMENTS_FOLDER ?? 'generated payments. To audit your own: npm start -- FOLDER'}`);
-  if (!live) say("Offline: a script plays Claude's part. The Python, the tools, Temporal and PostgreSQL are real.");
-  say('');
+  printNotice(
+    `Auditing ${process.env.PAYMENTS_FOLDER ?? 'generated payments. To audit your own: npm start -- FOLDER'}`,
+  );
+  if (!live)
+    printNotice("Offline: a script plays Claude's part. The Python, the tools, Temporal and PostgreSQL are real.");
+  printNotice('');
 
-  const { databaseUrl, temporalAddress, release } = await openServices({ directory: scratch, notify: say, confirm });
+  const { databaseUrl, temporalAddress, release } = await openServices({
+    directory: scratch,
+    notify: printNotice,
+    confirm,
+  });
   const api = live ? undefined : await startEmulator({ model: script });
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
   const services = { DURABLE_PTC_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporalAddress };
@@ -51,6 +58,6 @@ async function main(): Promise<boolean> {
 try {
   process.exitCode = (await main()) ? 0 : 1;
 } catch (error) {
-  complain(error, false);
+  printError(error, false);
 }
 process.stdout.write('', () => process.exit());

@@ -1,22 +1,22 @@
+import { announce } from '../calls/announce.js';
+import { sweep } from '../calls/quick-reads.js';
+import { Catalog } from '../calls/registry.js';
+import { answerCalls } from '../calls/run-calls.js';
+import { Throttle } from '../calls/throttle.js';
 import type { AnthropicClient, Config } from '../definitions/config.js';
-import { anthropicOf } from '../definitions/platform.js';
 import { CANCELLED } from '../definitions/run.js';
 import type { StageActivities } from '../definitions/stage.js';
+import { advance } from '../engine/advance.js';
+import type { Workshop } from '../engine/context.js';
+import { Pythons } from '../engine/local/python-pool.js';
 import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
+import { anthropicClientOf } from '../model/client.js';
 import type { BatchActivities, RunActivities, ScheduleActivities } from '../workflows/protocol.js';
-import { batchActivities } from './batch/index.js';
-import { answerCalls } from './call/answer.js';
-import { Catalog } from './call/catalog.js';
-import { sweep } from './call/sweep.js';
-import { Throttle } from './call/throttle.js';
-import { Pythons } from './cell/pythons.js';
-import { stageActivities } from './pipeline/index.js';
-import { advance } from './run/advance.js';
-import { announce } from './run/announce.js';
-import { scheduleActivities } from './schedule/index.js';
+import { batchActivities } from './batch.js';
+import { scheduleActivities } from './schedule.js';
+import { stageActivities } from './stage.js';
 import { supervised } from './supervised.js';
-import type { Workshop } from './workshop.js';
 
 type Activities = RunActivities & BatchActivities & ScheduleActivities & StageActivities;
 
@@ -28,7 +28,7 @@ export function createActivities(config: Config, journal: Journal): { activities
     catalog: new Catalog(config),
     throttle: new Throttle(journal),
     pythons: new Pythons(config, journal),
-    anthropic: () => (client ??= anthropicOf(config)),
+    anthropic: () => (client ??= anthropicClientOf(config)),
   };
   const lookAgain = { kind: 'review' } as const;
   return {

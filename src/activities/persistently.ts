@@ -1,5 +1,5 @@
 import { ApplicationFailure, log } from '@temporalio/activity';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 import { tryAgain } from './supervised.js';
 
 /**

@@ -1,9 +1,9 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { describeException, ServiceError, UsageError } from '../definitions/errors.js';
+import { describeException, ServiceError, UsageError } from '../base/errors.js';
 import type { Journal } from '../journal/journal.js';
 import { mustStop, stopRun } from '../journal/runs.js';
 import { SandboxUnavailableError } from '../sandbox/settings.js';
-import { inTraceOf } from './telemetry/traces.js';
+import { inTraceOf } from '../telemetry/traces.js';
 
 export const PULSE_MS = 1000;
 

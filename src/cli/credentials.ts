@@ -1,5 +1,5 @@
+import { ServiceError, UsageError } from '../base/errors.js';
 import type { AnthropicClient, Config } from '../definitions/config.js';
-import { ServiceError, UsageError } from '../definitions/errors.js';
 
 /** The SDK has several sources of credentials, so it is asked to prepare a request, which goes nowhere. */
 export async function hasCredentials({ anthropic, jobs }: Config): Promise<boolean> {

@@ -1,10 +1,10 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
+import { messageOf } from '../base/errors.js';
+import { formatCount } from '../base/wording.js';
 import { type Config, taskQueuesOf } from '../definitions/config.js';
-import { messageOf } from '../definitions/errors.js';
-import { anthropicOf } from '../definitions/platform.js';
-import { hasPrice } from '../definitions/prices.js';
-import { count } from '../definitions/wording.js';
-import { trySandbox } from '../sandbox/python.js';
+import { anthropicClientOf } from '../model/client.js';
+import { hasPrice } from '../model/prices.js';
+import { checkSandbox } from '../sandbox/python.js';
 import { hasCredentials, NO_KEY } from './credentials.js';
 import { loadProject, type Project } from './project.js';
 import type { GlobalOptions } from './terminal.js';
@@ -26,7 +26,7 @@ export async function diagnose(options: GlobalOptions): Promise<Finding[]> {
     check('sandbox', () => sandbox(config)),
   ];
   return [
-    ok('config', `${count(config.jobs.length, 'job')} in ${project.file}`),
+    ok('config', `${formatCount(config.jobs.length, 'job')} in ${project.file}`),
     ...(await Promise.all(checks)).flat(),
   ];
 }
@@ -62,7 +62,7 @@ async function models(config: Config): Promise<Finding[]> {
   if ('scriptedJobs' in Object(config.anthropic)) {
     return [{ name: 'model', status: 'warning', detail: "not checked, since a script plays Claude's part" }];
   }
-  const client: Partial<Pick<Anthropic, 'models'>> = Object(await anthropicOf(config));
+  const client: Partial<Pick<Anthropic, 'models'>> = Object(await anthropicClientOf(config));
   const findings = [...new Set(config.jobs.map(({ model }) => model))].map((model) =>
     check(model, async (): Promise<Finding[]> => {
       if (!client.models) {
@@ -102,7 +102,7 @@ async function sandbox(config: Config): Promise<Finding[]> {
   if (!config.jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned)) {
     return [];
   }
-  await trySandbox(config.sandbox);
+  await checkSandbox(config.sandbox);
   if (!config.sandbox?.dangerouslyRunWithoutIsolation) return [ok('sandbox', 'starts')];
   return [{ name: 'sandbox', status: 'warning', detail: "Claude's code runs with the worker's own rights" }];
 }

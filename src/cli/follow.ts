@@ -1,10 +1,10 @@
+import { UsageError } from '../base/errors.js';
 import { type Batch, isBatch } from '../definitions/batch.js';
-import { UsageError } from '../definitions/errors.js';
 import { hasEnded, type Run } from '../definitions/run.js';
 import { checkResultsPath, writeResults } from '../items/index.js';
 import { EXIT_STATUS, quoted, renderProgress, renderRun, renderWaiting } from './render.js';
 import { renderBatch, renderBatchProgress } from './render-batch.js';
-import { type GlobalOptions, interruption, print, progressLine, say, showLive } from './terminal.js';
+import { type GlobalOptions, interruptSignal, print, printNotice, progressLine, showLiveLine } from './terminal.js';
 import { type Workspace, withWorker } from './workspace.js';
 
 export interface FollowOptions extends GlobalOptions {
@@ -40,15 +40,15 @@ export async function follow(workspace: Workspace, options: FollowOptions, id: s
   checkOut(options, found);
   if (options.detach || hasEnded(found.status)) return conclude(found);
 
-  const signal = interruption();
+  const signal = interruptSignal();
   await withWorker(workspace, async () => {
     try {
       await conclude(await watch(workspace, found, signal));
     } catch (error) {
       if (!signal.aborted) throw error;
-      showLive('');
+      showLiveLine('');
       const again = `durable-ptc wait ${quoted(id)}${options.out === undefined ? '' : ` --out ${quoted(options.out)}`}`;
-      say(`The ${isBatch(found) ? 'batch' : 'run'} is not cancelled. Follow it again with: ${again}`);
+      printNotice(`The ${isBatch(found) ? 'batch' : 'run'} is not cancelled. Follow it again with: ${again}`);
       if (options.json) printRun(options, await client.find(id));
       process.exitCode = 130;
     }
@@ -63,7 +63,7 @@ export function watch({ client }: Workspace, subject: Run | Batch, signal: Abort
   const onProgress = (now: Run | Batch) => {
     for (const call of now.waiting) {
       const key = `${call.call} ${call.reason}`;
-      if (!announced.has(key)) say(renderWaiting(call));
+      if (!announced.has(key)) printNotice(renderWaiting(call));
       announced.add(key);
     }
     show(isBatch(now) ? renderBatchProgress(now, live) : renderProgress(now, live) || now.status);

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 
 /** The value of an option that takes JSON, or `@FILE`. */
 export async function jsonArgument(flag: string, argument: string): Promise<unknown> {

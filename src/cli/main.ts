@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { program } from './program.js';
-import { complain, print } from './terminal.js';
+import { print, printError } from './terminal.js';
 
 // A reader such as `head` may close the pipe before we have finished.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
@@ -10,7 +10,7 @@ const json = process.argv.includes('--json');
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) complain(error, json);
+  if (!(error instanceof CommanderError)) printError(error, json);
   else if (error.exitCode !== 0) {
     // Commander has said what is wrong, on stderr.
     if (json) print({ json }, { error: error.message.replace(/^error: /, '') }, String);

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Config, defineConfig } from '../definitions/config.js';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import type { Config } from '../definitions/config.js';
+import { defineConfig } from '../definitions/define-config.js';
 import { divertConsole, type GlobalOptions } from './terminal.js';
 
 const NAMES = ['ts', 'mts', 'js', 'mjs'].map((ending) => `durable-ptc.config.${ending}`);

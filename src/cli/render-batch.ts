@@ -1,6 +1,6 @@
+import { formatDuration } from '../base/duration.js';
+import { formatCount, formatNumber, joinParagraphs, joinPhrases } from '../base/wording.js';
 import type { Batch } from '../definitions/batch.js';
-import { formatDuration } from '../definitions/duration.js';
-import { asParagraphs, asPhrases, count, figure } from '../definitions/wording.js';
 import { listed, quoted, renderCall, renderUsage, renderWaiting, tokensIn } from './render.js';
 
 const BAR_WIDTH = 20;
@@ -12,8 +12,8 @@ export function renderBatchProgress({ items, progress, usage }: Batch, bar = fal
   const drawn = bar ? `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ` : '';
   const short = items.failed + items.incomplete;
   const msLeft = progress?.msLeft ?? null;
-  return asPhrases(
-    `${drawn}${figure(ended)}/${count(items.total, 'item')}`,
+  return joinPhrases(
+    `${drawn}${formatNumber(ended)}/${formatCount(items.total, 'item')}`,
     msLeft !== null && `about ${formatDuration(Math.max(1000, msLeft))} left`,
     short > 0 && `${short} not completed`,
     progress?.waiting && `${progress.waiting} waiting for a person`,
@@ -27,9 +27,9 @@ export function renderBatch(batch: Batch): string {
   const figures = Object.entries(counts).flatMap(([name, amount]) => (amount > 0 ? `${amount} ${name}` : []));
   const summary = progress
     ? renderBatchProgress(batch)
-    : asPhrases(count(total, 'item'), ...figures, renderUsage(batch.usage));
+    : joinPhrases(formatCount(total, 'item'), ...figures, renderUsage(batch.usage));
   const failed = failures.map((item) => `${item.id}  ${item.status}: ${item.error.split('\n')[0]}`);
-  return asParagraphs(
+  return joinParagraphs(
     listed('The first writes that were not done:', skippedWrites.map(renderCall)),
     listed('Items that did not complete:', failed, items.failed + items.incomplete),
     ...batch.waiting.map(renderWaiting),

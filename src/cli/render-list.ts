@@ -1,6 +1,6 @@
+import { formatCount, formatNumber } from '../base/wording.js';
 import { type Batch, isBatch } from '../definitions/batch.js';
 import type { Run } from '../definitions/run.js';
-import { count, figure } from '../definitions/wording.js';
 import { renderTable, renderUsage, renderWaiting } from './render.js';
 
 export function renderList(subjects: (Run | Batch)[]): string {
@@ -12,6 +12,6 @@ export function renderList(subjects: (Run | Batch)[]): string {
 }
 
 function workOf(subject: Run | Batch): string {
-  if (!isBatch(subject)) return count(subject.calls.total, 'call');
-  return `${figure(subject.items.completed)}/${count(subject.items.total, 'item')}`;
+  if (!isBatch(subject)) return formatCount(subject.calls.total, 'call');
+  return `${formatNumber(subject.items.completed)}/${formatCount(subject.items.total, 'item')}`;
 }

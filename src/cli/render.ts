@@ -1,5 +1,5 @@
+import { formatCount, formatDollars, joinParagraphs, joinPhrases } from '../base/wording.js';
 import { hasEnded, type Run, type Status, type Usage, type WaitingCall } from '../definitions/run.js';
-import { asParagraphs, asPhrases, count, dollars } from '../definitions/wording.js';
 
 const MOST_LISTED = 10;
 
@@ -17,7 +17,7 @@ export function tokensIn({ inputTokens, outputTokens, cacheReadTokens, cacheWrit
 }
 
 export function renderUsage(usage: Usage): string {
-  return `${count(tokensIn(usage), 'token')}, ${usage.costUsd === null ? 'cost unknown' : dollars(usage.costUsd)}`;
+  return `${formatCount(tokensIn(usage), 'token')}, ${usage.costUsd === null ? 'cost unknown' : formatDollars(usage.costUsd)}`;
 }
 
 /** An id as a shell takes it. */
@@ -41,12 +41,12 @@ export function renderProgress({ status, rounds, recoveries, progress, usage, wa
   const { calls, msLeft = null, notice } = progress ?? {};
   const seconds = Math.ceil((msLeft ?? 0) / 1000);
   const timeLeft = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left in the pause`;
-  return asPhrases(
+  return joinPhrases(
     rounds > 0 && `round ${rounds}`,
     calls?.total && `${calls.done}/${calls.total} calls`,
     msLeft === 0 ? 'parked' : clock && msLeft !== null && timeLeft,
-    status === 'waiting' && `${count(waiting.length, 'call')} waiting for a person`,
-    recoveries > 0 && count(recoveries, 'recovery', 'recoveries'),
+    status === 'waiting' && `${formatCount(waiting.length, 'call')} waiting for a person`,
+    recoveries > 0 && formatCount(recoveries, 'recovery', 'recoveries'),
     tokensIn(usage) > 0 && renderUsage(usage),
     notice,
   );
@@ -61,19 +61,19 @@ export function listed(heading: string, lines: string[], total = 0): string {
 
 export function renderRun(run: Run): string {
   const { calls, effects, failures } = run;
-  const figures = asPhrases(
-    count(run.rounds, 'round'),
-    count(calls.total, 'call'),
+  const figures = joinPhrases(
+    formatCount(run.rounds, 'round'),
+    formatCount(calls.total, 'call'),
     calls.failed > 0 && `${calls.failed} failed`,
     calls.declined > 0 && `${calls.declined} declined`,
-    effects.done + effects.reused > 0 && `${count(effects.done, 'effect')} done, ${effects.reused} reused`,
-    run.recoveries > 0 && count(run.recoveries, 'recovery', 'recoveries'),
+    effects.done + effects.reused > 0 && `${formatCount(effects.done, 'effect')} done, ${effects.reused} reused`,
+    run.recoveries > 0 && formatCount(run.recoveries, 'recovery', 'recoveries'),
     renderUsage(run.usage),
   );
   const failed = failures.map(({ call, tool, error }) => `${call}  ${tool}: ${error.split('\n')[0]}`);
   const declined = run.declinedCalls.map(({ call, tool, message }) => `${call}  ${tool}: ${message.split('\n')[0]}`);
   const standing = `${run.id}: ${run.status}${run.dryRun ? ' (dry run)' : ''}`;
-  return asParagraphs(
+  return joinParagraphs(
     run.text?.trim(),
     run.output !== null && JSON.stringify(run.output, null, 2),
     run.skippedWrites.length > 0 &&
@@ -82,7 +82,7 @@ export function renderRun(run: Run): string {
     listed('Declined calls:', declined, calls.declined),
     run.waiting.map(renderWaiting).join('\n\n'),
     run.error,
-    asPhrases(standing, hasEnded(run.status) ? figures : renderProgress(run)),
+    joinPhrases(standing, hasEnded(run.status) ? figures : renderProgress(run)),
   );
 }
 

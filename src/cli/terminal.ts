@@ -1,8 +1,8 @@
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
-import { messageOf } from '../definitions/errors.js';
-import { plain } from '../definitions/wording.js';
+import { messageOf } from '../base/errors.js';
+import { escapeControls } from '../base/wording.js';
 
 /** Where stderr is no terminal, progress is a plain line, at most this often. */
 const LINE_MS = 1000;
@@ -15,29 +15,29 @@ export interface GlobalOptions {
 /** The one line on stderr that is drawn over, if one is showing. */
 let liveLine = '';
 
-export function showLive(line: string): void {
+export function showLiveLine(line: string): void {
   if (!liveLine && !line) return;
   liveLine = line;
   process.stderr.write(
-    `\r\x1b[2K${plain(line)
+    `\r\x1b[2K${escapeControls(line)
       .replace(/\s/g, ' ')
       .slice(0, (process.stderr.columns || 80) - 1)}`,
   );
 }
 
 /** Progress and remarks go to stderr, so that stdout holds the result alone. */
-export function say(line: string): void {
+export function printNotice(line: string): void {
   const live = liveLine;
-  showLive('');
-  process.stderr.write(`${plain(line)}\n`);
-  showLive(live);
+  showLiveLine('');
+  process.stderr.write(`${escapeControls(line)}\n`);
+  showLiveLine(live);
 }
 
 /** Keeps what a config or a tool prints out of a command's result, and off its live line. */
 export function divertConsole(): void {
   const remarks = new Writable({
     write(text, _encoding, done) {
-      say(stripVTControlCharacters(String(text)).replace(/\n$/, ''));
+      printNotice(stripVTControlCharacters(String(text)).replace(/\n$/, ''));
       done();
     },
   });
@@ -46,24 +46,24 @@ export function divertConsole(): void {
 
 /** A line that is drawn over on a terminal, and printed when it changes anywhere else. */
 export function progressLine(): (line: string) => void {
-  if (process.stderr.isTTY) return showLive;
+  if (process.stderr.isTTY) return showLiveLine;
   let last = { line: '', at: Number.NEGATIVE_INFINITY };
   return (line) => {
     if (line === last.line || performance.now() - last.at < LINE_MS) return;
     last = { line, at: performance.now() };
-    say(line);
+    printNotice(line);
   };
 }
 
 export function print<Value>({ json }: GlobalOptions, value: Value, render: (value: Value) => string): void {
-  showLive('');
-  process.stdout.write(`${plain(json ? JSON.stringify(value, null, 2) : render(value))}\n`);
+  showLiveLine('');
+  process.stdout.write(`${escapeControls(json ? JSON.stringify(value, null, 2) : render(value))}\n`);
 }
 
-export function complain(error: unknown, json: boolean): void {
-  showLive('');
+export function printError(error: unknown, json: boolean): void {
+  showLiveLine('');
   const { name, stack } = Object(error);
-  say(`Error: ${process.env.DURABLE_PTC_DEBUG ? stack : messageOf(error)}`);
+  printNotice(`Error: ${process.env.DURABLE_PTC_DEBUG ? stack : messageOf(error)}`);
   if (json) print({ json }, { error: messageOf(error) }, String);
   process.exitCode = name === 'UsageError' ? 2 : 1;
 }
@@ -76,7 +76,7 @@ export async function confirm(question: string): Promise<boolean> {
 }
 
 /** Aborts at the first SIGINT or SIGTERM. The second ends the process at once. */
-export function interruption(): AbortSignal {
+export function interruptSignal(): AbortSignal {
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.on(signal, () => (interrupted.signal.aborted ? process.exit(130) : interrupted.abort()));

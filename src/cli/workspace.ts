@@ -1,13 +1,13 @@
+import { UsageError } from '../base/errors.js';
 import { type Client, openClient } from '../client/client.js';
-import { endpointsFrom } from '../definitions/endpoints.js';
-import { UsageError } from '../definitions/errors.js';
 import type { Job } from '../definitions/job.js';
-import { type Located, locateServices } from '../services.js';
+import { endpointsFromEnv } from '../environment.js';
+import { type LocatedServices, locateServices } from '../services.js';
 import { hasCredentials, KEYLESS, requireCredentials } from './credentials.js';
 import { loadProject, type Project } from './project.js';
-import { confirm, type GlobalOptions, say } from './terminal.js';
+import { confirm, type GlobalOptions, printNotice } from './terminal.js';
 
-export interface Workspace extends Project, Located {
+export interface Workspace extends Project, LocatedServices {
   client: Client;
 }
 
@@ -17,10 +17,10 @@ export async function inWorkspace<Result>(
   jobs: readonly Job[],
   work: (workspace: Workspace) => Promise<Result>,
 ): Promise<Result> {
-  const located = await locateServices({ project: project.folder, jobs, notify: say, confirm });
+  const located = await locateServices({ project: project.folder, jobs, notify: printNotice, confirm });
   try {
-    if (located.embedded) say(`Using the embedded PostgreSQL and Temporal in ${located.embedded.directory}`);
-    const client = await openClient(project.config, located.endpoints, { notify: say });
+    if (located.embedded) printNotice(`Using the embedded PostgreSQL and Temporal in ${located.embedded.directory}`);
+    const client = await openClient(project.config, located.endpoints, { notify: printNotice });
     return await work({ ...project, ...located, client }).finally(() => client.close());
   } finally {
     await located.release();
@@ -66,5 +66,5 @@ export async function requireLastingWorker({ client, embedded }: Workspace, what
 
 /** Refuses a command that would run a worker of its own, for a job that needs the API, without a key. */
 export async function checkOwnWorker({ config }: Project, needsModel: boolean, jobs = config.jobs): Promise<void> {
-  if (needsModel && !endpointsFrom(process.env)) await requireCredentials({ ...config, jobs });
+  if (needsModel && !endpointsFromEnv(process.env)) await requireCredentials({ ...config, jobs });
 }

@@ -1,13 +1,12 @@
 import type { Client as TemporalClient } from '@temporalio/client';
+import { UsageError } from '../base/errors.js';
 import type { Batch, BatchLimits, BatchOptions, ItemResult, Items } from '../definitions/batch.js';
 import { type Config, taskQueueOf } from '../definitions/config.js';
 import type { Endpoints } from '../definitions/endpoints.js';
-import { UsageError } from '../definitions/errors.js';
 import type { Job } from '../definitions/job.js';
 import type { InputOf, NameOf, OutputOf } from '../definitions/job-types.js';
-import type { RunOptions } from '../definitions/order.js';
-import type { Pin, Verification, VerifyOptions } from '../definitions/replay.js';
-import type { Run, WaitingCall } from '../definitions/run.js';
+import type { Pin, Verification, VerifyOptions } from '../definitions/pinning.js';
+import type { Run, RunOptions, WaitingCall } from '../definitions/run.js';
 import type { ReportOptions } from '../report/read-report.js';
 import type { Report } from '../report/report.js';
 import {
@@ -21,8 +20,8 @@ import {
   waitForBatch,
 } from './batches.js';
 import { type CompareOptions, type Comparison, compare } from './compare.js';
+import { ClientContext } from './context.js';
 import { type DecisionOptions, decide, type Resolution, resolve } from './decisions.js';
-import { Desk } from './desk.js';
 import { type Purge, type PurgeOptions, type PurgeTarget, purge } from './purge.js';
 import { report, reportPage } from './report.js';
 import { cancelRun, listRuns, retryRun, runStatus, startRun } from './runs.js';
@@ -44,10 +43,10 @@ export interface BatchHandle<Input, Output> {
 /** Starts, watches and decides on runs and batches. Work is done by a worker. */
 export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   readonly schedules: Schedules<NameOf<Jobs>>;
-  readonly #desk: Desk;
+  readonly #desk: ClientContext;
   readonly #onClosed: (() => Promise<void>) | undefined;
 
-  constructor(desk: Desk, onClosed?: () => Promise<void>) {
+  constructor(desk: ClientContext, onClosed?: () => Promise<void>) {
     this.schedules = new Schedules(desk);
     this.#desk = desk;
     this.#onClosed = onClosed;
@@ -154,13 +153,13 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
 
   /** A completed run's working code as one script, proved by replay. It needs the sandbox on this machine. */
   async pin(id: string): Promise<Pin> {
-    const { pinRun } = await import('../replay/pin.js');
+    const { pinRun } = await import('../pinning/pin.js');
     return pinRun(this.#desk, await runStatus(this.#desk, id));
   }
 
   /** Replays a finished run's cells against the journal, with no tool and no model. It needs the sandbox too. */
   async verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
-    const { verifyRun } = await import('../replay/verify.js');
+    const { verifyRun } = await import('../pinning/verify.js');
     return verifyRun(this.#desk, await runStatus(this.#desk, id), options);
   }
 
@@ -209,7 +208,7 @@ export async function openClient<Jobs extends readonly Job[]>(
   endpoints: Endpoints,
   { notify = console.error, onClosed }: { notify?: (line: string) => void; onClosed?: () => Promise<void> } = {},
 ): Promise<Client<Jobs>> {
-  const desk = new Desk(config, endpoints, notify);
+  const desk = new ClientContext(config, endpoints, notify);
   await desk.open();
   return new Client(desk, onClosed);
 }

@@ -1,10 +1,11 @@
-import { callDigest, digest } from '../definitions/json.js';
+import { digest } from '../base/json.js';
+import { callDigest } from '../definitions/ids.js';
 import type { Run } from '../definitions/run.js';
-import { readRunRecords } from '../journal/records.js';
+import { readRunRecords } from '../journal/report-queries.js';
 import { differencesOf } from '../report/changes.js';
 import { findingsOf } from '../report/findings.js';
-import { between } from '../report/timeline.js';
-import type { Desk } from './desk.js';
+import { msBetween } from '../report/timeline.js';
+import type { ClientContext } from './context.js';
 import { cancelRun, startRun } from './runs.js';
 import { type WaitOptions, waitForRun } from './wait.js';
 
@@ -12,15 +13,15 @@ import { type WaitOptions, waitForRun } from './wait.js';
 export type CompareOptions = Pick<WaitOptions, 'signal' | 'onProgress'>;
 
 /** `ms` runs from when a worker took the run up. */
-export type Measured = Run & { ms: number };
+export type MeasuredRun = Run & { ms: number };
 
 /** `reordered` is the same but for the order of rows. It is `unknown` where a run has nothing to compare. */
 export type Agreement = 'same' | 'reordered' | 'different' | 'unknown';
 
 export interface Comparison {
   job: string;
-  programmatic: Measured;
-  direct: Measured;
+  programmatic: MeasuredRun;
+  direct: MeasuredRun;
   outputs: Agreement;
   /** Of the writes that each would have done, in any order. */
   writes: Exclude<Agreement, 'reordered'>;
@@ -29,7 +30,12 @@ export interface Comparison {
 }
 
 /** One after the other, so that neither waits for a tool's limits or the worker on the other's account. */
-export async function compare(desk: Desk, job: string, input: unknown, options: CompareOptions): Promise<Comparison> {
+export async function compare(
+  desk: ClientContext,
+  job: string,
+  input: unknown,
+  options: CompareOptions,
+): Promise<Comparison> {
   const terms = { dryRun: true, pinned: false, asOf: new Date() } as const;
   const measure = async (direct: boolean) => {
     options.signal?.throwIfAborted();
@@ -39,7 +45,7 @@ export async function compare(desk: Desk, job: string, input: unknown, options: 
       throw error;
     });
     const [{ startedAt = null, endedAt = null, emulated = false } = {}] = await readRunRecords(desk.journal, id);
-    return { run: { ...run, ms: startedAt && endedAt ? between(startedAt, endedAt) : 0 }, emulated };
+    return { run: { ...run, ms: startedAt && endedAt ? msBetween(startedAt, endedAt) : 0 }, emulated };
   };
   const [programmatic, direct] = [await measure(false), await measure(true)];
   return {

@@ -1,12 +1,13 @@
 import { userInfo } from 'node:os';
+import { UsageError } from '../base/errors.js';
+import { resultOutcome } from '../calls/outcome.js';
 import { findJob } from '../definitions/config.js';
-import { UsageError } from '../definitions/errors.js';
-import { callId, parseCallId } from '../definitions/names.js';
-import { type Outcome, outcomeOf } from '../definitions/outcome.js';
+import { callId, parseCallId } from '../definitions/ids.js';
 import type { WaitingCall } from '../definitions/run.js';
+import type { Outcome } from '../journal/calls.js';
 import { type Decider, type Decision, decideApproval, decideDoubt, readDecisions } from '../journal/decisions.js';
-import { publicWaiting, readWaiting, runsInDoubtOf, type Waiting } from '../journal/waiting.js';
-import type { Desk } from './desk.js';
+import { readRunsInDoubt, readWaiting, toWaitingCall, type Waiting } from '../journal/waiting.js';
+import type { ClientContext } from './context.js';
 import { requireOrder } from './runs.js';
 import { wake } from './workflow.js';
 
@@ -28,7 +29,7 @@ interface Awaiting {
 }
 
 export async function decide(
-  desk: Desk,
+  desk: ClientContext,
   target: string,
   verdict: 'approved' | 'rejected',
   options: DecisionOptions,
@@ -41,7 +42,7 @@ export async function decide(
 }
 
 export async function resolve(
-  desk: Desk,
+  desk: ClientContext,
   target: string,
   resolution: Resolution,
   options: DecisionOptions,
@@ -59,12 +60,12 @@ export async function resolve(
   }
   return decideEach(desk, found, async (call) => {
     const effect = await decideDoubt(desk.journal, call, outcomes.get(call.tool), decider);
-    return effect === undefined ? undefined : runsInDoubtOf(desk.journal, effect);
+    return effect === undefined ? undefined : readRunsInDoubt(desk.journal, effect);
   });
 }
 
 /** The one call that `target` names, or all of a run's, as far as they wait for such a verdict. */
-async function awaiting(desk: Desk, target: string, verdict: Decision['verdict']): Promise<Awaiting> {
+async function awaiting(desk: ClientContext, target: string, verdict: Decision['verdict']): Promise<Awaiting> {
   const { runId, seq } = parseCallId(target);
   const { job } = await requireOrder(desk, runId);
   const reason = isApproval(verdict) ? 'approval' : 'in_doubt';
@@ -78,7 +79,7 @@ async function awaiting(desk: Desk, target: string, verdict: Decision['verdict']
  * `record` gives the other runs that it concerns, or nothing if the call had been decided already.
  */
 async function decideEach(
-  desk: Desk,
+  desk: ClientContext,
   { runId, seq, verdict, calls }: Awaiting,
   record: (call: Waiting) => Promise<string[] | undefined>,
 ): Promise<WaitingCall[]> {
@@ -91,11 +92,16 @@ async function decideEach(
   }
   if (seq !== undefined && decided.size === 0) await checkRepeat(desk, runId, seq, verdict);
   await wake(desk, [...concerned]);
-  return calls.filter(({ digest }) => decided.has(digest)).map(publicWaiting);
+  return calls.filter(({ digest }) => decided.has(digest)).map(toWaitingCall);
 }
 
 /** The same decision again is harmless. Any other, on a call that does not wait for it, is a mistake. */
-async function checkRepeat(desk: Desk, runId: string, seq: number, verdict: Decision['verdict']): Promise<void> {
+async function checkRepeat(
+  desk: ClientContext,
+  runId: string,
+  seq: number,
+  verdict: Decision['verdict'],
+): Promise<void> {
   const decisions = await readDecisions(desk.journal, { runId, seq });
   const last = decisions.findLast((decision) => isApproval(decision.verdict) === isApproval(verdict));
   if (last?.verdict === verdict) return;
@@ -107,10 +113,10 @@ async function checkRepeat(desk: Desk, runId: string, seq: number, verdict: Deci
   );
 }
 
-async function outcomeFor(desk: Desk, job: string, name: string, value: unknown): Promise<Outcome> {
+async function outcomeFor(desk: ClientContext, job: string, name: string, value: unknown): Promise<Outcome> {
   const tool = findJob(desk.config, job).tools.find((each) => each.name === name);
   if (!tool) throw new UsageError(`Job "${job}" no longer has the tool "${name}", so its result cannot be checked.`);
-  const outcome = await outcomeOf(tool, value);
+  const outcome = await resultOutcome(tool, value);
   if (outcome.state !== 'succeeded') {
     throw new UsageError(`That is not a result that ${name} could return. ${outcome.detail}`);
   }

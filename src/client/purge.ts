@@ -1,8 +1,8 @@
-import { type Duration, milliseconds } from '../definitions/duration.js';
-import { UsageError } from '../definitions/errors.js';
-import { checkId } from '../definitions/names.js';
-import { type Candidate, erase, listEndedBefore, lockCandidates, readPurgedAt } from '../journal/purge.js';
-import type { Desk } from './desk.js';
+import { type Duration, toMilliseconds } from '../base/duration.js';
+import { UsageError } from '../base/errors.js';
+import { checkId } from '../definitions/ids.js';
+import { deleteRuns, listEndedBefore, lockCandidates, type PurgeCandidate, readPurgedAt } from '../journal/purge.js';
+import type { ClientContext } from './context.js';
 import { requireOrder } from './runs.js';
 
 /** The id of a run or a batch, or all that ended at least this long ago. */
@@ -26,15 +26,19 @@ export interface Purge {
 /** In one transaction. */
 const CHUNK = 200;
 
-const REASONS: Record<NonNullable<Candidate['obstacle']>, string> = {
+const REASONS: Record<NonNullable<PurgeCandidate['obstacle']>, string> = {
   unfinished: 'It has not ended. Wait for it, or cancel it.',
   in_doubt: 'It has a write in doubt, and its record is needed to settle that. Resolve the write first.',
   continued: 'A run that continues it has yet to begin. Wait for that run, or cancel it.',
 };
 
-export async function purge(desk: Desk, target: PurgeTarget, { dryRun = false }: PurgeOptions): Promise<Purge> {
+export async function purge(
+  desk: ClientContext,
+  target: PurgeTarget,
+  { dryRun = false }: PurgeOptions,
+): Promise<Purge> {
   if (typeof target !== 'string') {
-    return purgeAll(desk, await listEndedBefore(desk.journal, ageOf(target.olderThan)), dryRun);
+    return purgeAll(desk, await listEndedBefore(desk.journal, parseAge(target.olderThan)), dryRun);
   }
 
   checkId(target);
@@ -46,20 +50,20 @@ export async function purge(desk: Desk, target: PurgeTarget, { dryRun = false }:
 }
 
 /** A purge cannot be undone, so an age that may have been meant as days or months is not taken for less. */
-export function ageOf(age: Duration): number {
+export function parseAge(age: Duration): number {
   if (typeof age === 'string' && /^[\d.]+ *m?$/i.test(age)) {
     throw new UsageError(`The age "${age}" could be read two ways. Give its unit, as in 30min, 12h, 90d or 1y.`);
   }
-  return milliseconds(age, 'The age');
+  return toMilliseconds(age, 'The age');
 }
 
-async function purgeAll({ journal }: Desk, ids: string[], dryRun: boolean): Promise<Purge> {
-  const judged: Candidate[] = [];
+async function purgeAll({ journal }: ClientContext, ids: string[], dryRun: boolean): Promise<Purge> {
+  const judged: PurgeCandidate[] = [];
   for (let from = 0; from < ids.length; from += CHUNK) {
     await journal.transaction(async (sql) => {
       const candidates = await lockCandidates(sql, ids.slice(from, from + CHUNK));
       const free = candidates.flatMap(({ id, obstacle }) => (obstacle ? [] : id));
-      if (!dryRun) await erase(sql, free);
+      if (!dryRun) await deleteRuns(sql, free);
       judged.push(...candidates);
     });
   }

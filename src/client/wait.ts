@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ServiceError } from '../definitions/errors.js';
+import { ServiceError } from '../base/errors.js';
 import { hasEnded, type Run, type Status } from '../definitions/run.js';
 import { readStatus } from '../journal/summaries.js';
-import type { Desk } from './desk.js';
+import type { ClientContext } from './context.js';
 import { requireOrder, runStatus } from './runs.js';
-import { isPolled, reconcile } from './workflow.js';
+import { isPolled, reconcileRun } from './workflow.js';
 
 export interface WaitOptions<Subject = Run> {
   /** Stops the waiting, and not the work. */
@@ -28,25 +28,25 @@ const PROGRESS_MS = 250;
 const FIRST_CHECK_MS = 2000;
 const CHECK_MS = 5000;
 
-export async function waitForRun(desk: Desk, id: string, options: WaitOptions): Promise<Run> {
+export async function waitForRun(desk: ClientContext, id: string, options: WaitOptions): Promise<Run> {
   const order = await requireOrder(desk, id);
   const watched = {
     status: () => readStatus(desk.journal, id),
     read: () => runStatus(desk, id),
-    reconcile: () => reconcile(desk, id),
+    reconcile: () => reconcileRun(desk, id),
     taskQueues: queuesOf(desk, order),
   };
   return waitFor(desk, watched, options);
 }
 
-export function queuesOf({ config }: Desk, { job, taskQueue }: { job: string; taskQueue: string }): string[] {
+export function queuesOf({ config }: ClientContext, { job, taskQueue }: { job: string; taskQueue: string }): string[] {
   const tools = config.jobs.find(({ name }) => name === job)?.tools ?? [];
   return [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])];
 }
 
 /** Polls the journal. An outage is reported and waited out. */
 export async function waitFor<Subject>(
-  desk: Desk,
+  desk: ClientContext,
   watched: Watched<Subject>,
   options: WaitOptions<Subject>,
 ): Promise<Subject> {

@@ -1,8 +1,8 @@
 import type { BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { UsageError } from './errors.js';
+import { UsageError } from '../base/errors.js';
 import type { Job, Params } from './job.js';
-import { CODE_EXECUTION, RUN_PYTHON } from './names.js';
-import { toolNamesOf } from './plan.js';
+import { toolNamesOf } from './job-tools.js';
+import { CODE_EXECUTION, RUN_PYTHON } from './tool-names.js';
 
 const OURS = 'is set by durable-ptc. Remove it';
 const SAMPLING = 'is refused by current models. Remove it';

@@ -1,12 +1,8 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
-import { z } from 'zod';
-import { checkJob } from './check-job.js';
-import { type Duration, milliseconds } from './duration.js';
-import { UsageError } from './errors.js';
-import { callback, checkFields, duration, firstDuplicate } from './fields.js';
+import { type Duration, toMilliseconds } from '../base/duration.js';
+import { UsageError } from '../base/errors.js';
 import type { Job } from './job.js';
-import { checkPlatform } from './platform.js';
-import type { Price } from './prices.js';
+
 import type { WaitingCall } from './run.js';
 import type { Tool } from './tool.js';
 
@@ -56,67 +52,17 @@ export interface Config<Jobs extends readonly Job[] = readonly Job[]> {
   onWaiting?(event: { runId: string; job: string; waiting: WaitingCall[] }): unknown;
 }
 
-const size = z.number().positive().optional();
-const rate = z.number().nonnegative();
-
-const fields = z.strictObject({
-  jobs: z.array(z.unknown()).min(1, 'expected at least one job'),
-  callWindow: duration.optional(),
-  anthropic: z
-    .custom((client) => client instanceof Object && 'beta' in client, 'expected an Anthropic client')
-    .optional(),
-  taskQueue: z.string().min(1).optional(),
-  workflowsPath: z.string().optional(),
-  sandbox: z
-    .strictObject({
-      command: z.array(z.string()).min(1).optional(),
-      python: z.string().optional(),
-      dangerouslyRunWithoutIsolation: z.boolean().optional(),
-      concurrency: z.int().positive().optional(),
-      limits: z
-        .strictObject({ memoryMb: size, cellSeconds: size, processes: size, diskMb: size, outputKb: size })
-        .optional(),
-    })
-    .optional(),
-  prices: z
-    .record(
-      z.string(),
-      z.strictObject({
-        input: rate,
-        output: rate,
-        cacheRead: rate.optional(),
-        cacheWrite: rate.optional(),
-        webSearch: rate.optional(),
-      }),
-    )
-    .optional(),
-  onWaiting: callback.optional(),
-});
-
-export function defineConfig<const Jobs extends readonly Job[]>(config: Config<Jobs>): Config<Jobs> {
-  checkFields('The config', fields, config);
-  const room = callWindowOf(config) - marginOf(config);
-  for (const job of config.jobs) {
-    checkJob(job);
-    checkPlatform(job, config.anthropic);
-    for (const tool of job.tools) checkTimeout(tool, timeoutOf(tool, config), room);
-  }
-  const twice = firstDuplicate(config.jobs.map(({ name }) => name));
-  if (twice) throw new UsageError(`The config has two jobs named "${twice}". Rename one.`);
-  return config;
-}
-
 export function callWindowOf(config: Pick<Config, 'callWindow'>): number {
-  return milliseconds(config.callWindow ?? '4m', 'callWindow');
+  return toMilliseconds(config.callWindow ?? '4m', 'callWindow');
 }
 
 /** An eighth of the window: the time kept back for the reply to arrive, and a tool's default timeout. */
-export function marginOf(config: Config): number {
+export function deadlineMarginOf(config: Config): number {
   return Math.ceil(callWindowOf(config) / 8);
 }
 
-export function timeoutOf(tool: Tool, config: Config): number {
-  return milliseconds(tool.timeout ?? marginOf(config));
+export function toolTimeoutOf(tool: Tool, config: Config): number {
+  return toMilliseconds(tool.timeout ?? deadlineMarginOf(config));
 }
 
 export function taskQueueOf(config: Config): string {
@@ -130,15 +76,20 @@ export function findJob(config: Config, name: string): Job {
   throw new UsageError(`The config has no job named ${JSON.stringify(name)}. Its jobs are: ${names}.`);
 }
 
-function checkTimeout(tool: Tool, timeout: number, room: number): void {
-  if (tool.longRunning || timeout <= room) return;
-  throw new UsageError(
-    `Tool "${tool.name}" has a timeout of ${timeout / 1000}s, but the call window leaves it ${room / 1000}s. Shorten it, or set longRunning: true.`,
-  );
-}
-
 /** The config's own queue, and then those of its tools. */
 export function taskQueuesOf(config: Config): string[] {
   const ofTools = config.jobs.flatMap(({ tools }) => tools.flatMap(({ taskQueue }) => taskQueue ?? []));
   return [...new Set([taskQueueOf(config), ...ofTools])];
+}
+
+/** Dollars for a million tokens, and for a thousand web searches. */
+export interface Price {
+  input: number;
+  output: number;
+  /** The default is a tenth of `input`. */
+  cacheRead?: number;
+  /** For five minutes. The default is 1.25 times `input`. */
+  cacheWrite?: number;
+  /** The default is 10. */
+  webSearch?: number;
 }

@@ -4,12 +4,7 @@ import type {
   MessageCreateParamsBase,
 } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import type { z } from 'zod';
-import { checkJob } from './check-job.js';
-import type { Duration } from './duration.js';
-import { messageOf, UsageError } from './errors.js';
-import { describeIssues } from './fields.js';
-import { toJson } from './json.js';
-import { formatBytes, SIZES } from './sizes.js';
+import type { Duration } from '../base/duration.js';
 import type { Tool } from './tool.js';
 
 export type Prompt = string | BetaContentBlockParam[];
@@ -72,42 +67,4 @@ export interface Job<
   pinned?: string;
   /** What a run does when its pinned script breaks. The default is to fail. */
   onPinnedFailure?: 'fail' | 'claude';
-}
-
-export function defineJob<
-  const Name extends string,
-  Input extends z.ZodType = z.ZodUnknown,
-  Output extends z.ZodType = z.ZodNull,
->(job: Job<Name, Input, Output>): Job<Name, Input, Output> {
-  checkJob(job);
-  return job;
-}
-
-/** The input as the journal keeps it: plain JSON that the job's schema accepts. No input is an empty object. */
-export function checkedInput(job: Job, given: unknown): unknown {
-  const text = inputText(given ?? {});
-  if (Buffer.byteLength(text) > SIZES.jobInput) {
-    throw new UsageError(`The input is over ${formatBytes(SIZES.jobInput)}. Let a tool fetch the data instead.`);
-  }
-  const input: unknown = JSON.parse(text);
-  parseInput(job, input);
-  return input;
-}
-
-function inputText(given: unknown): string {
-  try {
-    // Read back as a number, a bigint would lose digits. JSON.stringify refuses one.
-    JSON.stringify(given);
-    return toJson(given);
-  } catch (error) {
-    throw new UsageError(`The input must be plain JSON. ${messageOf(error)}`);
-  }
-}
-
-export function parseInput(job: Job, input: unknown): unknown {
-  const parsed = job.input?.safeParse(input) ?? { data: input, error: undefined };
-  if (!parsed.error) return parsed.data;
-  const wantsDate = parsed.error.issues.some((issue) => issue.code === 'invalid_type' && issue.expected === 'date');
-  const hint = wantsDate ? '. An input travels as JSON, so a date needs z.coerce.date()' : '';
-  throw new UsageError(`The input does not fit job "${job.name}". ${describeIssues(parsed.error)}${hint}`);
 }

@@ -1,7 +1,7 @@
-export type Ending = 'completed' | 'incomplete' | 'failed' | 'cancelled';
-export type Status = 'running' | 'waiting' | Ending;
+export type FinalStatus = 'completed' | 'incomplete' | 'failed' | 'cancelled';
+export type Status = 'running' | 'waiting' | FinalStatus;
 
-export function hasEnded(status: Status): status is Ending {
+export function hasEnded(status: Status): status is FinalStatus {
   return status !== 'running' && status !== 'waiting';
 }
 
@@ -76,3 +76,18 @@ export const TERMINATED = {
   status: 'failed',
   error: 'Its workflow was terminated in Temporal. Retry it to take it up again.',
 } as const;
+
+export interface RunOptions {
+  /** Starting again with the same id attaches to the same run. The default is a new one. */
+  id?: string;
+  /** Reads are real; writes are listed and not done. */
+  dryRun?: boolean;
+  /** The id of a run whose conversation this one continues. */
+  after?: string;
+  /** The path of a pinned script. The default is the job's, and `false` is none. */
+  pinned?: string | false;
+  /** Claude calls each tool itself and runs no code: what `compare` measures against. */
+  direct?: boolean;
+  /** The default is now. */
+  asOf?: Date;
+}

@@ -1,5 +1,5 @@
+import { UsageError } from '../base/errors.js';
 import { type Config, findJob, taskQueueOf } from './config.js';
-import { UsageError } from './errors.js';
 import type { Schedule } from './job.js';
 
 export function scheduleOf(config: Config, name: string): Schedule {

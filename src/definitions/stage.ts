@@ -2,7 +2,7 @@
 // Types only, since workflow code imports this.
 
 import type { Batch, BatchLimits, ItemResult } from './batch.js';
-import type { Ending, Run } from './run.js';
+import type { FinalStatus, Run } from './run.js';
 
 export type { Job } from './job.js';
 export type { InputOf, NameOf, OutputOf } from './job-types.js';
@@ -17,13 +17,13 @@ export interface StageOptions {
   acceptIncomplete?: boolean;
 }
 
-export type StageOrder = Omit<StageOptions, 'stage'> &
+export type StageRequest = Omit<StageOptions, 'stage'> &
   BatchLimits & { id: string; job: string } & (
     | { kind: 'run'; input: unknown }
     | { kind: 'batch'; items: readonly unknown[] }
   );
 
-export type StageStatus = 'running' | Ending;
+export type StageStatus = 'running' | FinalStatus;
 
 export type RunStage<Output = unknown> = Pick<Run, 'id' | 'status' | 'text' | 'usage'> & { output: Output };
 
@@ -35,7 +35,7 @@ export type ItemStage<Output = unknown> = Omit<ItemResult<never, Output>, 'input
 export type BatchStageOptions = StageOptions & BatchLimits;
 
 export interface StageActivities {
-  ptcOpenStage(order: StageOrder): Promise<{ status: StageStatus; taskQueue: string }>;
+  ptcOpenStage(order: StageRequest): Promise<{ status: StageStatus; taskQueue: string }>;
   ptcStageStatus(id: string): Promise<StageStatus>;
   ptcRunStage(id: string): Promise<RunStage>;
   ptcBatchStage(id: string): Promise<BatchStage>;

@@ -1,7 +1,6 @@
 import type { ClientBase } from 'pg';
 import type { z } from 'zod';
-import { checkTool } from './check-tool.js';
-import type { Duration } from './duration.js';
+import type { Duration } from '../base/duration.js';
 
 export type Effect = 'read' | 'idempotent' | 'transactional' | 'once';
 
@@ -86,10 +85,3 @@ export type Tool<Input extends z.ZodType = z.ZodType, Output extends z.ZodType =
 
 export type ReadTool = Extract<Tool, { effect: 'read' }>;
 export type WriteTool = Exclude<Tool, ReadTool>;
-
-export function defineTool<Input extends z.ZodType, Output extends z.ZodType = z.ZodUnknown>(
-  tool: Tool<Input, Output>,
-): Tool<Input, Output> {
-  checkTool(tool);
-  return tool;
-}

@@ -5,10 +5,10 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { minimalEnvironment } from './child-server.js';
 import { dialSupervisor } from './election.js';
 import { EmbeddedError } from './error.js';
 import type { Programs } from './programs.js';
-import { plainEnvironment } from './tethered.js';
 
 export interface Addresses {
   databaseUrl: string;
@@ -58,7 +58,7 @@ async function startSupervisor(directory: string, programs: Programs, log: strin
   const logFile = openSync(log, 'a', 0o600);
   const child = spawn(process.execPath, [SUPERVISOR, directory, programs.postgres, programs.temporal], {
     cwd: directory,
-    env: plainEnvironment(),
+    env: minimalEnvironment(),
     detached: true,
     stdio: ['pipe', 'pipe', logFile],
   });

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 import { EmbeddedError } from './error.js';
 
 /** Makes the services' folder, closed to other users and hidden from git, and returns its real path. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../definitions/errors.js';
-import type { Server } from './tethered.js';
+import { messageOf } from '../base/errors.js';
+import type { Server } from './child-server.js';
 
 /** How long a first start is tried again: what a killed server left running may hold its data for a moment. */
 const PATIENCE_MS = 3000;

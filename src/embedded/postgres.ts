@@ -3,9 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Server, startTethered } from './child-server.js';
 import { writeWhole } from './folder.js';
 import { type Account, handOver, postgresAccount } from './not-root.js';
-import { type Server, startTethered } from './tethered.js';
 
 export interface Postgres extends Server {
   url: string;

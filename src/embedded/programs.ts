@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 import { EmbeddedError } from './error.js';
 import { findPostgres, findTemporal, onPath } from './find.js';
 import { cacheLink, downloadTemporal, findConda, installFromConda } from './install.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 import { type Attachment, attach } from './attach.js';
 import { EmbeddedError } from './error.js';
 import { prepareFolder } from './folder.js';

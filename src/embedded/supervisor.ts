@@ -1,7 +1,7 @@
 // The detached process that runs a folder's servers for as long as anyone is connected to it. Each user gets one line,
 // a Greeting, when both servers are ready. The last user to leave sees its connection close after they have stopped.
 import { createServer, type Socket } from 'node:net';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 import type { Greeting } from './attach.js';
 import { standForElection } from './election.js';
 import { EmbeddedError } from './error.js';

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { minimalEnvironment, type Server, startTethered } from './child-server.js';
 import { freePort } from './ports.js';
-import { plainEnvironment, type Server, startTethered } from './tethered.js';
 
 export interface Temporal extends Server {
   address: string;
@@ -46,7 +46,9 @@ export async function startTemporal(options: {
   mkdirSync(data, { recursive: true, mode: 0o700 });
   if (!existsSync(join(data, 'history.db'))) writeFileSync(unfinished, '');
 
-  const { stdout } = await promisify(execFile)(program, ['server', 'start-dev', '--help'], { env: plainEnvironment() });
+  const { stdout } = await promisify(execFile)(program, ['server', 'start-dev', '--help'], {
+    env: minimalEnvironment(),
+  });
   const httpPort = await freePort();
   const { pid, exited, stop, until } = await startTethered({
     name: 'Temporal',

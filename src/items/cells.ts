@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 import { dateReader } from './dates.js';
 import { type Field, kindOf } from './fields.js';
 import { parseJson } from './json.js';

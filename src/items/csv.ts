@@ -1,13 +1,13 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import Papa from 'papaparse';
-import { MOST_ITEMS } from '../definitions/batch.js';
+import { MAX_ITEMS } from '../definitions/batch.js';
 import { checkCount } from './limits.js';
 import type { Problems } from './problems.js';
 
 const MOST_LINES_ABOVE_HEADER = 30;
 const MOST_HEADER_CHARACTERS = 100_000;
 /** With room for the empty rows that fill a spreadsheet. */
-const MOST_ROWS = MOST_ITEMS * 1.1;
+const MOST_ROWS = MAX_ITEMS * 1.1;
 const BAD_QUOTES = 'a quote (") opens a cell and does not close at its end. Close it, and double any quote inside';
 
 export interface Row {

@@ -1,4 +1,4 @@
-import { isRecord } from '../definitions/json.js';
+import { isRecord } from '../base/json.js';
 import { fieldFinder, type Shape } from './fields.js';
 import { parseJson } from './json.js';
 import { checkCount } from './limits.js';

@@ -1,8 +1,9 @@
 import { extname } from 'node:path';
 import type { z } from 'zod';
-import { messageOf, UsageError } from '../definitions/errors.js';
-import { isRecord } from '../definitions/json.js';
-import { formatBytes, SIZES } from '../definitions/sizes.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { isRecord } from '../base/json.js';
+import { formatBytes } from '../base/sizes.js';
+import { SIZE_LIMITS } from '../definitions/size-limits.js';
 import { cellReader } from './cells.js';
 import { type Field, shapeOf } from './fields.js';
 import { jsonLinesSource, jsonSource } from './json-source.js';
@@ -80,8 +81,8 @@ function check({ line, value }: Entry, schema: z.ZodType | undefined, { columns 
   for (const [field, cell] of refused) if (cell instanceof Refusal) report([field], cell.reason);
   if (refused.length > 0) return;
 
-  if (Buffer.byteLength(JSON.stringify(value)) > SIZES.jobInput) {
-    report([], `the item is over ${formatBytes(SIZES.jobInput)}. Let a tool fetch the data instead`);
+  if (Buffer.byteLength(JSON.stringify(value)) > SIZE_LIMITS.jobInput) {
+    report([], `the item is over ${formatBytes(SIZE_LIMITS.jobInput)}. Let a tool fetch the data instead`);
   }
   try {
     for (const issue of schema?.safeParse(value, { reportInput: true }).error?.issues ?? []) {

@@ -1,5 +1,5 @@
-import { UsageError } from '../definitions/errors.js';
-import { count } from '../definitions/wording.js';
+import { UsageError } from '../base/errors.js';
+import { formatCount } from '../base/wording.js';
 
 const MOST_SHOWN = 10;
 const MOST_QUOTED_CHARACTERS = 60;
@@ -36,7 +36,7 @@ export class Problems {
   #error(): UsageError {
     const lines = this.#first.map(({ text }) => text.replace(/\p{C}/gu, '\uFFFD'));
     if (this.#count > lines.length) lines.push(`and ${this.#count - lines.length} more`);
-    const title = `${this.file} has ${count(this.#count, 'problem')}:`;
+    const title = `${this.file} has ${formatCount(this.#count, 'problem')}:`;
     return new UsageError([title, ...lines].join('\n  '));
   }
 }

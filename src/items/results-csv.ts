@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
-import { isRecord, toJson } from '../definitions/json.js';
+import { isRecord, toJson } from '../base/json.js';
 import type { ResultRow, Rows } from './write-results.js';
 
 /** What a spreadsheet would run: text that starts with one of these signs and is not a plain negative number. */

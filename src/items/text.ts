@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import iconv from 'iconv-lite';
 import { chardet } from 'jschardet';
-import { messageOf, UsageError } from '../definitions/errors.js';
-import { formatBytes } from '../definitions/sizes.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { formatBytes } from '../base/sizes.js';
 import { MOST_FILE_BYTES } from './limits.js';
 
 // A few accents cannot tell one code page from another: given them all, the detector reads "£5" as Polish "Ł5".

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { accessSync, constants, statSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
-import { messageOf, UsageError } from '../definitions/errors.js';
-import { toJson } from '../definitions/json.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { toJson } from '../base/json.js';
 
 const CHUNK_CHARACTERS = 65_536;
 

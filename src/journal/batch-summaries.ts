@@ -1,9 +1,9 @@
 import type { Batch, ItemResult } from '../definitions/batch.js';
-import { callId } from '../definitions/names.js';
+import { callId } from '../definitions/ids.js';
 import { hasEnded, type Status } from '../definitions/run.js';
 import type { Sql } from './journal.js';
 import { usageJson } from './usage.js';
-import { publicWaiting, type Waiting } from './waiting.js';
+import { toWaitingCall, type Waiting } from './waiting.js';
 
 const MOST_LISTED = 100;
 const PAGE = { items: 1000, bytes: 1_000_000 };
@@ -59,7 +59,7 @@ async function readWaitingCalls(sql: Sql, id: string): Promise<Batch['waiting']>
      where r.batch_id = $1 and w.waits is not null order by r.item, w.seq limit $2`,
     [id, MOST_LISTED],
   );
-  return calls.map(publicWaiting);
+  return calls.map(toWaitingCall);
 }
 
 function readFailedItems(sql: Sql, id: string): Promise<Batch['failures']> {

@@ -1,13 +1,14 @@
-import type { BatchLimits, BatchOrder } from '../definitions/batch.js';
-import { UsageError } from '../definitions/errors.js';
-import { CANCELLED, type Ending, type Status } from '../definitions/run.js';
+import { UsageError } from '../base/errors.js';
+import type { BatchLimits } from '../definitions/batch.js';
+import { CANCELLED, type FinalStatus, type Status } from '../definitions/run.js';
 import { type Journal, json, type Sql } from './journal.js';
+import type { RunRequest } from './runs.js';
 import { reopenRuns } from './runs.js';
 
 /** The most JSON, in characters, that one statement inserts. */
 const CHUNK_CHARACTERS = 2_000_000;
 
-export type StoredBatch = Omit<BatchOrder, 'inputs' | 'digest'> & {
+export type StoredBatch = Omit<BatchRequest, 'inputs' | 'digest'> & {
   /** Null until a scheduled batch has its items. */
   digest: string | null;
   status: Status;
@@ -16,19 +17,19 @@ export type StoredBatch = Omit<BatchOrder, 'inputs' | 'digest'> & {
 
 /** Why a batch starts no more items. */
 export interface BatchStop {
-  status: Exclude<Ending, 'completed'>;
+  status: Exclude<FinalStatus, 'completed'>;
   error: string;
 }
 
 /** Inserts the batch with all its items, or nothing. False if a batch or a run has that id already. */
-export function insertBatch(journal: Journal, order: BatchOrder): Promise<boolean> {
+export function insertBatch(journal: Journal, order: BatchRequest): Promise<boolean> {
   return journal.transaction(async (sql) => (await reserveBatch(sql, order)) && fill(sql, order));
 }
 
 /** Inserts a batch whose items are still to come. */
 export async function reserveBatch(
   sql: Sql,
-  { id, job, dryRun, taskQueue, asOf }: Pick<BatchOrder, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>,
+  { id, job, dryRun, taskQueue, asOf }: Pick<BatchRequest, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>,
 ): Promise<boolean> {
   const rows = await sql.query(
     `insert into durable_ptc._batches (id, job, dry_run, task_queue, as_of) values ($1, $2, $3, $4, $5)
@@ -39,11 +40,11 @@ export async function reserveBatch(
 }
 
 /** Gives a reserved batch its items, unless it has them or has been stopped. */
-export function fillBatch(journal: Journal, order: BatchOrder): Promise<boolean> {
+export function fillBatch(journal: Journal, order: BatchRequest): Promise<boolean> {
   return journal.transaction((sql) => fill(sql, order));
 }
 
-async function fill(sql: Sql, { id, inputs, ...order }: BatchOrder): Promise<boolean> {
+async function fill(sql: Sql, { id, inputs, ...order }: BatchRequest): Promise<boolean> {
   const filled = await sql.query(
     `update durable_ptc._batches set digest = $2, pinned = $3, concurrency = $4, max_cost_usd = coalesce(max_cost_usd, $5)
      where id = $1 and digest is null and stopped_as is null returning id`,
@@ -85,7 +86,7 @@ function* chunksOf(inputs: unknown[]): Iterable<string[]> {
   if (chunk.length > 0) yield chunk;
 }
 
-export async function readBatchOrder(sql: Sql, id: string): Promise<StoredBatch | undefined> {
+export async function readStoredBatch(sql: Sql, id: string): Promise<StoredBatch | undefined> {
   const [batch] = await sql.query<StoredBatch>(
     `select id, b.job, b.dry_run as "dryRun", b.pinned, b.task_queue as "taskQueue", b.as_of as "asOf", b.digest,
        b.concurrency, b.max_cost_usd as "maxCostUsd", b.cost_usd as "costUsd", v.status
@@ -162,4 +163,13 @@ async function checkReopening(sql: Sql, id: string, { maxCostUsd, only }: Reopen
   if (stopping) {
     throw new UsageError(`Item "${stopping.id}" is still stopping. Wait for it to end, and then retry the batch.`);
   }
+}
+
+/** What a batch was asked to do. */
+export interface BatchRequest extends Omit<RunRequest, 'input' | 'after' | 'direct'> {
+  inputs: unknown[];
+  /** Of the inputs, in their order. */
+  digest: string;
+  concurrency: number;
+  maxCostUsd: number | null;
 }

@@ -1,4 +1,5 @@
-import type { Outcome } from '../definitions/outcome.js';
+import type { ResultBlocks } from '../definitions/tool-content.js';
+
 import { grouped } from './grouped.js';
 import { json, list, msUntil, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
@@ -102,7 +103,7 @@ export async function recordFailure(
 }
 
 /** Fails a pause's open calls, if every one has a last resort. True if it did, or none was open. */
-export async function failStragglers(sql: Sql, { runId, entry }: OpenCall): Promise<boolean> {
+export async function failCallsAtDeadline(sql: Sql, { runId, entry }: OpenCall): Promise<boolean> {
   const rows = await sql.query(
     `with open as (
        select c.seq, c.last_resort from durable_ptc._entries e
@@ -120,13 +121,13 @@ export async function failStragglers(sql: Sql, { runId, entry }: OpenCall): Prom
   return rows.length > 0;
 }
 
-export interface Answer extends Pick<Outcome, 'state' | 'result'> {
+export interface CallAnswer extends Pick<Outcome, 'state' | 'result'> {
   entry: number;
   useId: string;
 }
 
 /** The outcomes of some entries' calls, in the order in which they were asked. */
-export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise<Answer[]> {
+export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise<CallAnswer[]> {
   return sql.query(
     `select c.* from unnest(${list('$2', 'int')}) as wanted(n), lateral (
        select c.entry, c.use_id as "useId", c.state, c.result from durable_ptc._entries e
@@ -134,4 +135,13 @@ export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise
        where e.run_id = $1 and e.n = wanted.n and c.state <> 'open' order by c.block) c`,
     [runId, entries],
   );
+}
+
+export interface Outcome {
+  /** `declined` is the tool's or a person's no, `refused` is ours, and `failed` is a tool that broke. */
+  state: 'succeeded' | 'declined' | 'refused' | 'failed';
+  /** What Claude is told. */
+  result: string | ResultBlocks;
+  /** For the journal alone, since it may hold secrets. */
+  detail?: string;
 }

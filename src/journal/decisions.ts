@@ -1,5 +1,4 @@
-import type { Outcome } from '../definitions/outcome.js';
-import type { CallKey, OpenCall } from './calls.js';
+import type { CallKey, OpenCall, Outcome } from './calls.js';
 import { json, type Sql } from './journal.js';
 
 export interface Decider {

@@ -83,7 +83,7 @@ export interface Position {
   retries: number;
 }
 
-export const START: Position = {
+export const INITIAL_POSITION: Position = {
   over: null,
   text: null,
   cells: [],

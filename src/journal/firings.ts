@@ -1,11 +1,11 @@
 // A firing is in the journal before its schedule's function is called, so a function that fails leaves a failed run
 // or batch to see and to retry.
 
-import type { Order } from '../definitions/order.js';
-import { readBatchOrder, reserveBatch } from './batches.js';
+import { readStoredBatch, reserveBatch } from './batches.js';
 import { json, type Sql } from './journal.js';
+import type { RunRequest } from './runs.js';
 
-type Firing = Pick<Order, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>;
+type Firing = Pick<RunRequest, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>;
 
 /** Says what has the id now, which is of the other kind if an earlier version of the schedule has fired for it. */
 export async function reserveFiring(sql: Sql, firing: Firing, kind: 'run' | 'batch'): Promise<'run' | 'batch'> {
@@ -17,7 +17,7 @@ export async function reserveFiring(sql: Sql, firing: Firing, kind: 'run' | 'bat
       [firing.id, firing.job, firing.dryRun, firing.taskQueue, firing.asOf],
     );
   }
-  return (await readBatchOrder(sql, firing.id)) ? 'batch' : 'run';
+  return (await readStoredBatch(sql, firing.id)) ? 'batch' : 'run';
 }
 
 /** When the run was due, if it still awaits its input. */
@@ -29,7 +29,7 @@ export async function readDueTime(sql: Sql, id: string): Promise<Date | undefine
   return run?.asOf;
 }
 
-export async function giveInput(sql: Sql, { id, input, pinned }: Order): Promise<void> {
+export async function setScheduledInput(sql: Sql, { id, input, pinned }: RunRequest): Promise<void> {
   await sql.query(
     'update durable_ptc._runs set input = $2, pinned = $3, awaits_input = false where id = $1 and awaits_input',
     [id, JSON.stringify(input), json(pinned)],

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { messageOf, ServiceError, UsageError } from '../definitions/errors.js';
+import { messageOf, ServiceError, UsageError } from '../base/errors.js';
 
 export interface Sql {
   query<Row extends object = never>(text: string, values?: unknown[]): Promise<Row[]>;
@@ -26,7 +26,7 @@ const statementNames = new Map<string, string>();
 /** The connection to the journal's database. A failure to reach it is always a `ServiceError`. */
 export class Journal implements Sql {
   /** A lone statement is tried again for this many milliseconds, so each must be safe to run twice. */
-  patience = 0;
+  retryForMs = 0;
   readonly #address: string;
   readonly #statements: pg.Pool;
   // Apart, so that slow transactional tools cannot starve the statements that keep runs alive.
@@ -39,7 +39,7 @@ export class Journal implements Sql {
   }
 
   async query<Row extends object = never>(text: string, values: unknown[] = []): Promise<Row[]> {
-    const giveUpAt = performance.now() + this.patience;
+    const giveUpAt = performance.now() + this.retryForMs;
     for (;;) {
       try {
         return await this.#run(this.#statements, text, values);

@@ -1,4 +1,4 @@
-import type { Outcome } from '../definitions/outcome.js';
+import type { Outcome } from './calls.js';
 import type { Cut } from './entry.js';
 import type { Sql } from './journal.js';
 
@@ -14,7 +14,7 @@ export interface LostCall {
 }
 
 /** Marks the calls of `cells`, and the direct calls from `cut` on, as lost. */
-export async function loseCalls(
+export async function markCallsLost(
   sql: Sql,
   runId: string,
   cells: string[],
@@ -50,7 +50,7 @@ export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq
 }
 
 /** Whether more than `ms` have ever gone by, since entry `from`, with no new entry and no call settled. */
-export async function hasStoodStill(sql: Sql, runId: string, from: number, ms: number): Promise<boolean> {
+export async function hasIdleGap(sql: Sql, runId: string, from: number, ms: number): Promise<boolean> {
   const rows = await sql.query(
     `with moments(at) as (
        select created_at from durable_ptc._entries where run_id = $1 and n >= $2

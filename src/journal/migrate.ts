@@ -1,5 +1,5 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 import type { Journal, Sql, Transaction } from './journal.js';
 
 const FOLDER = new URL('./migrations/', import.meta.url);

@@ -10,7 +10,7 @@ const PURGED_OUTCOME = {
 };
 
 /** A batch, or a run that is not an item of one. */
-export interface Candidate {
+export interface PurgeCandidate {
   id: string;
   runs: number;
   obstacle: 'unfinished' | 'in_doubt' | 'continued' | null;
@@ -30,7 +30,7 @@ export async function listEndedBefore(sql: Sql, ageMs: number): Promise<string[]
 }
 
 /** Says what stands in the way of purging each. Until the transaction ends, none of them can be retried. */
-export async function lockCandidates(sql: Sql, ids: string[]): Promise<Candidate[]> {
+export async function lockCandidates(sql: Sql, ids: string[]): Promise<PurgeCandidate[]> {
   await sql.query('select from durable_ptc._batches where id = any($1) order by id for update', [ids]);
   await sql.query('select from durable_ptc._runs where id = any($1) or batch_id = any($1) order by id for update', [
     ids,
@@ -58,7 +58,7 @@ export async function lockCandidates(sql: Sql, ids: string[]): Promise<Candidate
 }
 
 /** Deletes runs and batches. Their ids stay, and so do their ledger entries, as digests. */
-export async function erase(sql: Sql, ids: string[]): Promise<void> {
+export async function deleteRuns(sql: Sql, ids: string[]): Promise<void> {
   await sql.query(
     `with runs as (
        delete from durable_ptc._runs where id = any($1) or batch_id = any($1) returning id

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { Order } from '../definitions/order.js';
-import type { Plan, Settings } from '../definitions/plan.js';
-import type { Ending, Usage } from '../definitions/run.js';
+import { UsageError } from '../base/errors.js';
+import type { FinalStatus, Usage } from '../definitions/run.js';
 import { grouped } from './grouped.js';
 import { inMs, json, type Sql } from './journal.js';
-import { OVERTIME, type Stop } from './standing.js';
+import type { Plan, RunSettings } from './plan.js';
+import { OVERTIME, type StopReason } from './run-state.js';
 
-export type StoredOrder = Order & { status: 'running' | Ending; retries: number; batchId: string | null };
+export type StoredRun = RunRequest & { status: 'running' | FinalStatus; retries: number; batchId: string | null };
 
 /** False if a run has that id already. */
-export async function insertRun(sql: Sql, order: Order): Promise<boolean> {
+export async function insertRun(sql: Sql, order: RunRequest): Promise<boolean> {
   const rows = await sql.query(
     `insert into durable_ptc._runs (id, job, input, dry_run, after_id, pinned, task_queue, as_of, direct)
      values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict do nothing returning id`,
@@ -28,8 +28,8 @@ export async function insertRun(sql: Sql, order: Order): Promise<boolean> {
   return rows.length > 0;
 }
 
-export async function readOrder(sql: Sql, id: string): Promise<StoredOrder | undefined> {
-  const [order] = await sql.query<StoredOrder>(
+export async function readStoredRun(sql: Sql, id: string): Promise<StoredRun | undefined> {
+  const [order] = await sql.query<StoredRun>(
     `select id, job, input, dry_run as "dryRun", after_id as after, pinned, task_queue as "taskQueue", as_of as "asOf",
        direct, status, retries, batch_id as "batchId"
      from durable_ptc._runs where id = $1`,
@@ -39,7 +39,7 @@ export async function readOrder(sql: Sql, id: string): Promise<StoredOrder | und
 }
 
 /** Whether this is the first of the runs that continue one earlier run. */
-export async function continuesFirst(sql: Sql, id: string, after: string): Promise<boolean> {
+export async function isFirstContinuation(sql: Sql, id: string, after: string): Promise<boolean> {
   const [first] = await sql.query<{ id: string }>(
     'select id from durable_ptc._runs where after_id = $1 order by created_at, id limit 1',
     [after],
@@ -51,7 +51,7 @@ export async function continuesFirst(sql: Sql, id: string, after: string): Promi
  * Starts the run's clock. False if another attempt has. A retried run keeps the plan that it has.
  * An item that is retried before its workflow has closed is begun by that one, and so leaves its batch's queue here.
  */
-export async function beginRun(sql: Sql, id: string, plan: Plan, settings: Settings): Promise<boolean> {
+export async function beginRun(sql: Sql, id: string, plan: Plan, settings: RunSettings): Promise<boolean> {
   const rows = await sql.query(
     `update durable_ptc._runs set plan = $2, model = $3, contracts = $4, settings = $5, overtime_at = ${inMs('$6')},
        queued = false
@@ -62,7 +62,7 @@ export async function beginRun(sql: Sql, id: string, plan: Plan, settings: Setti
 }
 
 /** Asks a run to end. The first reason stands. */
-export async function stopRun(sql: Sql, id: string, stop: Stop): Promise<void> {
+export async function stopRun(sql: Sql, id: string, stop: StopReason): Promise<void> {
   await sql.query(`update durable_ptc._runs set stop = $2 where id = $1 and status = 'running' and stop is null`, [
     id,
     json(stop),
@@ -81,7 +81,7 @@ export const mustStop = grouped(async (sql, ids: string[]) => {
 });
 
 /** Stops the run's clock while it waits for a person, and starts it again. */
-export async function setIdle(sql: Sql, id: string, idle: boolean): Promise<void> {
+export async function setRunWaiting(sql: Sql, id: string, idle: boolean): Promise<void> {
   await sql.query(
     `update durable_ptc._runs
      set overtime_at = overtime_at + coalesce(now() - waiting_since, '0'), waiting_since = case when $2 then now() end,
@@ -110,7 +110,7 @@ export async function setNotice(sql: Sql, id: string, notice: string | null): Pr
 }
 
 /** Adds to the run's usage and its batch's. One unknown cost makes the run's unknown. */
-export async function charge(sql: Sql, id: string, usage: Usage): Promise<void> {
+export async function addUsage(sql: Sql, id: string, usage: Usage): Promise<void> {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd } = usage;
   await sql.query(
     `with run as (
@@ -133,15 +133,15 @@ export async function readSubmission(sql: Sql, id: string): Promise<unknown> {
   return call?.input;
 }
 
-export interface Verdict {
-  status: Ending;
+export interface RunResult {
+  status: FinalStatus;
   text: string | null;
   error: string | null;
   outputJson?: string;
 }
 
 /** `retries` keeps a late attempt from ending a run that has been taken up again since. */
-export async function endRun(sql: Sql, id: string, retries: number, verdict: Verdict): Promise<void> {
+export async function endRun(sql: Sql, id: string, retries: number, verdict: RunResult): Promise<void> {
   await sql.query(
     `update durable_ptc._runs set status = $3, text = $4, error = $5, output = $6, notice = null, ended_at = now()
      where id = $1 and retries = $2 and status = 'running'`,
@@ -159,4 +159,25 @@ export async function reopenRuns(sql: Sql, ids: string[]): Promise<string[]> {
     [ids],
   );
   return rows.map(({ id }) => id);
+}
+
+/** What a run was asked to do. */
+export interface RunRequest {
+  id: string;
+  job: string;
+  input: unknown;
+  dryRun: boolean;
+  after: string | null;
+  /** The text of a pinned script. */
+  pinned: string | null;
+  direct: boolean;
+  taskQueue: string;
+  asOf: Date;
+}
+
+/** What the run was asked to do. */
+export async function requireStoredRun(sql: Sql, id: string): Promise<StoredRun> {
+  const order = await readStoredRun(sql, id);
+  if (!order) throw new UsageError(`The journal has no run "${id}".`);
+  return order;
 }

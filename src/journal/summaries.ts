@@ -1,11 +1,11 @@
-import { callId } from '../definitions/names.js';
+import { callId } from '../definitions/ids.js';
 import { hasEnded, type Run, type Status } from '../definitions/run.js';
 import type { Position } from './entry.js';
 import { readFailures } from './failures.js';
 import { grouped } from './grouped.js';
 import { list, msUntil, type Sql } from './journal.js';
 import { usageJson } from './usage.js';
-import { publicWaiting, readWaiting } from './waiting.js';
+import { readWaiting, toWaitingCall } from './waiting.js';
 
 const MOST_CALLS = 100;
 
@@ -54,7 +54,7 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
     calls: { total: row.total, failed: failures[0]?.total ?? 0, declined: row.declined },
     effects: { done: row.done, reused: row.reused },
     usage,
-    waiting: row.waits > 0 ? (await readWaiting(sql, id)).map(publicWaiting) : [],
+    waiting: row.waits > 0 ? (await readWaiting(sql, id)).map(toWaitingCall) : [],
     failures: failures.map(({ seq, tool, result, detail }) => ({
       call: callId(id, seq),
       tool,

@@ -8,7 +8,7 @@ export interface Trace {
 }
 
 /** Gives the run this trace unless it has one, and returns the one that it has. */
-export async function adoptTrace(
+export async function setTraceIfMissing(
   sql: Sql,
   id: string,
   trace: Trace,

@@ -1,4 +1,4 @@
-import { callId } from '../definitions/names.js';
+import { callId } from '../definitions/ids.js';
 import type { WaitingCall } from '../definitions/run.js';
 import type { CallKey } from './calls.js';
 import type { Sql } from './journal.js';
@@ -32,7 +32,7 @@ export function readWaiting(sql: Sql, runId: string): Promise<Waiting[]> {
   );
 }
 
-export function publicWaiting({ runId, seq, tool, input, reason }: Waiting): WaitingCall {
+export function toWaitingCall({ runId, seq, tool, input, reason }: Waiting): WaitingCall {
   return { call: callId(runId, seq), tool, input, reason };
 }
 
@@ -41,7 +41,7 @@ export async function markAnnounced(sql: Sql, runId: string, seqs: number[]): Pr
 }
 
 /** The unfinished runs with a call that waited on this effect. */
-export async function runsInDoubtOf(sql: Sql, effectId: string): Promise<string[]> {
+export async function readRunsInDoubt(sql: Sql, effectId: string): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
     `select distinct r.id from durable_ptc._calls c join durable_ptc._runs r on r.id = c.run_id
      where c.effect_id = $1 and c.waits = 'in_doubt' and c.state = 'open' and r.status = 'running'`,

@@ -1,5 +1,5 @@
-import { type Block, cellIn } from '../journal/blocks.js';
-import type { TimedEntry } from '../journal/records.js';
+import { type Block, cellStartedBy } from '../journal/blocks.js';
+import type { TimedEntry } from '../journal/report-queries.js';
 
 export interface CellRecord {
   id: string;
@@ -21,7 +21,7 @@ export function cellsOf(entries: TimedEntry[]): CellRecord[] {
     if (body.kind === 'cell') end(body.cell, { stdout: body.stdout, stderr: body.stderr, returnCode: body.returnCode });
     if (body.kind !== 'response') continue;
     for (const block of body.message.content as Block[]) {
-      const cell = cellIn(block);
+      const cell = cellStartedBy(block);
       if (cell && 'input' in block) begin(cell.id, ...sourceOf(cell.code, block.input));
       else if ('tool_use_id' in block && 'content' in block) end(block.tool_use_id, resultOf(block.content));
     }

@@ -1,5 +1,5 @@
-import { groupBy } from '../definitions/group.js';
-import { digest } from '../definitions/json.js';
+import { groupBy } from '../base/group-by.js';
+import { digest } from '../base/json.js';
 import type { Finding, Findings } from './findings.js';
 
 export interface Differences {

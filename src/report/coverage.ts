@@ -1,8 +1,8 @@
-import { groupBy } from '../definitions/group.js';
-import { callId } from '../definitions/names.js';
+import { groupBy } from '../base/group-by.js';
+import { callId } from '../definitions/ids.js';
 import { readFailures } from '../journal/failures.js';
 import type { Sql } from '../journal/journal.js';
-import { type Tally, tallyCalls } from '../journal/records.js';
+import { type Tally, tallyCalls } from '../journal/report-queries.js';
 
 export interface ToolCoverage extends Omit<Tally, 'faultyRuns'> {
   failed: number;

@@ -1,5 +1,5 @@
-import { groupBy } from '../definitions/group.js';
-import type { DecisionRecord, WriteRecord } from '../journal/records.js';
+import { groupBy } from '../base/group-by.js';
+import type { DecisionRecord, WriteRecord } from '../journal/report-queries.js';
 
 export interface EffectRecord extends Pick<WriteRecord, 'tool' | 'key' | 'input' | 'result' | 'doneAt'> {
   call: string;

@@ -1,6 +1,6 @@
 // A job's output has whatever shape its schema gives it. Here it becomes single facts, and lists of rows.
 
-import { digest, isRecord } from '../definitions/json.js';
+import { digest, isRecord } from '../base/json.js';
 
 export interface Fact {
   /** Its path in the output, such as `totals.checked`. */

@@ -1,17 +1,17 @@
-import { UsageError } from '../definitions/errors.js';
-import { digest } from '../definitions/json.js';
+import { UsageError } from '../base/errors.js';
+import { digest } from '../base/json.js';
 import { hasEnded } from '../definitions/run.js';
-import { SIZES } from '../definitions/sizes.js';
+import { SIZE_LIMITS } from '../definitions/size-limits.js';
 import { readFiles } from '../journal/files.js';
 import type { Journal, Sql } from '../journal/journal.js';
 import {
-  freeze,
+  beginSnapshot,
   readCallRecords,
   readDecisionRecords,
   readTimedEntries,
   readWrites,
   tallyPauses,
-} from '../journal/records.js';
+} from '../journal/report-queries.js';
 import { cellsOf } from './cells.js';
 import { differencesOf } from './changes.js';
 import { readCoverage } from './coverage.js';
@@ -33,7 +33,7 @@ export function readReport(
   results: boolean,
 ): Promise<Report> {
   return journal.transaction(async (sql) => {
-    const reportedAt = await freeze(sql);
+    const reportedAt = await beginSnapshot(sql);
     const subject = await readSubject(sql, id);
     const { runs, head, findings } = subject;
     const runIds = runs.map((run) => run.id);
@@ -90,7 +90,7 @@ function changesOf(earlier: Subject, subject: Subject): Changes {
 }
 
 async function filesOf(sql: Sql, runIds: string[]): Promise<FileRecord[]> {
-  const files = await readFiles(sql, runIds, SIZES.runFiles);
+  const files = await readFiles(sql, runIds, SIZE_LIMITS.runFiles);
   return files.map(({ content, problem, ...file }) => ({
     ...file,
     base64: content?.toString('base64') ?? null,

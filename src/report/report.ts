@@ -1,6 +1,6 @@
 import type { ItemResult } from '../definitions/batch.js';
 import type { Status, Usage } from '../definitions/run.js';
-import type { CallRecord, PauseTally, RunRecord } from '../journal/records.js';
+import type { CallRecord, PauseTally, RunRecord } from '../journal/report-queries.js';
 import type { CellRecord } from './cells.js';
 import type { Differences } from './changes.js';
 import type { Coverage } from './coverage.js';

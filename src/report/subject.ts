@@ -1,7 +1,7 @@
-import { UsageError, withoutException } from '../definitions/errors.js';
+import { redactException, UsageError } from '../base/errors.js';
 import { readBatch } from '../journal/batch-summaries.js';
 import type { Sql } from '../journal/journal.js';
-import { type RunRecord, readBatchTimes, readRunRecords } from '../journal/records.js';
+import { type RunRecord, readBatchTimes, readRunRecords } from '../journal/report-queries.js';
 import { type Findings, findingsOf, findingsOfItems } from './findings.js';
 import type { ItemRecord, Report } from './report.js';
 
@@ -25,7 +25,7 @@ export async function readSubject(sql: Sql, id: string): Promise<Subject> {
 }
 
 function discreet<Ended extends { error: string | null }>(ended: Ended): Ended {
-  return { ...ended, error: ended.error && withoutException(ended.error) };
+  return { ...ended, error: ended.error && redactException(ended.error) };
 }
 
 function headOf({ id, job, status, error, dryRun, asOf, startedAt, endedAt, usage }: Head): Head {

@@ -1,6 +1,6 @@
-import { groupBy } from '../definitions/group.js';
+import { groupBy } from '../base/group-by.js';
 import type { Status } from '../definitions/run.js';
-import type { CallRecord, DecisionRecord, RunRecord, TimedEntry } from '../journal/records.js';
+import type { CallRecord, DecisionRecord, RunRecord, TimedEntry } from '../journal/report-queries.js';
 
 export interface Pause {
   kind: 'pause';
@@ -32,7 +32,7 @@ interface Sources {
   now: string;
 }
 
-export function between(from: string, to: string): number {
+export function msBetween(from: string, to: string): number {
   return Math.max(0, Date.parse(to) - Date.parse(from));
 }
 
@@ -40,7 +40,7 @@ export function timelineOf({ run, entries, calls, decisions, now }: Sources): Ti
   const asked = groupBy(calls, ({ entry }) => entry);
   const events: TimelineEvent[] = [];
   const add = (happening: Happening, at: string, until = at) =>
-    events.push({ ...happening, at, ms: between(at, until) });
+    events.push({ ...happening, at, ms: msBetween(at, until) });
   let previous: { entry: TimedEntry; until: string } | undefined;
 
   for (const [index, entry] of entries.entries()) {
@@ -81,6 +81,6 @@ function pauseOf({ at, deadline }: TimedEntry, calls: CallRecord[]): Pause {
     failedAttempts: calls.reduce((sum, call) => sum + call.failedAttempts, 0),
     fromJournal: calls.filter((call) => call.fromJournal).length,
     unanswered: calls.filter(({ state }) => state === 'open').length,
-    allowedMs: deadline === null ? null : between(at, deadline),
+    allowedMs: deadline === null ? null : msBetween(at, deadline),
   };
 }

@@ -5,7 +5,7 @@ import { DriverProcess } from './driver-process.js';
 import { chooseLauncher } from './launcher.js';
 import { KB, type Limits, limitsOf, MB, SandboxUnavailableError } from './settings.js';
 
-export interface Moment {
+export interface CellClock {
   /** What the cell's clock shows from here on, in epoch milliseconds. */
   now: number;
   /** In a replay, sleeps take no real time. */
@@ -67,7 +67,7 @@ export async function startPython(options: {
 }
 
 /** Throws, with the fix, if no Python starts with these settings. */
-export async function trySandbox(sandbox: Sandbox = {}): Promise<void> {
+export async function checkSandbox(sandbox: Sandbox = {}): Promise<void> {
   const python = await startPython({ sandbox, tools: [], seed: 0 });
   python.close();
   await python.ended;
@@ -103,14 +103,14 @@ export class Python {
     return this.#busyMs;
   }
 
-  async run(code: string, moment: Moment): Promise<CellEvent> {
+  async run(code: string, moment: CellClock): Promise<CellEvent> {
     if (this.#state !== 'idle' && this.#state !== 'killed') throw new Error('The last cell has not finished.');
     this.#millisecondsLeft = this.#limits.cellSeconds * 1000;
     return this.#advance([{ code }], moment);
   }
 
   /** Takes one answer for each call of the pause, in the same order. */
-  async resume(answers: Answer[], moment: Moment): Promise<CellEvent> {
+  async resume(answers: Answer[], moment: CellClock): Promise<CellEvent> {
     if (this.#state !== answers.length && this.#state !== 'killed') {
       const waiting = typeof this.#state === 'number' ? this.#state : 0;
       throw new Error(`Got ${answers.length} answers for ${waiting} waiting calls.`);
@@ -123,7 +123,7 @@ export class Python {
     this.#kill('Python was closed.');
   }
 
-  async #advance(messages: object[], { now, replay = false }: Moment): Promise<CellEvent> {
+  async #advance(messages: object[], { now, replay = false }: CellClock): Promise<CellEvent> {
     this.#state = 'running';
     const began = performance.now();
     const reply = await this.#driver.ask(

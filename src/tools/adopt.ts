@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { PYTHON_KEYWORDS, RESERVED } from '../definitions/check-tool.js';
-import { digest } from '../definitions/json.js';
-import { defineTool, type KeyContext, type Tool, type ToolContext } from '../definitions/tool.js';
+import { digest } from '../base/json.js';
+import { defineTool, PYTHON_KEYWORDS, RESERVED_NAMES } from '../definitions/define-tool.js';
+import type { KeyContext, Tool, ToolContext } from '../definitions/tool.js';
 
 type Setting =
   | 'name'
@@ -42,5 +42,5 @@ export function adopt<Input>(foreign: Foreign<Input>, overrides: Overrides<Input
 
 export function pythonName(name: string): string {
   const word = name.replace(/\W/g, '_').replace(/^\d/, '_$&');
-  return PYTHON_KEYWORDS.includes(word) || RESERVED.includes(word) ? `${word}_` : word;
+  return PYTHON_KEYWORDS.includes(word) || RESERVED_NAMES.includes(word) ? `${word}_` : word;
 }

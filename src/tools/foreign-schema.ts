@@ -1,7 +1,7 @@
 import querystring from 'node:querystring';
 import { type SchemaDraft, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 
 type Json = Record<string, unknown>;
 

@@ -1,9 +1,10 @@
 import type { BetaRunnableTool } from '@anthropic-ai/sdk/lib/tools/BetaRunnableTool';
 import { z } from 'zod';
-import { toolContent } from '../definitions/content.js';
-import { messageOf, ToolError, UsageError } from '../definitions/errors.js';
-import { describeIssues } from '../definitions/fields.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { describeIssues } from '../base/validation.js';
 import type { Tool, ToolContext } from '../definitions/tool.js';
+import { toolContent } from '../definitions/tool-content.js';
+import { ToolError } from '../definitions/tool-error.js';
 import { adopt, type Overrides, pythonName } from './adopt.js';
 import { describedAs, foreignSchema, refersToItself } from './foreign-schema.js';
 

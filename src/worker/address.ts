@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 
 /** A port on loopback, or `IP:port`. */
 export type Listen = number | string;

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { messageOf, UsageError } from '../definitions/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 
 const require = createRequire(import.meta.url);
 const OURS = fileURLToPath(new URL('../workflows/index.js', import.meta.url));

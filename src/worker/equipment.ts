@@ -18,7 +18,7 @@ export async function equip(config: Config, databaseUrl: string): Promise<Equipm
     await journal.close();
     throw error;
   });
-  journal.patience = PATIENCE_MS;
+  journal.retryForMs = PATIENCE_MS;
   const { activities, close } = createActivities(config, journal);
   return {
     activities,

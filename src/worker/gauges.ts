@@ -1,6 +1,6 @@
 import { noopMetricMeter } from '@temporalio/common';
 import { Runtime } from '@temporalio/worker';
-import { readCensus } from '../journal/census.js';
+import { readFleetCounts } from '../journal/fleet-counts.js';
 import type { Sql } from '../journal/journal.js';
 
 const EVERY_MS = 2000;
@@ -20,7 +20,7 @@ export function watchFleet(sql: Sql): () => void {
   let stopped = false;
   async function measure(): Promise<void> {
     // During an outage, which the health endpoint reports, the gauges keep their last values.
-    const census = stopped ? undefined : await readCensus(sql).catch(() => undefined);
+    const census = stopped ? undefined : await readFleetCounts(sql).catch(() => undefined);
     if (stopped) return;
     if (census) {
       active.set(census.active);

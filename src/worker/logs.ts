@@ -1,5 +1,5 @@
 import { DefaultLogger, type LogEntry, type Logger, type LogLevel } from '@temporalio/worker';
-import { messageOf } from '../definitions/errors.js';
+import { messageOf } from '../base/errors.js';
 
 export type LogFormat = 'json' | 'text';
 

@@ -1,6 +1,6 @@
 import { Worker, type WorkerOptions, type WorkerPlugin } from '@temporalio/worker';
+import { UsageError } from '../base/errors.js';
 import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
-import { UsageError } from '../definitions/errors.js';
 import { joinWorkflows } from './bundle.js';
 import { equip } from './equipment.js';
 import { TUNING } from './tuning.js';

@@ -1,11 +1,11 @@
 import { IllegalStateError, type Logger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
-import { BUCKETS } from '../activities/telemetry/metrics.js';
-import { UsageError } from '../definitions/errors.js';
+import { UsageError } from '../base/errors.js';
+import { HISTOGRAM_BUCKETS } from '../telemetry/metrics.js';
 import { type Address, cannotListen, formatAddress } from './address.js';
 
 /** Sets up Temporal's runtime for this process, unless the program has its own. */
 export function installRuntime(logger: Logger, metrics?: Address): void {
-  const prometheus = metrics && { bindAddress: formatAddress(metrics), histogramBucketOverrides: BUCKETS };
+  const prometheus = metrics && { bindAddress: formatAddress(metrics), histogramBucketOverrides: HISTOGRAM_BUCKETS };
   try {
     Runtime.install({
       logger,

@@ -1,7 +1,7 @@
 import { NativeConnection, Worker as TemporalWorker } from '@temporalio/worker';
+import { UsageError } from '../base/errors.js';
 import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
 import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js';
-import { UsageError } from '../definitions/errors.js';
 import { Journal } from '../journal/journal.js';
 import { addressOf, type Listen } from './address.js';
 import { workflowCode } from './bundle.js';

@@ -1,8 +1,8 @@
 import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './batch-proxies.js';
 import { Children } from './children.js';
+import { Vigil } from './control.js';
 import { MOST_ACTIVE_ITEMS } from './protocol.js';
-import { Vigil } from './vigil.js';
 
 /** Nothing tells a batch that a run has begun to wait for a person, so it looks: less often while none is at work. */
 const LOOK_AGAIN_MS = { first: 1000, most: 60_000 };

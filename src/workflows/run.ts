@@ -1,9 +1,9 @@
 import { continueAsNew, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
+import { Vigil } from './control.js';
 import { detailsOf } from './details.js';
 import { announce, answerPause } from './pause.js';
 import type { Step } from './protocol.js';
 import { ptcCancel, ptcCell, ptcReview, ptcRound, ptcRoundAgain } from './proxies.js';
-import { Vigil } from './vigil.js';
 
 /** A waiting run looks now and then for a decision whose signal was lost: often at first, and then less so. */
 const LOOK_AGAIN_MS = { first: 5000, most: 3_600_000 };

@@ -7,7 +7,7 @@ import {
   sleep,
   TerminatedFailure,
 } from '@temporalio/workflow';
-import type { StageActivities, StageOrder, StageStatus } from '../definitions/stage.js';
+import type { StageActivities, StageRequest, StageStatus } from '../definitions/stage.js';
 import { type BatchActivities, type RunActivities, WORKFLOWS } from './protocol.js';
 import { retry } from './proxies.js';
 import { wake } from './wake.js';
@@ -22,7 +22,7 @@ export function stageActivities(taskQueue: string | undefined) {
 type Activities = ReturnType<typeof stageActivities>;
 
 /** Starts a stage, takes it up again or finds it done, and sees it to its end. Throws unless that end will do. */
-export async function passStage(order: StageOrder, activities: Activities): Promise<void> {
+export async function passStage(order: StageRequest, activities: Activities): Promise<void> {
   const { id, kind, acceptIncomplete } = order;
   const scope = CancellationScope.current();
   if (scope.consideredCancelled) await scope.cancelRequested;
@@ -51,7 +51,7 @@ export async function passStage(order: StageOrder, activities: Activities): Prom
 }
 
 async function seeThrough(
-  { id, kind }: StageOrder,
+  { id, kind }: StageRequest,
   { status, taskQueue }: { status: StageStatus; taskQueue: string },
   activities: Activities,
 ): Promise<StageStatus> {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { PATIENTLY, project } from '../support/cli.js';
-import { unique } from '../support/stage.js';
+import { LONG_POLL, project } from '../support/cli.js';
+import { unique } from '../support/harness.js';
 
 /** Each tool notes its call in calls.log, and returns once the file that it was given exists. */
 const CONFIG = `import { appendFileSync, existsSync } from 'node:fs';
@@ -99,7 +99,7 @@ test('wait says when no worker polls, Ctrl-C leaves the run going, and cancel en
   expect(await waiting.kill('SIGINT')).toMatchObject({ code: 130, stderr: expect.stringContaining('not cancelled') });
 
   await app.worker();
-  await expect.poll(() => callsOf(app), PATIENTLY).toEqual(['look']);
+  await expect.poll(() => callsOf(app), LONG_POLL).toEqual(['look']);
   expect(await app.run(['cancel', json.id])).toMatchObject({ code: 0 });
   expect(await app.run(['wait', json.id, '--json'])).toMatchObject({ code: 1, json: { status: 'cancelled' } });
 });
@@ -109,7 +109,7 @@ test('SIGTERM lets in-flight calls finish, and the next worker repeats none', as
   const app = await project(CONFIG, { model });
   const worker = await app.worker();
   const runs = ['glance', 'post'].map((tool) => app.run(['run', 'job', '--input', JSON.stringify({ tool }), '--json']));
-  await expect.poll(() => callsOf(app), PATIENTLY).toHaveLength(2);
+  await expect.poll(() => callsOf(app), LONG_POLL).toHaveLength(2);
 
   worker.kill('SIGTERM');
   await worker.says('Letting in-flight work finish');

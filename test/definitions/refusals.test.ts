@@ -1,7 +1,7 @@
 import { defineConfig, defineTool, UsageError } from 'durable-ptc';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { jobWith } from '../support/stage.js';
+import { jobWith } from '../support/harness.js';
 
 const toolWith = (fields?) =>
   defineTool({ name: 'look', description: 'Looks.', input: z.object({}), effect: 'read', run: () => 1, ...fields });

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { budgets, employees, expensesOf } from '../../examples/budget-check/data.js';
 import { SAMPLE_SALES } from '../../examples/top-customers/data.js';
-import { freshEndpoints, query, stage } from '../support/stage.js';
+import { freshEndpoints, query, testHarness } from '../support/harness.js';
 
 /** An example's job and script, loaded afresh under these variables. */
 async function load(name, env = {}) {
@@ -16,7 +16,10 @@ async function load(name, env = {}) {
 /** The output of a hosted run, which a local run and a pinned one must give too. */
 async function outputOf(name, input, env?) {
   const { job, script } = await load(name, env);
-  const { client } = await stage({ jobs: [job, { ...job, name: 'local', execution: 'local' }] }, { model: script });
+  const { client } = await testHarness(
+    { jobs: [job, { ...job, name: 'local', execution: 'local' }] },
+    { model: script },
+  );
   const pinned = resolve(`examples/${name}/script.py`);
   const runs = await Promise.all([
     client.run(name, input),

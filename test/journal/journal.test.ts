@@ -3,8 +3,8 @@ import { createClient, ToolError } from 'durable-ptc';
 import fc from 'fast-check';
 import { expect, inject, test } from 'vitest';
 import { z } from 'zod';
-import { toolWith } from '../runs/tools.js';
-import { freshEndpoints, jobWith, query, stage, unique } from '../support/stage.js';
+import { freshEndpoints, jobWith, query, testHarness, unique } from '../support/harness.js';
+import { toolWith } from '../support/tools.js';
 
 const MIGRATIONS = readdirSync('src/journal/migrations').length;
 const open = (endpoints) => createClient({ jobs: [jobWith({})] }, { endpoints }).then((client) => client.close());
@@ -54,7 +54,7 @@ test('the public views show a run and its calls', async () => {
   const run = ({ n }) => (n > 0 ? { n } : Promise.reject(new ToolError('Too small.')));
   const job = jobWith({ tools: [toolWith({ run })], output: z.object({ sum: z.number() }) });
   const code = `await double({'n': 1}), await double({'n': 0}), await submit_result({'sum': 2})`;
-  const { client, sql } = await stage({ jobs: [job] }, { model: [{ code }] });
+  const { client, sql } = await testHarness({ jobs: [job] }, { model: [{ code }] });
 
   const { id, usage } = await client.run('job', { month: 'May' });
 
@@ -101,7 +101,7 @@ texts = json.loads(bytes.fromhex('${Buffer.from(JSON.stringify(texts)).toString(
 whole = {'text': ''.join(texts)}
 await fail(whole)
 await submit_result({'texts': await asyncio.gather(*[echo({'text': text}) for text in texts]), 'posted': await post(whole)})`;
-  const { client, sql } = await stage({ jobs: [job] }, { model: [{ code }, { text: ({ prompt }) => prompt }] });
+  const { client, sql } = await testHarness({ jobs: [job] }, { model: [{ code }, { text: ({ prompt }) => prompt }] });
 
   const run = await client.run('job', { texts });
 

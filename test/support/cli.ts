@@ -6,12 +6,12 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { startEmulator } from 'durable-ptc/testing';
 import { expect, onTestFinished } from 'vitest';
-import { freshEndpoints, query, unique } from './stage.js';
+import { freshEndpoints, query, unique } from './harness.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const MAIN = join(ROOT, 'dist/cli/main.js');
 /** For `expect.poll`: patient enough for a loaded machine. */
-export const PATIENTLY = { timeout: 60_000, interval: 25 };
+export const LONG_POLL = { timeout: 60_000, interval: 25 };
 
 /** What a config's source may use without importing it. `taskQueue` is the project's own. */
 const preamble = (taskQueue) => `import { defineConfig, defineJob, defineTool, ToolError } from 'durable-ptc';
@@ -114,7 +114,7 @@ function launch([program, ...args]: string[], options) {
       const all = () => output.stdout + output.stderr;
       const said = () => (typeof text === 'string' ? all().includes(text) : text.test(all()));
       await expect
-        .poll(() => closed || said(), PATIENTLY)
+        .poll(() => closed || said(), LONG_POLL)
         .toBe(true)
         .catch(() => {});
       expect(all()).toMatch(text);

@@ -1,7 +1,7 @@
 import { createClient, createWorker, defineConfig } from 'durable-ptc';
 import { startEmulator } from 'durable-ptc/testing';
 import { expect, onTestFinished } from 'vitest';
-import { freshEndpoints, unique } from './stage.js';
+import { freshEndpoints, unique } from './harness.js';
 
 /** Like `stage`, for a test that makes the Anthropic client itself: `fieldsFor` gets the emulator. */
 export async function stageWithClient(options, fieldsFor) {

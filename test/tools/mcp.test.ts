@@ -5,7 +5,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { defineJob, mcpTools, ServiceError, ToolError } from 'durable-ptc';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { planOf } from '../../src/definitions/plan.js';
+import { buildPlan } from '../../src/model/plan.js';
 import { call, failure, runProgram } from './calls.js';
 
 const command = process.execPath;
@@ -24,7 +24,7 @@ const awkward = { command, args: ['test/tools/awkward-server.js'], env: { MIRROR
 const byName = async (server, options?) =>
   Object.fromEntries((await mcpTools(server, options)).map((tool) => [tool.name, tool]));
 const shown = async (tools) =>
-  (await planOf(defineJob({ name: 'job', model: 'claude-opus-5-5', prompt: 'Go.', tools }))).tools.slice(1);
+  (await buildPlan(defineJob({ name: 'job', model: 'claude-opus-5-5', prompt: 'Go.', tools }))).tools.slice(1);
 
 describe('the published server, over stdio', () => {
   let tools;

@@ -4,7 +4,7 @@ import { ToolError as SdkToolError } from '@anthropic-ai/sdk/lib/tools/ToolError
 import { fromRunnableTool, ToolError, toolContent } from 'durable-ptc';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { inputJsonSchema } from '../../src/definitions/json-schema.js';
+import { inputJsonSchema } from '../../src/base/json-schema.js';
 import { call, failure } from './calls.js';
 
 const inputSchema = z.object({

@@ -1,13 +1,14 @@
 import { statSync } from 'node:fs';
-import { type BatchOptions, batchOrderFor } from '../../definitions/batch.js';
+import { UsageError } from '../../base/errors.js';
+import { formatCount } from '../../base/wording.js';
+import type { BatchOptions } from '../../definitions/batch.js';
 import { findJob } from '../../definitions/config.js';
-import { UsageError } from '../../definitions/errors.js';
-import { newId } from '../../definitions/names.js';
-import { count } from '../../definitions/wording.js';
+import { newId } from '../../definitions/ids.js';
+import { createBatchRequest } from '../../engine/batch-request.js';
 import { type ItemOptions, readItems } from '../../items/index.js';
 import { checkOut, type FollowOptions, follow } from '../follow.js';
 import { loadProject } from '../project.js';
-import { say } from '../terminal.js';
+import { printNotice } from '../terminal.js';
 import { checkOwnWorker, inWorkspace, requireLastingWorker } from '../workspace.js';
 
 type Options = FollowOptions & BatchOptions & ItemOptions & { items: string; maxCost?: number };
@@ -18,7 +19,7 @@ export default async function batch(options: Options, name: string): Promise<voi
   const how = { ...options, id: options.id ?? newId(name), maxCostUsd: options.maxCost };
   // All is checked before any service starts.
   checkOut(options);
-  const { pinned } = await batchOrderFor(project.config, name, [], how);
+  const { pinned } = await createBatchRequest(project.config, name, [], how);
   const items = await readItems(options.items, job.input, options);
   if (options.out !== undefined && identityOf(options.out) === identityOf(options.items)) {
     throw new UsageError('--out would overwrite the items. Give it another file.');
@@ -28,7 +29,7 @@ export default async function batch(options: Options, name: string): Promise<voi
   await inWorkspace(project, [job], async (workspace) => {
     if (options.detach) await requireLastingWorker(workspace, '--detach');
     await workspace.client.startBatch(name, items, how);
-    if (!options.detach) say(`Batch ${how.id}: ${count(items.length, 'item')}`);
+    if (!options.detach) printNotice(`Batch ${how.id}: ${formatCount(items.length, 'item')}`);
     await follow(workspace, options, how.id);
   });
 }

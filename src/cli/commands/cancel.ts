@@ -1,6 +1,6 @@
 import { isBatch } from '../../definitions/batch.js';
 import { render } from '../follow.js';
-import { type GlobalOptions, print, say } from '../terminal.js';
+import { type GlobalOptions, print, printNotice } from '../terminal.js';
 import { inJournal, withWorker } from '../workspace.js';
 
 /** Long enough for a worker to wind a run down. A slow write may take longer, and is not waited for. */
@@ -15,7 +15,7 @@ export default function cancel(options: GlobalOptions, id: string): Promise<void
     const ended = async () => (batch ? client.waitForBatch(id, { signal }) : client.wait(id, { signal }));
     const subject = await withWorker(workspace, ended).catch((error) => {
       if (!signal.aborted) throw error;
-      say('No new call will begin. It ends once a worker has seen its started writes through.');
+      printNotice('No new call will begin. It ends once a worker has seen its started writes through.');
       return client.find(id);
     });
     print(options, subject, render);

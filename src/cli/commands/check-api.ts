@@ -1,9 +1,9 @@
-import { asLines, asParagraphs, dollars } from '../../definitions/wording.js';
+import { formatDollars, joinLines, joinParagraphs } from '../../base/wording.js';
 import { type ApiCheck, checkApi } from '../../testing/live-check/check-api.js';
 import { requireCredentials } from '../credentials.js';
 import { loadProject, nearestConfig } from '../project.js';
 import { renderTable } from '../render.js';
-import { type GlobalOptions, print, say } from '../terminal.js';
+import { type GlobalOptions, print, printNotice } from '../terminal.js';
 
 type Options = GlobalOptions & { model?: string; maxCost?: number };
 
@@ -12,7 +12,7 @@ export default async function check(options: Options): Promise<void> {
   const inProject = options.config !== undefined || nearestConfig() !== undefined;
   const config = inProject ? (await loadProject(options)).config : { jobs: [] };
   await requireCredentials(config);
-  const onQuestion = (question: string) => say(`Trying: ${question}`);
+  const onQuestion = (question: string) => printNotice(`Trying: ${question}`);
   const result = await checkApi({ ...config, model: options.model, maxCostUsd: options.maxCost, onQuestion });
   print(options, result, render);
   if (result.readings.some(({ found }) => found === null)) process.exitCode = 3;
@@ -33,8 +33,8 @@ function render({ model, costUsd, emulated, readings, emulatorOptions }: ApiChec
     readings.some(({ differs }) => differs)
       ? `To have the emulator play what was found, give it: ${JSON.stringify(emulatorOptions)}`
       : "No answer differs from the emulator's default.",
-    `This cost ${dollars(costUsd)} in tokens, on ${model}.`,
+    `This cost ${formatDollars(costUsd)} in tokens, on ${model}.`,
     emulated && 'These answers came from the emulator, and not from the real API.',
   ];
-  return asParagraphs(table, asLines(...notes));
+  return joinParagraphs(table, joinLines(...notes));
 }

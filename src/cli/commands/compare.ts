@@ -1,13 +1,13 @@
-import type { Agreement, Comparison, Measured } from '../../client/compare.js';
+import { formatDollars, formatNumber, joinLines, joinParagraphs, joinPhrases } from '../../base/wording.js';
+import type { Agreement, Comparison, MeasuredRun } from '../../client/compare.js';
 import { findJob } from '../../definitions/config.js';
-import { newId } from '../../definitions/names.js';
-import { orderFor } from '../../definitions/order.js';
+import { newId } from '../../definitions/ids.js';
 import type { Run } from '../../definitions/run.js';
-import { asLines, asParagraphs, asPhrases, dollars, figure } from '../../definitions/wording.js';
+import { createRunRequest } from '../../engine/run-request.js';
 import { jsonArgument } from '../json-argument.js';
 import { loadProject } from '../project.js';
 import { EXIT_STATUS, quoted, renderProgress, renderTable } from '../render.js';
-import { type GlobalOptions, interruption, print, progressLine, say } from '../terminal.js';
+import { type GlobalOptions, interruptSignal, print, printNotice, progressLine } from '../terminal.js';
 import { checkOwnWorker, inWorkspace, withWorker } from '../workspace.js';
 
 const OUTPUTS: Record<Agreement, string> = {
@@ -21,15 +21,15 @@ export default async function compare(options: GlobalOptions & { input?: string 
   const project = await loadProject(options);
   const input = options.input === undefined ? undefined : await jsonArgument('--input', options.input);
   // Checked before any service starts.
-  await orderFor(project.config, name, input, { id: newId(name), pinned: false });
+  await createRunRequest(project.config, name, input, { id: newId(name), pinned: false });
   const jobs = [findJob(project.config, name)];
   await checkOwnWorker(project, true, jobs);
 
   await inWorkspace(project, jobs, async (workspace) => {
-    const signal = interruption();
-    say('Running the job twice as a dry run: with programmatic calls, and then with direct ones.');
+    const signal = interruptSignal();
+    printNotice('Running the job twice as a dry run: with programmatic calls, and then with direct ones.');
     const show = progressLine();
-    const onProgress = (run: Run) => show(asPhrases(run.id, renderProgress(run, false)));
+    const onProgress = (run: Run) => show(joinPhrases(run.id, renderProgress(run, false)));
     try {
       const comparison = await withWorker(workspace, () =>
         workspace.client.compare(name, input, { signal, onProgress }),
@@ -38,14 +38,18 @@ export default async function compare(options: GlobalOptions & { input?: string 
       process.exitCode = EXIT_STATUS[comparison.programmatic.status] || EXIT_STATUS[comparison.direct.status];
     } catch (error) {
       if (!signal.aborted) throw error;
-      say('The comparison is cancelled.');
+      printNotice('The comparison is cancelled.');
       process.exitCode = 130;
     }
   });
 }
 
 function render({ programmatic, direct, outputs, writes, estimated }: Comparison): string {
-  const row = (name: string, read: (run: Measured) => number | null, show: (value: number) => string = figure) => {
+  const row = (
+    name: string,
+    read: (run: MeasuredRun) => number | null,
+    show: (value: number) => string = formatNumber,
+  ) => {
     const [ours, theirs] = [read(programmatic), read(direct)];
     const ratio = ours && theirs !== null ? `${(theirs / ours).toFixed(1)}x` : '';
     return [name, ...[ours, theirs].map((value) => (value === null ? 'unknown' : show(value))), ratio];
@@ -58,7 +62,7 @@ function render({ programmatic, direct, outputs, writes, estimated }: Comparison
     row('Calls', ({ calls }) => calls.total),
     row(`Input tokens${mark}`, inputTokens),
     row(`Output tokens${mark}`, ({ usage }) => usage.outputTokens),
-    row(`Cost${mark}`, ({ usage }) => usage.costUsd, dollars),
+    row(`Cost${mark}`, ({ usage }) => usage.costUsd, formatDollars),
     row(
       `Time${mark}`,
       ({ ms }) => ms,
@@ -75,7 +79,7 @@ function render({ programmatic, direct, outputs, writes, estimated }: Comparison
     estimated && 'The emulator played the model, so these are estimates and say nothing of how Claude would do.',
     `Runs: ${programmatic.id} (programmatic), ${direct.id} (direct)`,
   ];
-  return asParagraphs(table, asLines(...notes));
+  return joinParagraphs(table, joinLines(...notes));
 }
 
 function inputTokens({ usage }: Run): number {

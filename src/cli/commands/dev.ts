@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { watch } from 'chokidar';
-import { messageOf } from '../../definitions/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { loadProject } from '../project.js';
-import { type GlobalOptions, interruption, print, say } from '../terminal.js';
+import { type GlobalOptions, interruptSignal, print, printNotice } from '../terminal.js';
 import { inWorkspace } from '../workspace.js';
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
@@ -13,11 +13,11 @@ const SOURCE = /\.([cm]?[jt]s|py)$/;
 export default async function dev(options: GlobalOptions): Promise<void> {
   const project = await loadProject(options);
   await inWorkspace(project, [], async ({ config, embedded, file, folder }) => {
-    if (embedded) say(`Temporal's UI is at ${embedded.uiUrl}`);
+    if (embedded) printNotice(`Temporal's UI is at ${embedded.uiUrl}`);
     if (config.jobs.some(({ schedule }) => schedule)) {
-      say('A new or changed schedule takes effect only after `durable-ptc schedule sync`.');
+      printNotice('A new or changed schedule takes effect only after `durable-ptc schedule sync`.');
     }
-    const signal = interruption();
+    const signal = interruptSignal();
     const watcher = watch(folder, {
       ignoreInitial: true,
       ignored: (path, stats) =>
@@ -34,12 +34,12 @@ export default async function dev(options: GlobalOptions): Promise<void> {
         detached: true,
       });
       const exited = once(worker, 'exit').then(([code]) => {
-        if (code) say('No worker is running. Save a file to start it again.');
+        if (code) printNotice('No worker is running. Save a file to start it again.');
       });
       const change = await once(watcher, 'all', { signal }).catch((error) => {
-        if (!signal.aborted) say(`Changes may go unseen (${messageOf(error)}). Restarting the worker.`);
+        if (!signal.aborted) printNotice(`Changes may go unseen (${messageOf(error)}). Restarting the worker.`);
       });
-      if (change) say(`${change[1]} changed. Restarting the worker.`);
+      if (change) printNotice(`${change[1]} changed. Restarting the worker.`);
       worker.kill('SIGTERM');
       await exited;
     }

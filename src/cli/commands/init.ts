@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { openClient } from '../../client/client.js';
 import { locateServices } from '../../services.js';
 import { configIn } from '../project.js';
-import { confirm, type GlobalOptions, print, say } from '../terminal.js';
+import { confirm, type GlobalOptions, print, printNotice } from '../terminal.js';
 
 const TEMPLATE = new URL('../../../templates/durable-ptc.config.ts', import.meta.url);
 
@@ -18,7 +18,7 @@ export default async function init(options: GlobalOptions): Promise<void> {
   const { endpoints, embedded, release } = await locateServices({
     project: dirname(file),
     jobs: [],
-    notify: say,
+    notify: printNotice,
     confirm,
   });
   await openClient({ jobs: [] }, endpoints)

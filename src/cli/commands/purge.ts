@@ -1,6 +1,6 @@
-import { ageOf, type Purge } from '../../client/purge.js';
-import { UsageError } from '../../definitions/errors.js';
-import { count } from '../../definitions/wording.js';
+import { UsageError } from '../../base/errors.js';
+import { formatCount } from '../../base/wording.js';
+import { type Purge, parseAge } from '../../client/purge.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
 
@@ -10,7 +10,7 @@ export default function purge(options: Options, id?: string): Promise<void> {
   if ((id === undefined) === (options.olderThan === undefined)) {
     throw new UsageError('Give either the id of a run or a batch, or --older-than AGE.');
   }
-  const target = id ?? { olderThan: ageOf(options.olderThan ?? '') };
+  const target = id ?? { olderThan: parseAge(options.olderThan ?? '') };
   return inJournal(options, async ({ client }) => print(options, await client.purge(target, options), render));
 }
 
@@ -18,6 +18,6 @@ function render({ dryRun, purged, runs, kept }: Purge): string {
   return [
     ...(dryRun ? purged : []),
     ...kept.map(({ id, reason }) => `Kept ${id}. ${reason}`),
-    `${dryRun ? 'Would purge' : 'Purged'} ${count(runs, 'run')}.`,
+    `${dryRun ? 'Would purge' : 'Purged'} ${formatCount(runs, 'run')}.`,
   ].join('\n');
 }

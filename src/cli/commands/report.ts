@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { messageOf, UsageError } from '../../definitions/errors.js';
-import { type GlobalOptions, print, say } from '../terminal.js';
+import { messageOf, UsageError } from '../../base/errors.js';
+import { type GlobalOptions, print, printNotice } from '../terminal.js';
 import { inJournal } from '../workspace.js';
 
 type Options = GlobalOptions & { out?: string; against?: string };
@@ -13,7 +13,7 @@ export default function report(options: Options, id: string): Promise<void> {
       await writeFile(out, await client.reportPage(id, options)).catch((error) => {
         throw new UsageError(`The report cannot be written (${messageOf(error)}). Give another --out.`);
       });
-      say(`Wrote ${out}`);
+      printNotice(`Wrote ${out}`);
     }
     if (json) print(options, await client.report(id, options), String);
   });

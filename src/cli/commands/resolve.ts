@@ -1,4 +1,4 @@
-import { UsageError } from '../../definitions/errors.js';
+import { UsageError } from '../../base/errors.js';
 import { type DecideOptions, decide } from '../decide.js';
 import { jsonArgument } from '../json-argument.js';
 

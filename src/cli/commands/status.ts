@@ -1,4 +1,4 @@
-import { UsageError } from '../../definitions/errors.js';
+import { UsageError } from '../../base/errors.js';
 import { type FollowOptions, follow } from '../follow.js';
 import { renderList } from '../render-list.js';
 import { print } from '../terminal.js';

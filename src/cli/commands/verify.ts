@@ -1,5 +1,5 @@
-import type { Verification, VerifyOptions } from '../../definitions/replay.js';
-import { asParagraphs, count } from '../../definitions/wording.js';
+import { formatCount, joinParagraphs } from '../../base/wording.js';
+import type { Verification, VerifyOptions } from '../../definitions/pinning.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { inJournal } from '../workspace.js';
 
@@ -11,9 +11,9 @@ export default async function verify(options: GlobalOptions & VerifyOptions, id:
 
 function renderVerification({ id, verified, cells, calls, mismatch, warnings }: Verification): string {
   const verdict = verified ? 'verified: the output follows from the recorded evidence' : 'not verified';
-  return asParagraphs(
+  return joinParagraphs(
     mismatch?.message,
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
-    `${id}: ${verdict} · ${count(cells, 'cell')} and ${count(calls, 'call')} replayed`,
+    `${id}: ${verdict} · ${formatCount(cells, 'cell')} and ${formatCount(calls, 'call')} replayed`,
   );
 }

@@ -5,7 +5,7 @@ import { createLogger, type LogFormat } from '../../worker/logs.js';
 import { openWorker } from '../../worker/worker.js';
 import { hasCredentials, NO_KEY } from '../credentials.js';
 import { loadProject } from '../project.js';
-import { confirm, type GlobalOptions, interruption, print, say } from '../terminal.js';
+import { confirm, type GlobalOptions, interruptSignal, print, printNotice } from '../terminal.js';
 
 interface Options extends GlobalOptions {
   taskQueue?: string[];
@@ -22,7 +22,7 @@ export default async function worker(options: Options): Promise<void> {
   const logLevel = options.logLevel.toUpperCase() as LogLevel;
   // A log collector gets nothing but JSON. The few remarks about the process itself come at every level.
   const remarks = createLogger({ logLevel: 'INFO', logFormat });
-  const notify = logFormat === 'json' ? (line: string) => remarks.info(line) : say;
+  const notify = logFormat === 'json' ? (line: string) => remarks.info(line) : printNotice;
   if (!(await hasCredentials(config))) notify(`${NO_KEY} Until then, only pinned scripts can run.`);
 
   const { endpoints, embedded, release } = await locateServices({
@@ -35,7 +35,7 @@ export default async function worker(options: Options): Promise<void> {
     // `dev`, which starts its worker with a channel, has said so already.
     if (embedded && !process.send) notify(`Using the embedded PostgreSQL and Temporal in ${embedded.directory}`);
     const opened = await openWorker(config, endpoints, { taskQueues, logLevel, logFormat, metrics, health });
-    interruption().addEventListener('abort', () =>
+    interruptSignal().addEventListener('abort', () =>
       notify('Letting in-flight work finish. A second signal stops it at once.'),
     );
     // Under `dev`, this says that it has gone.

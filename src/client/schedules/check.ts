@@ -1,9 +1,9 @@
-import { checkLimits } from '../../definitions/batch.js';
+import { UsageError } from '../../base/errors.js';
 import type { Config } from '../../definitions/config.js';
-import { UsageError } from '../../definitions/errors.js';
 import type { Job } from '../../definitions/job.js';
-import { orderForm } from '../../definitions/order.js';
 import { firingId, scheduleOf } from '../../definitions/schedule.js';
+import { checkBatchLimits } from '../../engine/batch-request.js';
+import { prepareRunRequest } from '../../engine/run-request.js';
 import { type Cron, parseCron } from './cron.js';
 import { checkDaylightSaving } from './daylight-saving.js';
 
@@ -16,8 +16,11 @@ export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
     if (!items && (concurrency ?? maxCostUsd) !== undefined) {
       throw new UsageError('`concurrency` and `maxCostUsd` are for a batch, and it has no `items`.');
     }
-    await checkLimits(config, job.name, schedule);
-    const { checked } = await orderForm(config, job.name, { id: firingId(config, job.name, new Date()), pinned });
+    await checkBatchLimits(config, job.name, schedule);
+    const { checked } = await prepareRunRequest(config, job.name, {
+      id: firingId(config, job.name, new Date()),
+      pinned,
+    });
     if (!items && typeof input !== 'function') checked(input);
 
     const cron = parseCron(schedule.cron, schedule.timezone);

@@ -4,7 +4,7 @@
 import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS, type ScheduleSpecDescription } from '@temporalio/client';
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
 import { DateTime, IANAZone } from 'luxon';
-import { messageOf, UsageError } from '../../definitions/errors.js';
+import { messageOf, UsageError } from '../../base/errors.js';
 
 export interface Cron {
   text: string;

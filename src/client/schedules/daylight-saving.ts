@@ -2,7 +2,7 @@
 // fire twice at one that they pass twice.
 
 import { IANAZone } from 'luxon';
-import { UsageError } from '../../definitions/errors.js';
+import { UsageError } from '../../base/errors.js';
 import { type Cron, ignoresZone, parseCron, timesOf } from './cron.js';
 
 const MINUTE = 60_000;

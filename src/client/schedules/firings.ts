@@ -2,13 +2,13 @@
 // so these go to the journal directly, under the ids that Temporal would give them.
 
 import { DateTime } from 'luxon';
+import { UsageError } from '../../base/errors.js';
 import { findJob, taskQueueOf } from '../../definitions/config.js';
-import { UsageError } from '../../definitions/errors.js';
 import { firingId, scheduleOf } from '../../definitions/schedule.js';
 import { reserveFiring } from '../../journal/firings.js';
 import { readPurgedAt } from '../../journal/purge.js';
-import type { Desk } from '../desk.js';
-import { reconcile, reconcileBatch, requireTemporal } from '../workflow.js';
+import type { ClientContext } from '../context.js';
+import { reconcileBatch, reconcileRun, requireTemporal } from '../workflow.js';
 import { checkSchedule } from './check.js';
 import { timesOf } from './cron.js';
 
@@ -20,14 +20,14 @@ export interface Period {
   to: Date | string;
 }
 
-export async function trigger(desk: Desk, job: string, { dryRun = false } = {}): Promise<string> {
+export async function trigger(desk: ClientContext, job: string, { dryRun = false } = {}): Promise<string> {
   await checkSchedule(desk.config, findJob(desk.config, job));
   // A whole second may be the time of a real firing, whose id this must not take.
   const now = Date.now();
   return fire(desk, job, new Date(now % 1000 === 0 ? now + 1 : now), dryRun);
 }
 
-export async function backfill(desk: Desk, job: string, period: Period): Promise<string[]> {
+export async function backfill(desk: ClientContext, job: string, period: Period): Promise<string[]> {
   const cron = await checkSchedule(desk.config, findJob(desk.config, job));
   const from = instantOf(period.from, '--from', cron.timezone);
   const to = instantOf(period.to, '--to', cron.timezone);
@@ -51,13 +51,13 @@ export async function backfill(desk: Desk, job: string, period: Period): Promise
   return ids;
 }
 
-async function fire(desk: Desk, job: string, asOf: Date, dryRun: boolean): Promise<string> {
+async function fire(desk: ClientContext, job: string, asOf: Date, dryRun: boolean): Promise<string> {
   const { config, journal } = desk;
   const id = firingId(config, job, asOf);
   await requireTemporal(desk);
   const firing = { id, job, asOf, dryRun, taskQueue: taskQueueOf(config) };
   const kind = await reserveFiring(journal, firing, scheduleOf(config, job).items ? 'batch' : 'run');
-  await (kind === 'batch' ? reconcileBatch : reconcile)(desk, id);
+  await (kind === 'batch' ? reconcileBatch : reconcileRun)(desk, id);
   return id;
 }
 

@@ -1,12 +1,12 @@
-import type { Desk } from '../desk.js';
+import type { ClientContext } from '../context.js';
 import type { Period } from './firings.js';
 import type { ListedSchedule, Synced } from './sync.js';
 
 /** The schedules of a config's jobs. Their libraries load at first use. */
 export class Schedules<Name extends string = string> {
-  readonly #desk: Desk;
+  readonly #desk: ClientContext;
 
-  constructor(desk: Desk) {
+  constructor(desk: ClientContext) {
     this.#desk = desk;
   }
 

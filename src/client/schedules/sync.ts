@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ScheduleClient, type ScheduleDescription, ScheduleNotFoundError } from '@temporalio/client';
+import { UsageError } from '../../base/errors.js';
 import { type Config, taskQueueOf } from '../../definitions/config.js';
-import { UsageError } from '../../definitions/errors.js';
 import { firingPrefix } from '../../definitions/schedule.js';
 import { FIRING_WORKFLOW } from '../../workflows/protocol.js';
-import type { Desk } from '../desk.js';
+import type { ClientContext } from '../context.js';
 import { checkSchedule } from './check.js';
 import { type Cron, sourceOf, specOf } from './cron.js';
 
@@ -35,7 +35,7 @@ export interface ListedSchedule {
 }
 
 /** Makes the Schedules of the config's task queue match it. If one is not valid, nothing changes. */
-export async function syncSchedules(desk: Desk): Promise<Synced> {
+export async function syncSchedules(desk: ClientContext): Promise<Synced> {
   const { config } = desk;
   const crons = new Map<string, Cron>();
   for (const job of config.jobs) if (job.schedule) crons.set(job.name, await checkSchedule(config, job));
@@ -53,7 +53,7 @@ export async function syncSchedules(desk: Desk): Promise<Synced> {
   });
 }
 
-export async function listSchedules(desk: Desk): Promise<ListedSchedule[]> {
+export async function listSchedules(desk: ClientContext): Promise<ListedSchedule[]> {
   const existing = await desk.temporal(({ schedule }) => ownSchedules(schedule, desk.config));
   return [...existing].map(([job, { scheduleId, spec, state, info, raw }]) => ({
     id: scheduleId,

@@ -1,7 +1,7 @@
-import { groupBy } from '../../definitions/group.js';
-import { count, figure } from '../../definitions/wording.js';
+import { groupBy } from '../../base/group-by.js';
+import { formatCount, formatNumber } from '../../base/wording.js';
 import type { BatchReport } from '../report.js';
-import { between } from '../timeline.js';
+import { msBetween } from '../timeline.js';
 import { instant } from './format.js';
 import { Note, Tile } from './parts.js';
 
@@ -11,10 +11,10 @@ export function BatchTimeline({ report }: { report: BatchReport }) {
   const { startedAt, endedAt, reportedAt, rounds, pauses, recoveries } = report;
   if (!startedAt) return <Note>No item has started.</Note>;
   const until = endedAt ?? reportedAt;
-  const total = between(startedAt, until) + 1;
+  const total = msBetween(startedAt, until) + 1;
   const ended = report.items.filter((item) => item.startedAt && item.endedAt);
   const slices = [
-    ...groupBy(ended, (item) => Math.floor((between(startedAt, item.endedAt ?? until) / total) * SLICES)),
+    ...groupBy(ended, (item) => Math.floor((msBetween(startedAt, item.endedAt ?? until) / total) * SLICES)),
   ];
   const tallest = Math.max(1, ...slices.map(([, items]) => items.length));
   const clock = "d MMM, HH:mm:ss 'UTC'";
@@ -40,15 +40,15 @@ export function BatchTimeline({ report }: { report: BatchReport }) {
         </svg>
         <figcaption class="muted">
           <span>{instant(startedAt, clock)}</span>
-          <span>Items as they ended; red did not complete. The tallest bar is {count(tallest, 'item')}.</span>
+          <span>Items as they ended; red did not complete. The tallest bar is {formatCount(tallest, 'item')}.</span>
           <span>{instant(until, clock)}</span>
         </figcaption>
       </figure>
       <dl class="tiles facts">
-        <Tile name="Rounds" value={figure(rounds)} />
-        <Tile name="Pauses" value={figure(pauses.total)} />
-        <Tile name="Deadlines missed" value={figure(pauses.late)} />
-        <Tile name="Recoveries" value={figure(recoveries)} />
+        <Tile name="Rounds" value={formatNumber(rounds)} />
+        <Tile name="Pauses" value={formatNumber(pauses.total)} />
+        <Tile name="Deadlines missed" value={formatNumber(pauses.late)} />
+        <Tile name="Recoveries" value={formatNumber(recoveries)} />
       </dl>
       <Note>Each item has a report of its own, with its timeline and its code.</Note>
     </>

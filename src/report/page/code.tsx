@@ -1,4 +1,4 @@
-import { count } from '../../definitions/wording.js';
+import { formatCount } from '../../base/wording.js';
 import type { CellRecord } from '../cells.js';
 import type { FileRecord, Report } from '../report.js';
 import { clip } from './format.js';
@@ -25,7 +25,7 @@ export function Code({ report }: { report: Report }) {
           <summary>
             Script {index + 1} <Badge mark={markOf(cell)} />{' '}
             <span class="muted">
-              {LANGUAGES[cell.language]}, {count(cell.code.trim().split('\n').length, 'line')}
+              {LANGUAGES[cell.language]}, {formatCount(cell.code.trim().split('\n').length, 'line')}
             </span>
           </summary>
           <pre>{cell.code.trimEnd()}</pre>
@@ -63,7 +63,7 @@ function Files({ files, batch }: { files: FileRecord[]; batch: boolean }) {
         columns={[
           batch && { head: 'Item', cell: ({ runId }) => <code>{runId}</code> },
           { head: 'File', class: 'wide', cell: (file) => <File {...file} /> },
-          { head: 'Size', class: 'number', cell: ({ bytes }) => bytes !== null && count(bytes, 'byte') },
+          { head: 'Size', class: 'number', cell: ({ bytes }) => bytes !== null && formatCount(bytes, 'byte') },
         ]}
       />
     </>

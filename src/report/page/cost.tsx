@@ -1,4 +1,4 @@
-import { figure } from '../../definitions/wording.js';
+import { formatNumber } from '../../base/wording.js';
 import type { Report } from '../report.js';
 import { cost } from './format.js';
 import { Note } from './parts.js';
@@ -6,11 +6,11 @@ import { Table } from './table.js';
 
 export function Cost({ report: { usage, models, rounds, estimated } }: { report: Report }) {
   const figures = {
-    Rounds: figure(rounds),
-    'Input tokens': figure(usage.inputTokens),
-    'Cache reads': figure(usage.cacheReadTokens),
-    'Cache writes': figure(usage.cacheWriteTokens),
-    'Output tokens': figure(usage.outputTokens),
+    Rounds: formatNumber(rounds),
+    'Input tokens': formatNumber(usage.inputTokens),
+    'Cache reads': formatNumber(usage.cacheReadTokens),
+    'Cache writes': formatNumber(usage.cacheWriteTokens),
+    'Output tokens': formatNumber(usage.outputTokens),
     [estimated ? 'Cost (estimate)' : 'Cost']: cost(usage.costUsd),
   };
   const columns = Object.entries(figures).map(([head, text]) => ({ head, class: 'number' as const, cell: () => text }));

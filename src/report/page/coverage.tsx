@@ -1,5 +1,5 @@
-import { count, figure } from '../../definitions/wording.js';
-import type { CallRecord } from '../../journal/records.js';
+import { formatCount, formatNumber } from '../../base/wording.js';
+import type { CallRecord } from '../../journal/report-queries.js';
 import type { ToolCoverage } from '../coverage.js';
 import type { ItemRecord, Report } from '../report.js';
 import { clip, cost, shortId } from './format.js';
@@ -29,7 +29,7 @@ export function Coverage({ report }: { report: Report }) {
       {failures.length > 0 && (
         <>
           <h3>
-            Gaps <span class="muted">{count(failures.length, 'failed call')}</span>
+            Gaps <span class="muted">{formatCount(failures.length, 'failed call')}</span>
           </h3>
           <Table
             rows={failures}
@@ -56,7 +56,11 @@ function Tools({ tools }: { tools: ToolCoverage[] }) {
     which: Exclude<keyof ToolCoverage, 'tool'>,
     always = false,
   ): Column<ToolCoverage> | false =>
-    (always || tools.some((tool) => tool[which] > 0)) && { head, class: 'number', cell: (tool) => figure(tool[which]) };
+    (always || tools.some((tool) => tool[which] > 0)) && {
+      head,
+      class: 'number',
+      cell: (tool) => formatNumber(tool[which]),
+    };
   return (
     <Table
       rows={tools}
@@ -108,7 +112,7 @@ function Items({ items }: { items: ItemRecord[] }) {
   return (
     <>
       <p>
-        {figure(items.length - short.length)} of {count(items.length, 'item')} completed.
+        {formatNumber(items.length - short.length)} of {formatCount(items.length, 'item')} completed.
       </p>
       <Table rows={short} columns={[...columns, { head: 'Why', cell: ({ error }) => error }]} />
       <div class="screen">

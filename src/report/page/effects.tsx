@@ -1,5 +1,5 @@
-import { groupBy } from '../../definitions/group.js';
-import { figure } from '../../definitions/wording.js';
+import { groupBy } from '../../base/group-by.js';
+import { formatNumber } from '../../base/wording.js';
 import type { Decision } from '../../journal/decisions.js';
 import type { EffectRecord } from '../effects.js';
 import type { Report } from '../report.js';
@@ -32,7 +32,7 @@ export function Effects({ report }: { report: Report }) {
   const order = Object.keys(OUTCOMES);
   const sorted = report.effects.toSorted((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const tally = [...groupBy(sorted, ({ outcome }) => outcome)].map(
-    ([outcome, { length }]) => `${figure(length)} ${OUTCOMES[outcome][0].toLowerCase()}`,
+    ([outcome, { length }]) => `${formatNumber(length)} ${OUTCOMES[outcome][0].toLowerCase()}`,
   );
   return (
     <>

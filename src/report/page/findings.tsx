@@ -1,5 +1,5 @@
-import { groupBy } from '../../definitions/group.js';
-import { count, figure } from '../../definitions/wording.js';
+import { groupBy } from '../../base/group-by.js';
+import { formatCount, formatNumber } from '../../base/wording.js';
 import { BY_ITEM, type Fact, type Finding } from '../findings.js';
 import type { Changes, Report } from '../report.js';
 import { instant, label } from './format.js';
@@ -108,7 +108,7 @@ function ChangedFacts({ facts }: Pick<Changes, 'facts'>) {
 function List({ name, rows }: { name: string; rows: Row[] }) {
   const byChange = groupBy(rows, ({ change }) => change);
   const tally = [...byChange].map(([change, { length }]) =>
-    change ? `${figure(length)} ${CHANGES[change][0].toLowerCase()}` : count(length, 'row'),
+    change ? `${formatNumber(length)} ${CHANGES[change][0].toLowerCase()}` : formatCount(length, 'row'),
   );
   return (
     <>

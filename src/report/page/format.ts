@@ -1,8 +1,8 @@
 import { DateTime, Duration } from 'luxon';
-import { dollars, figure } from '../../definitions/wording.js';
+import { formatDollars, formatNumber } from '../../base/wording.js';
 
 export function cost(amount: number | null): string {
-  return amount === null ? 'Unknown' : dollars(amount);
+  return amount === null ? 'Unknown' : formatDollars(amount);
 }
 
 export function instant(at: string, format = "d MMM yyyy, HH:mm 'UTC'"): string {
@@ -37,5 +37,5 @@ export function shortId(call: string, { id }: { id: string }): string {
 /** The start of a long text, with a word of how much is left out. */
 export function clip(text: string, most: number): string {
   if (text.length <= most) return text;
-  return `${text.slice(0, most)}… [${figure(text.length - most)} more characters are in the JSON report]`;
+  return `${text.slice(0, most)}… [${formatNumber(text.length - most)} more characters are in the JSON report]`;
 }

@@ -1,4 +1,4 @@
-import { figure } from '../../definitions/wording.js';
+import { formatNumber } from '../../base/wording.js';
 import { label } from './format.js';
 
 /** Whole numbers under these names are amounts. Under any other they may be ids or years, and get no commas. */
@@ -19,6 +19,6 @@ export function numberFormat(name: string, values: unknown[]): ((value: unknown)
   return (value) => {
     const [, sign, whole, fraction = ''] = DECIMAL.exec(String(value)) ?? [];
     if (!whole) return String(value);
-    return `${sign}${figure(BigInt(whole))}${fractional ? `.${fraction.padEnd(2, '0')}` : ''}`;
+    return `${sign}${formatNumber(BigInt(whole))}${fractional ? `.${fraction.padEnd(2, '0')}` : ''}`;
   };
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { renderToString } from 'preact-render-to-string';
-import { plain } from '../../definitions/wording.js';
+import { escapeControls } from '../../base/wording.js';
 import type { Report } from '../report.js';
 import { BatchTimeline } from './batch-timeline.js';
 import { Code } from './code.js';
@@ -25,7 +25,7 @@ const POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; base-uri '
 const MOST_INPUT = 1000;
 
 export function renderPage(report: Report): string {
-  return `<!doctype html>\n${plain(renderToString(<Page report={report} />).replaceAll('\r\n', '\n'))}\n`;
+  return `<!doctype html>\n${escapeControls(renderToString(<Page report={report} />).replaceAll('\r\n', '\n'))}\n`;
 }
 
 function Page({ report }: { report: Report }) {

@@ -1,5 +1,5 @@
 import type { ComponentChild } from 'preact';
-import { figure } from '../../definitions/wording.js';
+import { formatNumber } from '../../base/wording.js';
 
 export interface Column<Row> {
   head: string;
@@ -28,12 +28,14 @@ export function Table<Row>({ columns: given, rows, brief = false, open = 25 }: P
       {folds.map((from) => (
         <details class={brief ? 'fold screen' : 'fold'}>
           <summary>
-            Rows {figure(from + 1)} to {figure(Math.min(from + FOLD, rows.length))}
+            Rows {formatNumber(from + 1)} to {formatNumber(Math.min(from + FOLD, rows.length))}
           </summary>
           <Rows columns={columns} rows={rows.slice(from, from + FOLD)} />
         </details>
       ))}
-      {brief && folds.length > 0 && <p class="print muted">{figure(rows.length - open)} more rows are not printed.</p>}
+      {brief && folds.length > 0 && (
+        <p class="print muted">{formatNumber(rows.length - open)} more rows are not printed.</p>
+      )}
     </>
   );
 }

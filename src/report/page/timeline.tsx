@@ -1,7 +1,7 @@
-import { parseCallId } from '../../definitions/names.js';
-import { asPhrases, count } from '../../definitions/wording.js';
+import { formatCount, joinPhrases } from '../../base/wording.js';
+import { parseCallId } from '../../definitions/ids.js';
 import type { RunReport } from '../report.js';
-import { between, type Pause, type TimelineEvent } from '../timeline.js';
+import { msBetween, type Pause, type TimelineEvent } from '../timeline.js';
 import { VERDICTS } from './effects.js';
 import { instant, span } from './format.js';
 import { Bar, Note, STATUS, type Tone } from './parts.js';
@@ -21,7 +21,7 @@ export function Timeline({ report }: { report: RunReport }) {
   const lines = linesOf(report.timeline);
   const start = lines[0]?.at;
   if (!start) return <Note>No worker has taken the run up.</Note>;
-  const total = Math.max(1, between(start, report.endedAt ?? report.reportedAt));
+  const total = Math.max(1, msBetween(start, report.endedAt ?? report.reportedAt));
   const clock = total > 43_200_000 ? 'd MMM, HH:mm:ss' : 'HH:mm:ss';
   return (
     <>
@@ -43,7 +43,7 @@ export function Timeline({ report }: { report: RunReport }) {
           {
             head: 'When',
             cell: ({ at, ms, tone }) => (
-              <Bar from={between(start, at) / total} to={(between(start, at) + ms) / total} tone={tone} />
+              <Bar from={msBetween(start, at) / total} to={(msBetween(start, at) + ms) / total} tone={tone} />
             ),
           },
           { head: 'Took', class: 'number', cell: ({ ms }) => ms > 0 && span(ms) },
@@ -95,15 +95,15 @@ function lineOf(pauses: PauseEvent[]): Line {
   const tightest = pauses.reduce((a, b) => (msLeft(b) < msLeft(a) ? b : a));
   const details = [
     [...new Set(pauses.flatMap(({ tools }) => tools))].join(', '),
-    sum('failedAttempts') > 0 && count(sum('failedAttempts'), 'failed attempt'),
-    sum('fromJournal') > 0 && `${count(sum('fromJournal'), 'answer')} from the record`,
-    sum('unanswered') > 0 && `${count(sum('unanswered'), 'call')} with no answer`,
+    sum('failedAttempts') > 0 && formatCount(sum('failedAttempts'), 'failed attempt'),
+    sum('fromJournal') > 0 && `${formatCount(sum('fromJournal'), 'answer')} from the record`,
+    sum('unanswered') > 0 && `${formatCount(sum('unanswered'), 'call')} with no answer`,
   ];
   return {
     at: first.at,
-    ms: between(first.at, last.at) + last.ms,
-    title: `${count(sum('calls'), 'call')}${pauses.length > 1 ? ` in ${count(pauses.length, 'pause')}` : ''}`,
-    detail: asPhrases(...details),
+    ms: msBetween(first.at, last.at) + last.ms,
+    title: `${formatCount(sum('calls'), 'call')}${pauses.length > 1 ? ` in ${formatCount(pauses.length, 'pause')}` : ''}`,
+    detail: joinPhrases(...details),
     tone: isEventful(first) ? 'warn' : 'good',
     tightest: tightest.allowedMs === null ? undefined : tightest,
   };
@@ -116,7 +116,7 @@ function describe(event: Exclude<TimelineEvent, Pause>): Pick<Line, 'title' | 'd
     case 'round':
       return {
         title: `Round ${event.round}`,
-        detail: `Claude wrote ${count(event.outputTokens, 'token')}`,
+        detail: `Claude wrote ${formatCount(event.outputTokens, 'token')}`,
         tone: 'info',
       };
     case 'recovery':

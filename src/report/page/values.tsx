@@ -1,6 +1,6 @@
 // Data of any shape, as text.
 
-import { isRecord } from '../../definitions/json.js';
+import { isRecord } from '../../base/json.js';
 import { label } from './format.js';
 import { numberFormat } from './numbers.js';
 import type { Column } from './table.js';

@@ -1,10 +1,10 @@
+import { formatCount, formatNumber } from '../../base/wording.js';
 import { hasEnded } from '../../definitions/run.js';
-import { count, figure } from '../../definitions/wording.js';
 import type { ToolCoverage } from '../coverage.js';
 import type { EffectRecord } from '../effects.js';
 import { BY_ITEM, type Finding } from '../findings.js';
 import type { Report } from '../report.js';
-import { between } from '../timeline.js';
+import { msBetween } from '../timeline.js';
 import { cost, label, span } from './format.js';
 import { STATUS, Tile } from './parts.js';
 
@@ -35,7 +35,7 @@ export function Verdict({ report }: { report: Report }) {
           note={
             report.startedAt !== null &&
             report.endedAt !== null &&
-            `took ${span(between(report.startedAt, report.endedAt))}`
+            `took ${span(msBetween(report.startedAt, report.endedAt))}`
           }
         />
       </dl>
@@ -63,9 +63,9 @@ function caveatsOf(report: Report): string[] {
   const [doubted, waiting] = [writes(report, 'in_doubt'), writes(report, 'awaiting_approval')];
   const declined = calls(report, 'declined');
   return [
-    doubted > 0 && `${count(doubted, 'write')} may or may not have been done. A person must check: see Effects.`,
-    waiting > 0 && `${count(waiting, 'write waits', 'writes wait')} for approval.`,
-    declined > 0 && `${count(declined, 'call was', 'calls were')} declined by a tool or a person.`,
+    doubted > 0 && `${formatCount(doubted, 'write')} may or may not have been done. A person must check: see Effects.`,
+    waiting > 0 && `${formatCount(waiting, 'write waits', 'writes wait')} for approval.`,
+    declined > 0 && `${formatCount(declined, 'call was', 'calls were')} declined by a tool or a person.`,
     report.dryRun && 'Reads were real, and nothing was written.',
     report.estimated && 'A scripted stand-in played the model, so tokens and cost are estimates.',
   ].filter((caveat) => caveat !== false);
@@ -73,7 +73,7 @@ function caveatsOf(report: Report): string[] {
 
 function ListTile({ report, list }: { report: Report; list: string }) {
   const { findings, changes } = report;
-  const size = (rows: Finding[]) => figure(rows.filter((row) => row.list === list).length);
+  const size = (rows: Finding[]) => formatNumber(rows.filter((row) => row.list === list).length);
   const gone = report.status === 'completed' && changes ? `, ${size(changes.gone)} gone` : '';
   const note = changes ? `${size(changes.new)} new${gone}` : 'found';
 
@@ -83,10 +83,16 @@ function ListTile({ report, list }: { report: Report; list: string }) {
 function CoverageTile({ report }: { report: Report }) {
   if (report.kind === 'batch') {
     const completed = report.items.filter(({ status }) => status === 'completed').length;
-    return <Tile name="Items completed" value={figure(completed)} note={`of ${figure(report.items.length)}`} />;
+    return (
+      <Tile name="Items completed" value={formatNumber(completed)} note={`of ${formatNumber(report.items.length)}`} />
+    );
   }
   return (
-    <Tile name="Calls" value={figure(calls(report, 'total'))} note={`${figure(calls(report, 'failed'))} failed`} />
+    <Tile
+      name="Calls"
+      value={formatNumber(calls(report, 'total'))}
+      note={`${formatNumber(calls(report, 'failed'))} failed`}
+    />
   );
 }
 
@@ -95,8 +101,8 @@ function EffectsTile({ report }: { report: Report }) {
   return (
     <Tile
       name="Writes done"
-      value={figure(writes(report, 'done'))}
-      note={rest > 0 && `of ${figure(report.effects.length)} asked for`}
+      value={formatNumber(writes(report, 'done'))}
+      note={rest > 0 && `of ${formatNumber(report.effects.length)} asked for`}
     />
   );
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import Anthropic, { type ClientOptions } from '@anthropic-ai/sdk';
-import { type Duration, milliseconds } from '../../definitions/duration.js';
+import { type Duration, toMilliseconds } from '../../base/duration.js';
 import type { Stats } from './containers.js';
 import { Endpoints } from './endpoints.js';
 import type { Fault, Injection } from './faults.js';
@@ -51,7 +51,7 @@ export async function startEmulator({ port = 0, ...options }: EmulatorOptions): 
     client: (overrides) => new Anthropic({ baseURL: url, apiKey, authToken: null, ...overrides }),
     configure: (changes) => void Object.assign(settings, parseSettings({ ...settings, ...changes })),
     inject: (fault) => endpoints.faults.inject(fault),
-    advance: (duration) => state.clock.advance(milliseconds(duration)),
+    advance: (duration) => state.clock.advance(toMilliseconds(duration)),
     killContainers: () => state.containers.kill(),
     forgetThreads: () => state.threads.clear(),
     async close() {

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { messageOf } from '../../definitions/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { ApiError, Malformed } from './api-error.js';
 import { deliver } from './deliver.js';
 import { Faults } from './faults.js';

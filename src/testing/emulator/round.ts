@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EMULATED, RUN_PYTHON } from '../../definitions/names.js';
+import { EMULATED_ID_PREFIX } from '../../definitions/ids.js';
+import { RUN_PYTHON } from '../../definitions/tool-names.js';
 import { ApiError, Malformed } from './api-error.js';
 import type { Container, HostedCell } from './container.js';
 import { Draft } from './draft.js';
@@ -47,7 +48,7 @@ export class Round {
     const shown = this.#startedCell || reply.content.some(({ type }) => type.endsWith('tool_use'));
     const { id, expiresAt = 0 } = this.#container ?? {};
     const container = shown && id ? { id, expires_at: new Date(expiresAt).toISOString() } : undefined;
-    return { ...reply, id: newId(EMULATED), model: this.setup.model, container };
+    return { ...reply, id: newId(EMULATED_ID_PREFIX), model: this.setup.model, container };
   }
 
   async #findContainer(): Promise<void> {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { milliseconds } from '../../definitions/duration.js';
-import { UsageError } from '../../definitions/errors.js';
+import { toMilliseconds } from '../../base/duration.js';
+import { UsageError } from '../../base/errors.js';
 import type { Script } from './script.js';
 
-const Duration = z.union([z.number(), z.string()]).transform((value) => (value === 0 ? 0 : milliseconds(value)));
+const Duration = z.union([z.number(), z.string()]).transform((value) => (value === 0 ? 0 : toMilliseconds(value)));
 
 const Limit = z.union([z.int().positive(), z.literal(Infinity)]);
 

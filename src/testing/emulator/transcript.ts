@@ -1,4 +1,4 @@
-import { RUN_PYTHON } from '../../definitions/names.js';
+import { RUN_PYTHON } from '../../definitions/tool-names.js';
 import { Malformed } from './api-error.js';
 import { type History, signatureOf } from './history.js';
 import type { Cell } from './script.js';

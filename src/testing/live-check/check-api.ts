@@ -1,7 +1,7 @@
 import { Anthropic } from '@anthropic-ai/sdk';
+import { messageOf, ServiceError, UsageError } from '../../base/errors.js';
 import type { Config } from '../../definitions/config.js';
-import { messageOf, ServiceError, UsageError } from '../../definitions/errors.js';
-import { requirePrice } from '../../definitions/prices.js';
+import { requirePrice } from '../../model/prices.js';
 import { parseSettings, type Settings } from '../emulator/settings.js';
 import { Prober } from './prober.js';
 import { GATHERED, PROBES, type Unknown } from './probes.js';

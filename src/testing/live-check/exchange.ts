@@ -2,7 +2,7 @@
 
 import type { APIError } from '@anthropic-ai/sdk';
 import type { BetaMessage, BetaToolUseBlock } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { meaningOf } from '../../activities/round/failure.js';
+import { classifyApiError } from '../../model/api-errors.js';
 import type { Ask } from './prober.js';
 
 const VERSION = 'code_execution_20260120';
@@ -60,6 +60,6 @@ export function refusal(error: unknown): Pick<APIError, 'errorCode'> {
     connected: false,
     attempt: 1,
   } as const;
-  if (meaningOf(error, asIfThreaded).kind !== 'resend') throw error;
+  if (classifyApiError(error, asIfThreaded).kind !== 'resend') throw error;
   return { errorCode: Object(error).errorCode };
 }

@@ -1,7 +1,7 @@
 import type { BetaMessage, MessageCreateParamsBase } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import type { AnthropicClient, Config } from '../../definitions/config.js';
-import { EMULATED } from '../../definitions/names.js';
-import { usageOf } from '../../definitions/prices.js';
+import { EMULATED_ID_PREFIX } from '../../definitions/ids.js';
+import { priceUsage } from '../../model/prices.js';
 
 export type Ask = Omit<MessageCreateParamsBase, 'model' | 'max_tokens'>;
 
@@ -22,7 +22,7 @@ export class Prober {
   ) {}
 
   async send(ask: Ask): Promise<BetaMessage> {
-    const reserved = (await usageOf(RESERVED, this.model, this.config)).costUsd ?? 0;
+    const reserved = (await priceUsage(RESERVED, this.model, this.config)).costUsd ?? 0;
     if (this.costUsd + reserved > this.maxCostUsd) {
       throw new Error(`Another request could pass the limit of $${this.maxCostUsd}. Raise --max-cost.`);
     }
@@ -36,8 +36,8 @@ export class Prober {
       if (stream.response?.ok) this.costUsd += reserved;
       throw error;
     });
-    this.costUsd += (await usageOf(message.usage, this.model, this.config)).costUsd ?? 0;
-    this.emulated ||= message.id.startsWith(EMULATED);
+    this.costUsd += (await priceUsage(message.usage, this.model, this.config)).costUsd ?? 0;
+    this.emulated ||= message.id.startsWith(EMULATED_ID_PREFIX);
     return message;
   }
 }

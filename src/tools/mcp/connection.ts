@@ -8,7 +8,7 @@ import {
   McpError,
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
-import { messageOf, ServiceError } from '../../definitions/errors.js';
+import { messageOf, ServiceError } from '../../base/errors.js';
 import { labelOf, type McpServer } from './server.js';
 import { transportTo } from './transports.js';
 

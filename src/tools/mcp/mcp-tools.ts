@@ -1,8 +1,9 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { ToolError, UsageError } from '../../definitions/errors.js';
-import { checkFields, firstDuplicate } from '../../definitions/fields.js';
+import { UsageError } from '../../base/errors.js';
+import { firstDuplicate, validateFields } from '../../base/validation.js';
 import type { Tool, ToolContext } from '../../definitions/tool.js';
+import { ToolError } from '../../definitions/tool-error.js';
 import { adopt, type Overrides, pythonName } from '../adopt.js';
 import { foreignSchema, refersToItself } from '../foreign-schema.js';
 import type { Connection } from './connection.js';
@@ -33,8 +34,8 @@ const fields = z.strictObject({
 
 /** The tools of an MCP server. Each is a write that needs approval unless `tools` says otherwise, whatever its hints. */
 export async function mcpTools(server: McpServer, options: McpOptions = {}): Promise<Tool[]> {
-  checkFields('The server of mcpTools', fieldsOf(server), server);
-  checkFields('The second argument of mcpTools', fields, options);
+  validateFields('The server of mcpTools', fieldsOf(server), server);
+  validateFields('The second argument of mcpTools', fields, options);
   const { prefix = '', only } = options;
   const overrides = new Map(Object.entries(options.tools ?? {}));
   const connection = await connectionTo(server);

@@ -1,5 +1,5 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
-import { type ResultBlocks, toolContent } from '../../definitions/content.js';
+import { type ResultBlocks, toolContent } from '../../definitions/tool-content.js';
 
 const IMAGE_TYPES = ['image/jpeg', 'image/png', 'image/gif', 'image/webp'] as const;
 

@@ -3,13 +3,13 @@ import { Socket } from 'node:net';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { SIZES } from '../../definitions/sizes.js';
+import { SIZE_LIMITS } from '../../definitions/size-limits.js';
 import type { McpServer } from './server.js';
 
 /** A transport that does not keep this process alive. While a request is open, its timer does. */
 export function transportTo(server: McpServer): Transport {
   // A message can hold its result twice: as text, with escapes, and as structured content.
-  if ('command' in server) return new BackgroundTransport({ ...server, maxBufferSize: 3 * SIZES.result });
+  if ('command' in server) return new BackgroundTransport({ ...server, maxBufferSize: 3 * SIZE_LIMITS.result });
   const requestInit = { headers: server.headers };
   return new StreamableHTTPClientTransport(new URL(server.url), { requestInit, fetch: fetchWithoutListening });
 }

@@ -1,5 +1,5 @@
 import type { ClientBase } from 'pg';
-import { UsageError } from '../../definitions/errors.js';
+import { UsageError } from '../../base/errors.js';
 
 export interface Selection {
   /** Describes only these schemas to Claude. It does not limit what a query can read. */

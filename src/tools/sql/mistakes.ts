@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { formatDuration } from '../../definitions/duration.js';
-import { ToolError } from '../../definitions/errors.js';
-import { asLines } from '../../definitions/wording.js';
+import { formatDuration } from '../../base/duration.js';
+import { joinLines } from '../../base/wording.js';
+import { ToolError } from '../../definitions/tool-error.js';
 
 const serverError = z.object({
   severity: z.string(),
@@ -28,5 +28,5 @@ export function explain(error: unknown, { elapsed, timeout }: { elapsed: number;
   }
   if (!MISTAKE.test(data.code)) return error;
   const rule = NOT_A_SELECT.includes(data.code) && 'This tool is read-only, and runs one SELECT statement a call.';
-  return new ToolError(asLines(data.message, data.detail, data.hint, rule), { cause: error });
+  return new ToolError(joinLines(data.message, data.detail, data.hint, rule), { cause: error });
 }

@@ -1,7 +1,8 @@
 import type { ClientBase, FieldDef } from 'pg';
-import { ToolError } from '../../definitions/errors.js';
-import { firstDuplicate } from '../../definitions/fields.js';
-import { formatBytes, SIZES } from '../../definitions/sizes.js';
+import { formatBytes } from '../../base/sizes.js';
+import { firstDuplicate } from '../../base/validation.js';
+import { SIZE_LIMITS } from '../../definitions/size-limits.js';
+import { ToolError } from '../../definitions/tool-error.js';
 
 export interface Statement {
   sql: string;
@@ -25,7 +26,7 @@ export async function selectJson(
     ({ name, dataTypeID }, index) => `c${index}${CASTS[dataTypeID] ?? ''} AS ${db.escapeIdentifier(name)}`,
   );
   // A row that is too large by itself comes as null, and so never reaches this process.
-  const text = `SELECT CASE WHEN octet_length(line) <= ${SIZES.result} THEN line END AS line FROM (
+  const text = `SELECT CASE WHEN octet_length(line) <= ${SIZE_LIMITS.result} THEN line END AS line FROM (
     SELECT to_json(named.*)::text AS line
     FROM (SELECT ${list} FROM (\n${withoutTerminator(sql)}\n) AS given${aliases}) AS named LIMIT ${maxRows + 1}
   ) AS lines`;
@@ -37,8 +38,8 @@ export async function selectJson(
     const query = new Query<{ line: string | null }>(oneStatement(text, params));
     query.on('row', ({ line }) => {
       bytes += line === null ? Infinity : Buffer.byteLength(line) + 1;
-      if (line !== null && bytes <= SIZES.result) lines.push(line);
-      else stop.abort(new ToolError(`The result is larger than ${formatBytes(SIZES.result)}. ${NARROW}`));
+      if (line !== null && bytes <= SIZE_LIMITS.result) lines.push(line);
+      else stop.abort(new ToolError(`The result is larger than ${formatBytes(SIZE_LIMITS.result)}. ${NARROW}`));
     });
     db.query(query.on('end', resolve).on('error', reject));
   });

@@ -1,5 +1,5 @@
 import type { ClientBase } from 'pg';
-import { ToolError } from '../../definitions/errors.js';
+import { ToolError } from '../../definitions/tool-error.js';
 
 /** Volatile only because their answers change. */
 const HARMLESS =

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { type Duration, formatDuration, milliseconds } from '../../definitions/duration.js';
-import { checkFields, duration } from '../../definitions/fields.js';
-import { defineTool, type Tool, type ToolContext } from '../../definitions/tool.js';
-import { asParagraphs } from '../../definitions/wording.js';
+import { type Duration, formatDuration, toMilliseconds } from '../../base/duration.js';
+import { durationField, validateFields } from '../../base/validation.js';
+import { joinParagraphs } from '../../base/wording.js';
+import { defineTool } from '../../definitions/define-tool.js';
+import type { Tool, ToolContext } from '../../definitions/tool.js';
 import { reader } from './database.js';
 import { describeSchema, type Selection } from './describe-schema.js';
 import { explain } from './mistakes.js';
@@ -32,7 +33,7 @@ const fields = z.strictObject({
   description: z.string().optional(),
   schemas: names,
   tables: names,
-  timeout: duration.optional(),
+  timeout: durationField.optional(),
   maxRows: z.int().positive().optional(),
   concurrency: z.int().positive().optional(),
 });
@@ -52,9 +53,9 @@ const input = z.strictObject({
 
 /** A tool that runs Claude's queries on a PostgreSQL database, read-only. It connects when it is first used. */
 export function sqlTool(options: SqlToolOptions): Tool<typeof input> {
-  checkFields('sqlTool', fields, options);
+  validateFields('sqlTool', fields, options);
   const { name = 'query_database', maxRows = 100_000, concurrency = 10 } = options;
-  const timeout = milliseconds(options.timeout ?? '25s', "sqlTool's timeout");
+  const timeout = toMilliseconds(options.timeout ?? '25s', "sqlTool's timeout");
   // The attempt outlasts the query, so that Claude hears why it ended.
   const attemptTimeout = timeout + Math.max(1000, timeout / 5);
   const read = reader(options.connectionString, { timeout, concurrency });
@@ -64,7 +65,7 @@ export function sqlTool(options: SqlToolOptions): Tool<typeof input> {
     const rules = `Runs one read-only SELECT statement on PostgreSQL. Returns JSON text (use json.loads): a list with an object \
 for each row. numeric values come as strings, to keep them exact: use decimal.Decimal. Dates, times and intervals come as \
 ISO 8601 strings. A query that takes over ${formatDuration(timeout)} or gives over ${maxRows} rows is an error; a result is never cut.`;
-    return asParagraphs(options.description, rules, schema);
+    return joinParagraphs(options.description, rules, schema);
   }
 
   function run(statement: Statement, { signal }: ToolContext): Promise<string> {

@@ -1,9 +1,9 @@
+import { formatCount } from '../../../base/wording.js';
 import type { Period } from '../../../client/schedules/firings.js';
-import { count } from '../../../definitions/wording.js';
 import { type FollowOptions, watch } from '../../follow.js';
 import { EXIT_STATUS } from '../../render.js';
 import { renderList } from '../../render-list.js';
-import { interruption, print, say } from '../../terminal.js';
+import { interruptSignal, print, printNotice } from '../../terminal.js';
 import { toFire } from '../../to-fire.js';
 import { type Workspace, withWorker } from '../../workspace.js';
 
@@ -11,7 +11,7 @@ export default function backfill(options: FollowOptions & Period, job: string): 
   return toFire(options, job, async (workspace) => {
     const { client } = workspace;
     const ids = await client.schedules.backfill(job, options);
-    say(`The period has ${count(ids.length, 'firing')}`);
+    printNotice(`The period has ${formatCount(ids.length, 'firing')}`);
     const interrupted = !options.detach && !(await watchAll(workspace, ids));
 
     const firings = await Promise.all(ids.map((id) => client.find(id)));
@@ -23,15 +23,16 @@ export default function backfill(options: FollowOptions & Period, job: string): 
 
 /** False if the user stopped the waiting. */
 async function watchAll(workspace: Workspace, ids: string[]): Promise<boolean> {
-  const signal = interruption();
+  const signal = interruptSignal();
   try {
     await withWorker(workspace, async () => {
-      for (const id of ids) say(`${id}: ${(await watch(workspace, await workspace.client.find(id), signal)).status}`);
+      for (const id of ids)
+        printNotice(`${id}: ${(await watch(workspace, await workspace.client.find(id), signal)).status}`);
     });
     return true;
   } catch (error) {
     if (!signal.aborted) throw error;
-    say('The firings are not cancelled. The same command follows them again.');
+    printNotice('The firings are not cancelled. The same command follows them again.');
     return false;
   }
 }

@@ -1,5 +1,5 @@
+import { formatCount } from '../../../base/wording.js';
 import type { ListedSchedule } from '../../../client/schedules/sync.js';
-import { count } from '../../../definitions/wording.js';
 import { renderTable } from '../../render.js';
 import { type GlobalOptions, print } from '../../terminal.js';
 import { inJournal } from '../../workspace.js';
@@ -19,6 +19,8 @@ function render(schedules: ListedSchedule[]): string {
   ]);
   const warnings = schedules
     .filter(({ missed }) => missed > 0)
-    .map(({ job, missed }) => `Temporal missed ${count(missed, 'firing')} of ${job}. A backfill makes that good.`);
+    .map(
+      ({ job, missed }) => `Temporal missed ${formatCount(missed, 'firing')} of ${job}. A backfill makes that good.`,
+    );
   return [renderTable([['JOB', 'CRON', 'TIME ZONE', 'NEXT', 'LATEST'], ...rows]), ...warnings].join('\n\n');
 }

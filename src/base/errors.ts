@@ -1,0 +1,33 @@
+/** The caller asked for something that cannot be done. The message names the cause and the fix. */
+export class UsageError extends Error {
+  override readonly name = 'UsageError';
+}
+
+/** A service cannot be reached. The message names it and the fix. */
+export class ServiceError extends Error {
+  override readonly name = 'ServiceError';
+}
+
+export function messageOf(error: unknown): string {
+  // Node reports a refused connection to a name with two addresses as an AggregateError with no message.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Catches Temporal's error for a workflow that it does not have. */
+export function ignoreWorkflowNotFound(error: unknown): undefined {
+  if (Object(error).name === 'WorkflowNotFoundError') return undefined;
+  throw error;
+}
+
+const THREW = ' threw an exception';
+
+/** A run's error for an exception that is not ours. Its text may hold secrets, so `withoutException` can cut it off. */
+export function describeException(who: string, exception: unknown): string {
+  return `${who}${THREW}: ${messageOf(exception)}`;
+}
+
+export function redactException(error: string): string {
+  const at = error.indexOf(`${THREW}: `);
+  return at === -1 ? error : `${error.slice(0, at)}${THREW}. \`durable-ptc status\` has its text.`;
+}

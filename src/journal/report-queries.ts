@@ -1,0 +1,206 @@
+// What a report reads. No query here selects a call's `detail`, which may hold secrets: a report is handed on.
+
+import { EMULATED_ID_PREFIX } from '../definitions/ids.js';
+import type { Run } from '../definitions/run.js';
+import type { Outcome } from './calls.js';
+import type { Decision } from './decisions.js';
+import type { Entry, Position } from './entry.js';
+import type { Sql } from './journal.js';
+import type { LedgerEntry } from './ledger.js';
+import { usageJson } from './usage.js';
+
+/** SQL for an instant as ISO 8601 text. */
+function iso(instant: string): string {
+  return `to_char(${instant} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+}
+
+/** Makes the rest of a transaction see the journal as it is at one moment, and gives that moment. */
+export async function beginSnapshot(sql: Sql): Promise<string> {
+  await sql.query('set transaction isolation level repeatable read, read only');
+  const [row] = await sql.query<{ now: string }>(`select ${iso('now()')} as now`);
+  return String(row?.now);
+}
+
+export interface RunRecord
+  extends Pick<
+    Run,
+    'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dryRun' | 'usage' | 'rounds' | 'recoveries'
+  > {
+  input: unknown;
+  model: string | null;
+  /** An item that its batch has not started. */
+  queued: boolean;
+  /** Whether it began with a pinned script. */
+  pinned: boolean;
+  /** Whether the emulator, and not the API, gave its responses. */
+  emulated: boolean;
+  asOf: string;
+  /** When a worker took it up. */
+  startedAt: string | null;
+  endedAt: string | null;
+}
+
+/** The run with this id, or the items of the batch with this id. */
+export async function readRunRecords(sql: Sql, id: string): Promise<RunRecord[]> {
+  // A JSON operator fails on a document that holds a NUL, so such documents are read whole, or matched as text.
+  const rows = await sql.query<RunRecord & { position: Position | null }>(
+    `select r.id, r.job, v.status, r.input, r.output, r.text, r.error, r.dry_run as "dryRun", r.model, r.queued,
+       r.pinned is not null as pinned, ${iso('r.as_of')} as "asOf", ${iso('r.ended_at')} as "endedAt",
+       ${usageJson('r')} as usage,
+       (select ${iso('created_at')} from durable_ptc._entries where run_id = r.id and n = 1) as "startedAt",
+       (select position from durable_ptc._entries where run_id = r.id order by n desc limit 1),
+       coalesce((select strpos(body::text, '"id":"${EMULATED_ID_PREFIX}') > 0 from durable_ptc._entries
+                 where run_id = r.id and starts_with(body::text, '{"kind":"response"') order by n limit 1), false) as emulated
+     from durable_ptc._runs r join durable_ptc.runs v using (id)
+     where r.id = $1 or r.batch_id = $1 order by r.item`,
+    [id],
+  );
+  return rows.map(({ position, ...run }) => ({
+    ...run,
+    rounds: position?.rounds ?? 0,
+    recoveries: position?.recoveries ?? 0,
+  }));
+}
+
+export type BatchTimes = Pick<RunRecord, 'asOf' | 'startedAt' | 'endedAt'>;
+
+export async function readBatchTimes(sql: Sql, id: string): Promise<BatchTimes | undefined> {
+  const [times] = await sql.query<BatchTimes>(
+    `select ${iso('as_of')} as "asOf", ${iso('created_at')} as "startedAt", ${iso('ended_at')} as "endedAt"
+     from durable_ptc.batches where id = $1`,
+    [id],
+  );
+  return times;
+}
+
+export interface TimedEntry extends Entry {
+  at: string;
+  deadline: string | null;
+  position: Position;
+}
+
+export function readTimedEntries(sql: Sql, runId: string): Promise<TimedEntry[]> {
+  return sql.query(
+    `select n, body, position, ${iso('created_at')} as at, ${iso('deadline')} as deadline
+     from durable_ptc._entries where run_id = $1 order by n`,
+    [runId],
+  );
+}
+
+export interface CallRecord {
+  id: string;
+  entry: number;
+  /** Null for a direct call. */
+  cell: string | null;
+  tool: string;
+  input: unknown;
+  state: 'open' | Outcome['state'];
+  /** What Claude was told. */
+  result: Outcome['result'] | null;
+  failedAttempts: number;
+  /** Whether it was answered with what an earlier call in a lost cell had got. */
+  fromJournal: boolean;
+  /** Whether a later call, after a recovery, stands for it. */
+  repeated: boolean;
+  settledAt: string | null;
+}
+
+/** The results of successful calls can be huge, so they are read only when asked for. */
+export function readCallRecords(sql: Sql, runId: string, results: boolean): Promise<CallRecord[]> {
+  return sql.query(
+    `select run_id || '#' || seq as id, entry, cell, tool, input, state, failures as "failedAttempts",
+       case when $2 or state <> 'succeeded' then result end as result, copied as "fromJournal", repeated,
+       ${iso('settled_at')} as "settledAt"
+     from durable_ptc._calls where run_id = $1 order by seq`,
+    [runId, results],
+  );
+}
+
+export interface Tally extends Record<'total' | 'succeeded' | 'declined' | 'open' | 'retried', number> {
+  tool: string;
+  /** The runs in which a call of this tool failed or was refused. */
+  faultyRuns: string[];
+}
+
+export function tallyCalls(sql: Sql, runIds: string[]): Promise<Tally[]> {
+  return sql.query(
+    `select tool, count(*) as total, count(*) filter (where state = 'succeeded') as succeeded,
+       count(*) filter (where state = 'declined') as declined, count(*) filter (where state = 'open') as open,
+       count(*) filter (where failures > (state = 'failed')::int) as retried,
+       coalesce(array_agg(distinct run_id) filter (where state in ('failed', 'refused')), '{}') as "faultyRuns"
+     from durable_ptc._calls where run_id = any($1) and not repeated group by tool order by min(seq), tool`,
+    [runIds],
+  );
+}
+
+export interface PauseTally {
+  total: number;
+  /** Those whose calls did not all have an outcome by the deadline. */
+  late: number;
+}
+
+export async function tallyPauses(sql: Sql, runIds: string[]): Promise<PauseTally> {
+  const [tally = { total: 0, late: 0 }] = await sql.query<PauseTally>(
+    `select count(*) as total, count(*) filter (where answered_at > deadline) as late
+     from (
+       select c.run_id, c.entry, max(coalesce(c.settled_at, r.ended_at, now())) as answered_at
+       from durable_ptc._calls c join durable_ptc._runs r on r.id = c.run_id
+       where c.run_id = any($1) group by c.run_id, c.entry) p
+     join durable_ptc._entries e on e.run_id = p.run_id and e.n = p.entry`,
+    [runIds],
+  );
+  return tally;
+}
+
+/** A call of a write tool, with what the ledger says of its effect. */
+export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 'state' | 'result'> {
+  runId: string;
+  digest: string;
+  skipped: boolean;
+  awaitsApproval: boolean;
+  /** Null unless the ledger's entry is for this very input. */
+  ledger: LedgerEntry['state'] | null;
+  ledgerRun: string | null;
+  /** Whether that entry was made by this call, or by one that this call repeats. */
+  own: boolean;
+  key: string | null;
+  doneAt: string | null;
+}
+
+export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
+  return sql.query(
+    `select c.run_id || '#' || c.seq as id, c.run_id as "runId", c.tool, c.input, c.state, c.result, c.digest,
+       c.skipped, e.key, e.state as ledger, e.run_id as "ledgerRun",
+       ${iso('e.done_at')} as "doneAt",
+       coalesce(e.run_id = c.run_id
+         and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own,
+       c.waits is not null and exists (
+         select from durable_ptc._waiting w where w.run_id = c.run_id and w.seq = c.seq and w.waits = 'approval' offset 0)
+         as "awaitsApproval"
+     from unnest($1::text[]) with ordinality wanted(id, place)
+     join durable_ptc._calls c on c.run_id = wanted.id
+     left join durable_ptc._effects e on e.id = c.effect_id and e.digest = c.digest
+     where c.effect_id is not null and not c.repeated order by wanted.place, c.seq`,
+    [runIds],
+  );
+}
+
+export interface DecisionRecord extends Decision {
+  runId: string;
+  call: string;
+  tool: string;
+  digest: string;
+  at: string;
+}
+
+/** What people decided in these runs, and where in any run they confirmed that one of these calls was done. */
+export function readDecisionRecords(sql: Sql, runIds: string[], digests: string[]): Promise<DecisionRecord[]> {
+  return sql.query(
+    `select d.run_id as "runId", d.run_id || '#' || d.seq as call, d.digest, d.verdict, d.decided_by as by, d.reason,
+       (select tool from durable_ptc._calls where run_id = d.run_id and seq = d.seq), ${iso('d.decided_at')} as at
+     from durable_ptc._decisions d
+     where d.run_id in (select unnest($1::text[])) or (d.verdict = 'done' and d.digest in (select unnest($2::text[])))
+     order by d.decided_at`,
+    [runIds, digests],
+  );
+}

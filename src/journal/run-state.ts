@@ -1,0 +1,84 @@
+import type { FinalStatus } from '../definitions/run.js';
+import { INITIAL_POSITION, type Position } from './entry.js';
+import { msUntil, type Sql } from './journal.js';
+import type { Plan, RunSettings } from './plan.js';
+
+export interface StopReason {
+  status: 'failed' | 'cancelled';
+  error: string;
+}
+
+/** All that a worker needs in order to choose a run's next move. */
+export interface RunState {
+  id: string;
+  job: string;
+  status: 'running' | FinalStatus;
+  dryRun: boolean;
+  retries: number;
+  plan: Plan | null;
+  settings: RunSettings | null;
+  stop: StopReason | null;
+  overtime: boolean;
+  costUsd: number | null;
+  /** The batch's dollar limit, once the batch has reached it. */
+  batchLimitReached: number | null;
+  /** Whether the run was last seen waiting for a person. */
+  markedWaiting: boolean;
+  hasNotice: boolean;
+  submitted: boolean;
+  /** The last entry's number, position and age. */
+  n: number;
+  position: Position;
+  ageMs: number;
+  /** Until the deadline of the last entry's pause. */
+  msLeft: number | null;
+  /** The last entry's calls that a worker can take up, as `[seq, tool]`. */
+  openCalls: [number, string][];
+  waitingCalls: number;
+  unannouncedCalls: number;
+  resultBytes: number;
+  /** How long the fleet is backing off from the API: for replies to paused cells, and for other requests. */
+  backoffMs: { replies: number | null; others: number | null };
+}
+
+/** The most calls that are handed to the workflow at once. It bounds the workflow's memory. */
+const PAGE = 10_000;
+
+export const OVERTIME = '(r.waiting_since is null and coalesce(r.overtime_at < now(), false))';
+
+export async function readRunState(sql: Sql, id: string): Promise<RunState | undefined> {
+  const [row] = await sql.query<Omit<RunState, 'position'> & { position: Position | null }>(
+    `select r.id, r.job, r.status, r.dry_run as "dryRun", r.retries, r.plan, r.settings, r.stop,
+       ${OVERTIME} as overtime, r.cost_usd as "costUsd", r.waiting_since is not null as "markedWaiting",
+       r.notice is not null as "hasNotice",
+       (select max_cost_usd from durable_ptc._batches where id = r.batch_id and cost_usd >= max_cost_usd)
+         as "batchLimitReached",
+       exists (select from durable_ptc._calls
+               where run_id = r.id and tool = 'submit_result' and state = 'succeeded' and lost is null) as submitted,
+       coalesce(e.n, 0) as n, e.position, coalesce(-${msUntil('e.created_at')}, 0) as "ageMs",
+       ${msUntil('e.deadline')} as "msLeft", c.*,
+       json_build_object('replies', ${msUntil('b.replies_at')}, 'others', ${msUntil('b.others_at')}) as "backoffMs"
+     from durable_ptc._runs r
+     left join lateral (
+       select n, position, deadline, created_at, first_seq, last_seq
+       from durable_ptc._entries where run_id = r.id order by n desc limit 1) e on true
+     left join durable_ptc._backoffs b on b.model = r.model
+     cross join lateral (
+       select to_json(coalesce((array_agg(json_build_array(seq, tool) order by seq)
+                                filter (where state = 'open' and not waiting))[:${PAGE}], '{}')) as "openCalls",
+         count(*) filter (where waiting) as "waitingCalls",
+         count(*) filter (where waiting and not announced) as "unannouncedCalls",
+         coalesce(sum(bytes), 0) as "resultBytes"
+       from (
+         select seq, tool, state, bytes, announced,
+           waits is not null and exists (
+             select from durable_ptc._waiting w where w.run_id = r.id and w.seq = c.seq offset 0) as waiting
+         from durable_ptc._calls c where run_id = r.id and seq between e.first_seq and e.last_seq offset 0) c) c
+     where r.id = $1`,
+    [id],
+  );
+  return row && { ...row, position: row.position ?? INITIAL_POSITION };
+}
+
+/** A run that a worker has begun. */
+export type StartedRun = RunState & { plan: Plan; settings: RunSettings };

@@ -1,0 +1,20 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf, UsageError } from '../base/errors.js';
+import type { Job } from '../definitions/job.js';
+import { scriptInputOf } from '../definitions/job-input.js';
+
+/** Refuses a pinned script that was written for other tools or another date, and gives the check of an input. */
+export async function loadPinnedGuard(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
+  const guard = (await import('./guard.js')).guardPinned(script, job, asOf);
+  return (input) => guard(scriptInputOf(job, input));
+}
+
+export async function readPinnedScript(path: string): Promise<string> {
+  const script = await readFile(path)
+    .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    .catch((error) => {
+      throw new UsageError(`The pinned script ${path} cannot be read as UTF-8 text (${messageOf(error)}).`);
+    });
+  if (!script.trim()) throw new UsageError(`The pinned script ${path} is empty. Write one with \`durable-ptc pin\`.`);
+  return script;
+}

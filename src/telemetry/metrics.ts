@@ -1,0 +1,43 @@
+// What activities measure. Temporal's meter drops it all unless its runtime has an exporter.
+
+import { metricMeter } from '@temporalio/activity';
+import type { MetricTags } from '@temporalio/common';
+
+const PREFIX = 'durable_ptc_';
+
+const COUNTERS = {
+  runs_ended_total: 'Runs that have ended, by status.',
+  recoveries_total: 'Times that a run went on without its container.',
+  tokens_total: 'Tokens, by kind.',
+  cost_microusd_total: 'Millionths of a dollar, for models whose price is known.',
+  calls_throttled_total: "Times that a call was sent back to wait for its tool's limit.",
+};
+
+const HISTOGRAMS = {
+  request_seconds: {
+    help: 'Requests to the Messages API, by outcome.',
+    buckets: [0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300],
+  },
+  reply_time_left_seconds: {
+    help: "The time from each reply to a paused container until that pause's deadline.",
+    buckets: [0, 5, 15, 30, 60, 90, 120, 150, 180, 200],
+  },
+  tool_seconds: {
+    help: 'Attempts of tools, by outcome.',
+    buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600],
+  },
+};
+
+/** For an exporter, whose own buckets suit milliseconds. */
+export const HISTOGRAM_BUCKETS = Object.fromEntries(
+  Object.entries(HISTOGRAMS).map(([name, { buckets }]) => [PREFIX + name, buckets]),
+);
+
+export function count(name: keyof typeof COUNTERS, tags: MetricTags, amount = 1): void {
+  if (amount > 0) metricMeter.createCounter(PREFIX + name, undefined, COUNTERS[name]).add(amount, tags);
+}
+
+export function time(name: keyof typeof HISTOGRAMS, tags: MetricTags, ms: number): void {
+  const histogram = metricMeter.createHistogram(PREFIX + name, 'float', undefined, HISTOGRAMS[name].help);
+  histogram.record(Math.max(0, ms) / 1000, tags);
+}

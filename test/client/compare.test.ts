@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { testHarness } from '../support/harness.js';
+import { anyOutput, refund, shop, submit } from '../support/shop.js';
+
+const INVOICES = ['a', 'b', 'c'];
+
+/** With code, one script. Without, a turn for each call, and then `answer` and a refund of `amount`. */
+const modelFor =
+  (answer, amount = 1) =>
+  ({ tools }) =>
+    tools.some(({ name }) => name === 'code_execution' || name === 'run_python')
+      ? [{ code: `for i in "abc": await look_up({"invoice": i})\n${refund('a')}\n${submit({ late: INVOICES })}` }]
+      : [
+          ...INVOICES.map((invoice) => ({ calls: [{ name: 'look_up', input: { invoice } }] })),
+          { calls: [{ name: 'refund', input: { invoice: 'a', amount } }] },
+          { calls: [{ name: 'submit_result', input: answer }] },
+        ];
+
+test('a comparison runs the job both ways, writes nothing, and says how far they agree', async () => {
+  const { job, paid } = shop({ output: anyOutput });
+  const local = { ...job, name: 'local', execution: 'local', pinned: 'never-read.py' };
+  const { client, api } = await testHarness(
+    { jobs: [job, local] },
+    { model: modelFor({ late: INVOICES }), keepBodies: true },
+  );
+
+  const same = await client.compare('job', { code: 'Audit.' });
+  const measured = { status: 'completed', dryRun: true, calls: { total: 5 } };
+  expect(same).toMatchObject({
+    outputs: 'same',
+    writes: 'same',
+    estimated: true,
+    programmatic: measured,
+    direct: measured,
+  });
+  expect(same.direct.usage.cacheReadTokens).toBeGreaterThan(same.programmatic.usage.cacheReadTokens);
+  expect(same.direct.ms).toBeGreaterThan(0);
+  const { body }: any = api.requests.findLast(({ body }: any) => body.tools);
+  expect(JSON.stringify(body.tools)).not.toMatch(/code_execution|allowed_callers/);
+
+  api.configure({ model: modelFor({ late: INVOICES.toReversed() }, 2) });
+  expect(await client.compare('local', { code: 'Audit.' })).toMatchObject({
+    outputs: 'reordered',
+    writes: 'different',
+  });
+  api.configure({ model: modelFor({ late: ['a'] }) });
+  expect(await client.compare('job', { code: 'Audit.' })).toMatchObject({ outputs: 'different' });
+  expect(paid).toEqual([]);
+});
+
+test('an abandoned comparison spends no more', async () => {
+  const { client, api } = await testHarness({ jobs: [shop().job] }, { model: [] });
+  api.inject({ type: 'hang' });
+  const abandoned = new AbortController();
+  const options = { signal: abandoned.signal, onProgress: () => abandoned.abort() };
+  await expect(client.compare('job', { code: 'Audit.' }, options)).rejects.toThrow('aborted');
+  const runs = await client.list();
+  expect(runs).toHaveLength(1);
+  expect((await client.wait(runs[0].id)).status).toBe('cancelled');
+});

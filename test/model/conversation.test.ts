@@ -1,0 +1,201 @@
+import { createClient, createWorker, defineConfig } from 'durable-ptc';
+import { expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { freshEndpoints, jobWith, testHarness, unique } from '../support/harness.js';
+import { diceGame, NO_RECORDINGS, replayRecording } from '../support/recording.js';
+import { double, toolWith } from '../support/tools.js';
+
+const twoCalls = { code: `print(await double({'n': 1}), await double({'n': 2}))` };
+const answered = { status: 'completed', text: '2 4\n', recoveries: 0 };
+
+test('thinking and unknown blocks go back to the API unchanged', async () => {
+  const blocks = [
+    { type: 'redacted_thinking', data: 'opaque' },
+    { type: 'hologram', z: { b: [1, null], a: 'NUL \0, half \ud800' }, a: 1 },
+  ];
+  const model = [{ thinking: 'Let me see…', blocks, ...twoCalls }];
+  const jobs = [jobWith({ tools: [double], threads: false })];
+  const { client, api } = await testHarness({ jobs }, { model, keepBodies: true });
+
+  expect(await client.run('job')).toMatchObject(answered);
+
+  // The emulator refuses a thinking block whose text or signature has changed.
+  const [thinking, ...rest] = api.requests.at(-1).body.messages[1].content;
+  expect(thinking).toEqual({ type: 'thinking', thinking: 'Let me see…', signature: expect.any(String) });
+  expect(JSON.stringify(rest.slice(0, 2))).toBe(JSON.stringify(blocks));
+});
+
+test('every stop reason ends in a stated status, and the calls of a halted response are not run', async () => {
+  let ran = 0;
+  const { client, api } = await testHarness(
+    { jobs: [jobWith({ tools: [toolWith({ run: () => ran++ })] })] },
+    { model: [] },
+  );
+  const calls = [{ name: 'double', input: { n: 1 } }];
+
+  for (const [turn, error] of [
+    [{ stopReason: 'end_turn' }, null],
+    [{ stopReason: 'stop_sequence' }, null],
+    [{ stopReason: 'tool_use' }, /stopped for a tool call, but made none/],
+    [{ stopReason: 'refusal' }, /declined the job/],
+    [{ stopReason: 'max_tokens', calls }, /Raise params.max_tokens/],
+    [{ stopReason: 'model_context_window_exceeded' }, /outgrown the model's context/],
+    [{ stopReason: 'schema_enforcement_failed', calls }, /schema_enforcement_failed.* not run/],
+    [{ stopReason: 'solar_flare', calls }, /solar_flare/],
+  ]) {
+    api.configure({ model: [{ text: 'So far.', ...turn }] });
+    expect(await client.run('job')).toMatchObject({
+      status: error ? 'failed' : 'completed',
+      text: 'So far.',
+      error: error && expect.stringMatching(error),
+    });
+  }
+  expect(ran).toBe(0);
+});
+
+test('a paused turn is sent back, with a thread or without, until the turns run out', async () => {
+  const job = (name, fields) => jobWith({ name, tools: [double], ...fields });
+  const jobs = [job('threaded', {}), job('plain', { threads: false }), job('brief', { limits: { turns: 2 } })];
+  const model = [{ text: 'Wait.', stopReason: 'pause_turn' }, twoCalls];
+  const { client, api } = await testHarness({ jobs }, { model });
+
+  expect(await client.run('threaded')).toMatchObject(answered);
+  expect(api.requests.map(({ thread }) => thread)).toEqual(['create', 'continue', 'continue', 'continue']);
+  expect(await client.run('plain')).toMatchObject(answered);
+
+  api.configure({ model: () => model[0] });
+  expect(await client.run('brief')).toMatchObject({
+    status: 'failed',
+    rounds: 2,
+    error: expect.stringMatching(/limits.turns/),
+  });
+});
+
+test("a cell's error is Claude's to see, and the run goes on", async () => {
+  const model = [
+    { code: 'pass', cellError: 'execution_time_exceeded' },
+    { code: '1 / 0' },
+    { text: ({ cells }) => `${cells[0].error} ${cells[1].stderr}` },
+  ];
+  const { client } = await testHarness({ jobs: [jobWith({})] }, { model });
+  expect((await client.run('job')).text).toMatch(/^execution_time_exceeded .*ZeroDivisionError/s);
+});
+
+test('the last valid submit_result is the output, and Claude is reminded of it once', async () => {
+  const output = z.object({ total: z.number(), currency: z.string().default('GBP') });
+  const { client, api } = await testHarness({ jobs: [jobWith({ output })] }, { model: [] });
+  const submit = (total) => `await submit_result({'total': ${total}})`;
+  const direct = { calls: [{ name: 'submit_result', input: { total: 3 } }] };
+  const completed = (total) => ({ status: 'completed', output: { total, currency: 'GBP' } });
+  const runWith = (...model) => {
+    api.configure({ model });
+    return client.run('job');
+  };
+
+  expect(await runWith({ code: `${submit(1)}\n${submit(2)}` })).toMatchObject(completed(2));
+  expect(await runWith({ code: submit(1) }, direct)).toMatchObject(completed(3));
+  expect(await runWith({ code: `${submit('"one"')}\n${submit(1)}` })).toMatchObject(completed(1));
+  expect(await runWith({ code: `${submit(1)}\n${submit('"two"')}` })).toMatchObject({
+    status: 'incomplete',
+    output: { total: 1 },
+  });
+  expect(await runWith({ text: 'It is 3.' }, direct, { text: ({ lastUserText }) => lastUserText })).toMatchObject({
+    ...completed(3),
+    text: expect.stringMatching(/Call submit_result/),
+  });
+  expect(await runWith({ text: 'It is 3.' }, { text: 'As I said.' })).toMatchObject({
+    status: 'failed',
+    rounds: 2,
+    output: null,
+    error: expect.stringMatching(/submit_result, even after a reminder/),
+  });
+});
+
+test("requests carry the job's parameters and are cached, and a thread sends only what is new", async () => {
+  const params = { max_tokens: 999, tool_choice: { type: 'any' }, metadata: { user_id: 'audit' } };
+  const jobs = [jobWith({ tools: [double], system: 'Be exact.', params })];
+  const { client, api } = await testHarness({ jobs }, { model: [twoCalls], keepBodies: true });
+
+  const { usage } = await client.run('job');
+
+  const [first, , last] = api.requests.map(({ body }) => body);
+  const always = { max_tokens: 999, metadata: params.metadata, stream: true, cache_control: { type: 'ephemeral' } };
+  expect(first).toMatchObject({ ...always, ...params, system: 'Be exact.', thread: { type: 'create' } });
+  expect(last).toMatchObject({ ...always, thread: { type: 'continue' }, messages: [{ content: [{ content: '4' }] }] });
+  for (const field of ['system', 'tools', 'tool_choice']) expect(last).not.toHaveProperty(field);
+  for (const figure of ['cacheWriteTokens', 'cacheReadTokens', 'costUsd']) expect(usage[figure]).toBeGreaterThan(0);
+});
+
+test('a thread that is lost begins again, and one that is refused is done without', async () => {
+  const { client, api } = await testHarness({ jobs: [jobWith({ tools: [double] })] }, { model: [twoCalls] });
+  const threadsOfRun = async () => {
+    const before = api.requests.length;
+    expect(await client.run('job')).toMatchObject(answered);
+    return api.requests.slice(before).map(({ thread = 'none' }) => thread);
+  };
+  const refuseContinuing = (fault) => api.inject({ ...fault, when: ({ thread }) => thread === 'continue' });
+
+  for (const fault of [
+    { status: 404, errorCode: 'thread_not_found' },
+    { status: 400, errorCode: 'thread_already_continued' },
+    { status: 409, errorCode: 'thread_continue_in_flight' },
+    { status: 400, errorCode: 'thread_fingerprint_mismatch' },
+  ]) {
+    refuseContinuing(fault);
+    expect(await threadsOfRun()).toEqual(['create', 'continue', 'create', 'continue']);
+  }
+  refuseContinuing({ status: 400 });
+  expect(await threadsOfRun()).toEqual(['create', 'continue', 'none', 'none']);
+  for (const threads of ['unsupported', 'bad_request']) {
+    api.configure({ threads });
+    expect(await threadsOfRun()).toEqual(['create', 'none', 'none', 'none']);
+  }
+});
+
+test('a passing failure of the API is tried again, and a lasting one fails the run at once', async () => {
+  const jobs = [jobWith({ tools: [double] })];
+  const { client, api } = await testHarness({ jobs, callWindow: '1m' }, { model: [twoCalls] });
+
+  for (const fault of [
+    { status: 429, retryAfter: 0.05 },
+    { status: 529 },
+    { type: 'stream_error' },
+    { type: 'cut' },
+    { type: 'cut', cleanly: true },
+    { type: 'lost' },
+  ]) {
+    const injected = api.inject(fault);
+    expect(await client.run('job')).toMatchObject(answered);
+    expect(injected.hits).toBe(1);
+  }
+  for (const [fault, error] of [
+    [{ type: 'spend_limit', status: 400 }, /spend limit/],
+    [{ type: 'spend_limit', status: 429 }, /spend limit/],
+    [{ status: 401 }, /Check ANTHROPIC_API_KEY/],
+  ]) {
+    api.inject(fault);
+    expect(await client.run('job')).toMatchObject({ status: 'failed', rounds: 0, error: expect.stringMatching(error) });
+  }
+});
+
+test('the worker completes the recorded dice game', async ({ skip }) => {
+  skip(Boolean(NO_RECORDINGS), `${NO_RECORDINGS}`);
+  const { file, rolls, responses } = diceGame();
+  const api = await replayRecording(file);
+  const left = [...rolls];
+  const rollDie = toolWith({ name: 'rollDie', input: z.object({ player: z.string() }), run: () => left.shift() });
+  const jobs = [jobWith({ tools: [rollDie], threads: false })];
+  const config = defineConfig({ jobs, anthropic: api.client(), taskQueue: unique('queue') });
+  const where = await freshEndpoints();
+  const [client, worker] = await Promise.all([createClient(config, where), createWorker(config, where)]);
+  onTestFinished(() => Promise.all([client.close(), worker.stop(), api.close()]));
+  worker.run();
+
+  const run = await client.run('job');
+
+  const lastWords = responses.at(-1).map(({ delta }) => delta?.text ?? '');
+  expect(run).toMatchObject({ status: 'completed', rounds: 15, calls: { total: 14 }, text: lastWords.join('') });
+  const replies = api.requests.slice(1);
+  expect(replies.map(({ messages }) => messages.at(-1).content[0].content)).toEqual(rolls);
+  expect(new Set(replies.map(({ container }) => container))).toEqual(new Set([expect.stringMatching(/^container_/)]));
+});

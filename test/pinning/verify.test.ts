@@ -1,0 +1,158 @@
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { owed, pay } from '../support/bank.js';
+import { bankJob, sharedHarness } from '../support/shared-harness.js';
+import { cells, saved } from './scripts.js';
+
+const output = z.object({ total: z.number(), currency: z.string().default('GBP') });
+const house = sharedHarness({
+  jobs: [bankJob({ name: 'hosted', output }), bankJob({ name: 'local', output, execution: 'local' }), bankJob()],
+  sandbox: { limits: { outputKb: 16 } },
+});
+
+const FETCH = `import asyncio\na, b = await asyncio.gather(${owed('a')}, ${owed('b')})\nprint('Owed:')\nprint(a)`;
+const SUBMIT = `await ${pay('a')}\nawait submit_result({'total': int(a) + int(b)})`;
+
+const tamper = (id, set, where) =>
+  house.sql(`update durable_ptc._calls set ${set} where run_id = $1 and ${where}`, [id]);
+const ofInvoice = (invoice) => `tool = 'owed' and input ->> 'invoice' = '${invoice}'`;
+
+describe.for(['hosted', 'local'])('%s', (job) => {
+  test('a run is verified with no tool and no model, and each change to its record is found', async () => {
+    const { bank, play } = house.scene();
+    const { id } = await play(cells(FETCH, 'print(nothing)', SUBMIT), { job });
+    const requests = house.api.requests.length;
+    const mismatch = async () => (await house.client.verify(id)).mismatch;
+
+    expect(await house.client.verify(id)).toEqual({
+      id,
+      verified: true,
+      cells: 3,
+      calls: 4,
+      mismatch: null,
+      warnings: [],
+    });
+
+    // Each change comes earlier in the run than the last, so it is the first place that does not follow.
+    await house.sql(`update durable_ptc._runs set output = '{"total": 7, "currency": "GBP"}' where id = $1`, [id]);
+    expect(await mismatch()).toMatchObject({ kind: 'output', cell: null, message: expect.stringMatching(/:7.*:200/s) });
+    await tamper(id, `result = '"150"'`, ofInvoice('b'));
+    expect(await mismatch()).toMatchObject({ kind: 'output', cell: 3, message: expect.stringMatching(/:200.*:250/s) });
+    await tamper(id, `result = '"much"'`, ofInvoice('b'));
+    expect(await mismatch()).toMatchObject({ kind: 'error', cell: 3, message: expect.stringContaining('ValueError') });
+    await tamper(
+      id,
+      `cell = (select cell from durable_ptc._calls where run_id = $1 and seq = 1)`,
+      "tool = 'submit_result'",
+    );
+    expect(await mismatch()).toMatchObject({ kind: 'missing_call', cell: 1 });
+    await house.sql("delete from durable_ptc._calls where run_id = $1 and tool = 'submit_result'", [id]);
+    await tamper(id, `result = '"99"'`, ofInvoice('a'));
+    expect(await mismatch()).toEqual({
+      kind: 'stdout',
+      cell: 1,
+      message: 'Cell 1 prints something else at line 2 of its output.\n  recorded: 100\n  replayed: 99',
+    });
+    await tamper(id, `input = '{"invoice": "z"}'`, ofInvoice('a'));
+    expect(await house.client.verify(id)).toMatchObject({
+      verified: false,
+      mismatch: {
+        kind: 'unrecorded_call',
+        message: 'Cell 1 makes a call that the journal lacks: owed {"invoice":"a"}',
+      },
+    });
+
+    expect([bank.reads.length, bank.requests.length, house.api.requests.length]).toEqual([2, 1, requests]);
+  });
+
+  test.for([
+    ['directly', { calls: [{ name: 'submit_result', input: { total: 200 } }] }],
+    ['in a cell', { code: "answer = {'total': 200}\nawait submit_result(answer)" }],
+  ])('an answer that Claude wrote out %s is neither verified nor pinned', async ([, turn]) => {
+    const { id, status } = await house.scene().play([{ code: FETCH }, turn], { job });
+
+    expect(status).toBe('completed');
+    expect(await house.client.verify(id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
+    await expect(house.client.pin(id)).rejects.toThrow('no cell computed it');
+  });
+
+  test('a run that was retried from a failed call is verified and pinned', async () => {
+    const { bank, play } = house.scene();
+    bank.onRead = (answer, _, invoice) => (invoice === 'b' ? Number.NaN : answer());
+    const code = `a, b = await ${owed('a')}, await ${owed('b')}\nawait submit_result({'total': len(a + b)})`;
+    const { id } = await play(code, { job });
+    expect(await house.client.verify(id)).toMatchObject({
+      verified: true,
+      warnings: [expect.stringContaining('incomplete')],
+    });
+    await expect(house.client.pin(id)).rejects.toThrow('incomplete');
+
+    bank.onRead = (answer) => answer();
+    await house.client.retry(id);
+    expect((await house.client.wait(id)).output).toMatchObject({ total: 6 });
+    expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 3 });
+    expect((await house.client.pin(id)).script.match(/# %%/g)).toHaveLength(1);
+  });
+});
+
+test('a hosted cell is replayed without the globals that it did not have', async () => {
+  const { id } = await house.scene().play(cells('print(job_input)', FETCH));
+
+  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
+});
+
+test('a hosted run that lost its container is verified and pinned from the cells that remain', async () => {
+  const { bank, play } = house.scene();
+  bank.onPay = async (take) => {
+    await house.api.killContainers();
+    return take();
+  };
+  const run = await play(cells('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
+    job: 'hosted',
+  });
+
+  expect(run).toMatchObject({ status: 'completed', recoveries: 1 });
+  expect(await house.client.verify(run.id)).toMatchObject({
+    verified: true,
+    cells: 2,
+    calls: 4,
+    warnings: ['Not replayed: 1 cell that a recovery replaced.'],
+  });
+  expect((await house.client.pin(run.id)).script.match(/asyncio.gather/g)).toHaveLength(1);
+});
+
+test('a local run is verified with its clock and its chance, and past a cell that was stopped', async () => {
+  const draw = `import random, time\nprint(random.random(), time.time(), await ${owed('a')}, time.time())`;
+  const flood = `await ${owed('b')}\nwhile True: print('x' * 100)`;
+  const { id } = await house.scene().play(cells(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
+
+  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 5, calls: 7 });
+});
+
+test('a pinned run is verified, and so is what it printed', async () => {
+  const pinned = saved(`print(job_input, await ${owed('a')})`);
+  const { id } = await house.scene().play([], { pinned });
+  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 1, warnings: [] });
+
+  await house.sql(`update durable_ptc._runs set text = '"All is well."' where id = $1`, [id]);
+  expect((await house.client.verify(id)).mismatch).toMatchObject({ kind: 'output' });
+});
+
+test("with no output schema, Claude's words are not vouched for, and with no cell nothing is", async () => {
+  const { play } = house.scene();
+  const [printed, said] = await Promise.all([play(FETCH), play([{ text: 'All is well.' }])]);
+
+  expect(await house.client.verify(printed.id)).toMatchObject({
+    verified: true,
+    warnings: [expect.stringContaining('words')],
+  });
+  expect(await house.client.verify(said.id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
+});
+
+test('a run with no answer is refused', async () => {
+  const { id } = await house.scene().play(`await ${pay('a', 5000)}`, { job: 'local' });
+
+  await expect(house.client.verify(id)).rejects.toThrow('is waiting');
+  await expect(house.client.pin('nobody')).rejects.toThrow('no run with the id');
+  await house.client.cancel(id);
+});

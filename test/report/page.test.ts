@@ -1,0 +1,118 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { testHarness } from '../support/harness.js';
+import { anyOutput, model, refund, shop, submit } from '../support/shop.js';
+import { CHROMIUM, launch } from './browser.js';
+
+if (!CHROMIUM) console.warn("There is no `chromium` on the PATH, so the report's page is not tested in a browser.");
+
+describe.skipIf(!CHROMIUM)('in Chromium', () => {
+  let browser;
+  let folder;
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'durable-ptc-page-'));
+    browser = await launch();
+  });
+  afterAll(async () => {
+    await browser?.close();
+    rmSync(folder, { recursive: true, force: true });
+  });
+
+  /** Opens a page from a file, as its reader would. The test fails if it loads anything or breaks its own policy. */
+  async function open(html) {
+    const url = pathToFileURL(join(folder, 'report.html'));
+    writeFileSync(url, html);
+    const page = await browser.newPage({ offline: true });
+    const complaints: string[] = [];
+    page.on('console', (message) => complaints.push(message.text()));
+    page.on('request', (request) => request.url() !== url.href && complaints.push(request.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(complaints).toEqual([]);
+    });
+    await page.goto(url.href);
+    return page;
+  }
+
+  const tableAfter = (page, heading) =>
+    page
+      .locator(`h3:has-text("${heading}") + div tr`)
+      .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+  test('output of any shape is laid out, all data stays text, and a file comes back whole', async () => {
+    const markup = `</td></pre><img src=x><script>document.title = "ran"</script>"'&amp;`;
+    const content = Buffer.alloc(3_000_000, 'ab\0\xff');
+    const files = { [`${markup}.html`]: content };
+    const script = (talk) => [{ ...model(talk)[0], files }, { text: markup }];
+    const { client } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model: script });
+    const output = {
+      paidTwice: [
+        { invoice_id: 10042, amount: 1234567.5, total: '110000.00', code: '007', urgent: true, by: { name: markup } },
+        { invoice_id: 10043, amount: 0.125, total: '-5.10', code: '1200.10', [markup]: ['a\u202eb', 'c'] },
+      ],
+      byTeam: { sales: { count: 12000 }, legal: { count: 3 } },
+      grid: [[1, 'x']],
+      mixed: [1, { a: null }],
+      empty: [],
+    };
+    const code = [`print(${JSON.stringify(markup)})`, refund(markup, 5000), submit(output)].join('\n');
+    const { id } = await client.run('job', { code }, { until: 'waiting', id: `<b>"${Math.random()}` });
+    await client.approve(id, { by: markup, reason: markup });
+    await client.wait(id);
+    const page = await open(await client.reportPage(id));
+
+    const sections = ['Completed', 'Findings', 'Coverage', 'Timeline', 'Code and output', 'Effects', 'Tokens and cost'];
+    expect(await page.locator('h2').allInnerTexts()).toEqual(sections);
+    expect(await tableAfter(page, 'Paid twice')).toEqual([
+      ['Invoice id', 'Amount', 'Total', 'Code', 'Urgent', 'By', expect.stringContaining('<img src=x>')],
+      ['10042', '1,234,567.50', '110,000.00', '007', 'Yes', `Name ${markup}`, '–'],
+      ['10043', '0.125', '-5.10', '1200.10', '–', '–', 'a\\u202ebc'],
+    ]);
+    expect(await tableAfter(page, 'By team')).toEqual([
+      ['Name', 'Count'],
+      ['sales', '12,000'],
+      ['legal', '3'],
+    ]);
+    expect(await tableAfter(page, 'Grid')).toEqual([
+      ['Column 1', 'Column 2'],
+      ['1', 'x'],
+    ]);
+    expect(await tableAfter(page, 'Mixed')).toEqual([['Mixed'], ['1'], ['A –']]);
+    expect(await page.locator('#effects').innerText()).toContain(`Approved by ${markup}`);
+    expect(await page.locator('pre').first().textContent()).toBe(code.replace('\u202e', '\\u202e'));
+    expect(await page.locator('img, script, b').count()).toBe(0);
+    expect(await page.title()).toBe(`Job: ${id}`);
+    // The policy lets the page's own style through.
+    expect(await page.locator('.verdict').evaluate((box) => getComputedStyle(box).borderLeftWidth)).toBe('5px');
+
+    const [download] = await Promise.all([page.waitForEvent('download'), page.click('a[download]')]);
+    expect(readFileSync(await download.path()).equals(content)).toBe(true);
+  });
+
+  test('a large run shows few rows at first, has them all, and prints every finding', async () => {
+    const { client } = await testHarness({ jobs: [shop({ output: anyOutput, execution: 'local' }).job] }, { model });
+    const code = `import asyncio
+await asyncio.gather(*[look_up({"invoice": str(n)}) for n in range(1100)])
+for n in range(20): await look_up({"invoice": "a"})
+await submit_result({"late": [{"invoice": f"late-{n}"} for n in range(1100)]})`;
+    const { id } = await client.run('job', { code });
+    const page = await open(await client.reportPage(id));
+    const rows = (section) =>
+      page
+        .locator(`#${section} tbody tr`)
+        .evaluateAll((all) => [all.filter((row) => row.checkVisibility()).length, all.length]);
+
+    expect(await rows('findings')).toEqual([25, 1100]);
+    expect(await rows('coverage')).toEqual([2, 2 + 1121]);
+    expect(await page.locator('#timeline').innerText()).toContain('1,121 calls in 22 pauses');
+    await page.getByText('Rows 1,026 to 1,100').click();
+    expect(await rows('findings')).toEqual([100, 1100]);
+
+    await page.emulateMedia({ media: 'print' });
+    expect(await rows('findings')).toEqual([1100, 1100]);
+    expect(await rows('coverage')).toEqual([2, 2 + 1121]);
+  });
+});
