@@ -14,6 +14,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Returns a UsageError with `prefix` before its message. Any other error is returned as it is. */
+export function withPrefix(prefix: string, error: unknown): unknown {
+  return error instanceof UsageError ? new UsageError(`${prefix}: ${error.message}`) : error;
+}
+
 /** Catches Temporal's error for a workflow that it does not have. */
 export function ignoreWorkflowNotFound(error: unknown): undefined {
   if (Object(error).name === 'WorkflowNotFoundError') return undefined;
