@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { defineConfig, defineJob, defineTool } from '../dist/index.js';
-import { lookUp, MODEL, recordOf } from './work.js';
+import { buildRecord, lookUp, MODEL } from './workload.js';
 
-const read = {
+const defaults = {
   description: 'One record.',
   input: z.object({ id: z.int(), ms: z.number().optional() }),
   effect: 'read',
 };
 
 const tools = [
-  defineTool({ ...read, name: 'look_up', run: lookUp }),
-  defineTool({ ...read, name: 'look_up_bulk', runBulk: (inputs) => inputs.map(recordOf) }),
+  defineTool({ ...defaults, name: 'look_up', run: lookUp }),
+  defineTool({ ...defaults, name: 'look_up_bulk', runBulk: (inputs) => inputs.map(buildRecord) }),
   defineTool({
-    ...read,
+    ...defaults,
     name: 'write',
     effect: 'idempotent',
     key: ({ id }, { runId }) => `${runId}/${id}`,
@@ -20,15 +20,15 @@ const tools = [
   }),
 ];
 
-export const lookUps = defineJob({
+export const lookUpsJob = defineJob({
   name: 'look-ups',
   model: MODEL,
   input: z.object({ pauses: z.int(), width: z.int(), ms: z.number().optional(), tool: z.string().optional() }),
-  prompt: (work) => JSON.stringify(work),
+  prompt: (workload) => JSON.stringify(workload),
   tools,
 });
 
-/** A job that cannot write may make its own embedded journal. */
-export const readsOnly = defineConfig({ jobs: [{ ...lookUps, tools: tools.slice(0, 1) }] });
+/** The start-up benchmark uses this config, because only a job with no writes may create a new embedded journal. */
+export const readOnlyConfig = defineConfig({ jobs: [{ ...lookUpsJob, tools: tools.slice(0, 1) }] });
 
-export default defineConfig({ jobs: [lookUps] });
+export default defineConfig({ jobs: [lookUpsJob] });

@@ -1,17 +1,25 @@
-// npm run bench -- [PART...] [--scale N] [--repeats N] [--chart FILE]. docs/performance.md has the method.
+// npm run bench -- [PART...] [--scale N] [--repeats N] [--chart FILE]. docs/performance.md describes the method.
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { openArena } from './arena.js';
-import { chartOf } from './chart.js';
-import { contest } from './parts/contest.js';
-import { costs } from './parts/costs.js';
-import { execution } from './parts/execution.js';
-import { memory } from './parts/memory.js';
-import { processes } from './parts/processes.js';
-import { startUp } from './parts/start-up.js';
+import { renderChart } from './chart.js';
+import { startMockApi } from './mock-api.js';
+import { measureCosts } from './parts/costs.js';
+import { measureExecutionModes } from './parts/execution.js';
+import { measureMemory } from './parts/memory.js';
+import { measureProcesses } from './parts/processes.js';
+import { measureStartUp } from './parts/start-up.js';
+import { measureThroughput } from './parts/throughput.js';
+import { startTestbed } from './testbed.js';
 
-const PARTS = { contest, costs, memory, 'start-up': startUp, execution, processes };
+const PARTS = {
+  throughput: measureThroughput,
+  costs: measureCosts,
+  memory: measureMemory,
+  'start-up': measureStartUp,
+  execution: measureExecutionModes,
+  processes: measureProcesses,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,15 +31,9 @@ if (unknown) throw new Error(`There is no part "${unknown}". The parts are: ${Ob
 
 console.log(`${cpus().length} x ${cpus()[0].model}, Node ${process.version}`);
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  const arena = await openArena();
-  const { table, races } = await PARTS[name](arena, settings).finally(arena.close);
-  const lines = table
-    .toSpliced(
-      1,
-      0,
-      table[0].map(() => '---'),
-    )
-    .map((row) => `| ${row.join(' | ')} |`);
-  console.log(`\n${lines.join('\n')}`);
-  if (races && values.chart) writeFileSync(values.chart, chartOf(races));
+  const testbed = await startTestbed(startMockApi);
+  const { header, rows, scenarios } = await PARTS[name](testbed, settings).finally(testbed.close);
+  const markdownLines = [header, header.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`);
+  console.log(`\n${markdownLines.join('\n')}`);
+  if (scenarios && values.chart) writeFileSync(values.chart, renderChart(scenarios));
 }

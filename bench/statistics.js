@@ -4,15 +4,15 @@ export function median(values) {
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
-export const figure = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
+export const formatNumber = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 
-/** The median, with the least and the most. */
-export function spread(values) {
-  return `${figure(median(values))} (${figure(Math.min(...values))}–${figure(Math.max(...values))})`;
+export function formatMedianAndRange(values) {
+  const [middle, min, max] = [median(values), Math.min(...values), Math.max(...values)].map(formatNumber);
+  return `${middle} (${min}–${max})`;
 }
 
-export async function repeat(times, measure) {
+export async function collectSamples(count, measure) {
   const values = [];
-  for (let time = 0; time < times; time++) values.push(await measure(time));
+  for (let index = 0; index < count; index++) values.push(await measure(index));
   return values;
 }

@@ -1,63 +1,63 @@
-// What a run costs besides time: history, Temporal Cloud's actions, and upload.
+// Measures what a run costs besides time: history size, Temporal Cloud's billable actions, and bytes uploaded.
 import { Client, Connection } from '@temporalio/client';
-import { figure } from '../statistics.js';
-import { RESULT_BYTES } from '../work.js';
+import { formatNumber } from '../statistics.js';
+import { RESULT_BYTES } from '../workload.js';
 
-export async function costs(arena) {
-  // A page of the textbook loop's history is past gRPC's default limit.
+export async function measureCosts({ env, startImplementation }) {
+  // One page of the textbook loop's history exceeds gRPC's default message size.
   const channelArgs = { 'grpc.max_receive_message_length': 2 ** 27 };
-  const connection = await Connection.connect({ address: arena.env.TEMPORAL_ADDRESS, channelArgs });
+  const connection = await Connection.connect({ address: env.TEMPORAL_ADDRESS, channelArgs });
   const temporal = new Client({ connection });
-  const [ours, textbook, dbos] = await Promise.all(
-    ['durable-ptc', 'textbook', 'dbos'].map((name) => arena.startPeer(name)),
-  );
-  const history = async (peer, work) => historyOf(temporal, (await peer.do(work)).ids[0]);
+  const names = ['durable-ptc', 'textbook', 'dbos'];
+  const [durablePtc, textbook, dbos] = await Promise.all(names.map(startImplementation));
+  const measure = async (implementation, workload) => measureHistory(temporal, await implementation.run(workload));
   const rows = [];
+  const addRowWithoutTextbook = (title, value, dbosValue = '') => rows.push([title, value, 'not run', dbosValue]);
 
-  const works = {
+  const workloads = {
     'one pause of 500 calls': { pauses: 1, width: 500 },
     '100 sequential calls': { pauses: 100, width: 1 },
   };
-  for (const [name, work] of Object.entries(works)) {
-    const both = [await history(ours, work), await history(textbook, work)];
-    const calls = work.pauses * work.width;
-    rows.push([`history, bytes a call: ${name}`, ...both.map(({ bytes }) => figure(bytes / calls)), '']);
-    rows.push([`billable actions: ${name}`, ...both.map(({ actions }) => figure(actions)), '']);
+  for (const [name, workload] of Object.entries(workloads)) {
+    const histories = [await measure(durablePtc, workload), await measure(textbook, workload)];
+    const calls = workload.pauses * workload.width;
+    rows.push([`history, bytes a call: ${name}`, ...histories.map(({ bytes }) => formatNumber(bytes / calls)), '']);
+    rows.push([`billable actions: ${name}`, ...histories.map(({ actions }) => formatNumber(actions)), '']);
   }
-  const reads = await history(ours, { pauses: 1, width: 1000 });
-  const writes = await history(ours, { pauses: 1, width: 1000, tool: 'write' });
-  rows.push(['billable actions: one pause of 1,000 reads', figure(reads.actions), 'not run', '']);
-  rows.push(['billable actions: one pause of 1,000 writes', figure(writes.actions), 'not run', '']);
-  rows.push(['history, bytes a call: one pause of 1,000 writes', figure(writes.bytes / 1000), 'not run', '']);
+  const reads = await measure(durablePtc, { pauses: 1, width: 1000 });
+  const writes = await measure(durablePtc, { pauses: 1, width: 1000, tool: 'write' });
+  addRowWithoutTextbook('billable actions: one pause of 1,000 reads', formatNumber(reads.actions));
+  addRowWithoutTextbook('billable actions: one pause of 1,000 writes', formatNumber(writes.actions));
+  addRowWithoutTextbook('history, bytes a call: one pause of 1,000 writes', formatNumber(writes.bytes / 1000));
 
-  const long = [await ours.do({ pauses: 1000, width: 1 }), await dbos.do({ pauses: 1000, width: 1 })];
-  const row = (name, measure) => rows.push([name, measure(long[0]), 'not run', measure(long[1])]);
-  const { actions } = await historyOf(temporal, long[0].ids[0]);
-  rows.push(['billable actions: 1,000 sequential calls', figure(actions), 'not run', '']);
-  row('1,000 sequential calls, a second', ({ ms }) => figure(1e6 / ms));
-  row('time of their last hundred rounds / their first hundred', ({ requests }) => {
-    const hundredFrom = (round) => requests[round + 100].at - requests[round].at;
-    return `${figure(hundredFrom(900) / hundredFrom(0))}x`;
+  const longRuns = [await durablePtc.run({ pauses: 1000, width: 1 }), await dbos.run({ pauses: 1000, width: 1 })];
+  const { actions } = await measureHistory(temporal, longRuns[0]);
+  addRowWithoutTextbook('billable actions: 1,000 sequential calls', formatNumber(actions));
+  const addLongRow = (name, cell) => addRowWithoutTextbook(`1,000 sequential calls: ${name}`, ...longRuns.map(cell));
+  addLongRow('calls a second', ({ ms }) => formatNumber(1e6 / ms));
+  addLongRow('time of the last 100 rounds / the first 100', ({ requests }) => {
+    const timeOf100Rounds = (first) => requests[first + 100].at - requests[first].at;
+    return `${formatNumber(timeOf100Rounds(900) / timeOf100Rounds(0))}x`;
   });
-  row("their upload / their results' bytes", ({ requests }) => {
-    return `${figure(requests.reduce((sum, { bytes }) => sum + bytes, 0) / (1000 * RESULT_BYTES))}x`;
+  addLongRow('bytes uploaded / bytes of results', ({ requests }) => {
+    return `${formatNumber(requests.reduce((sum, { bytes }) => sum + bytes, 0) / (1000 * RESULT_BYTES))}x`;
   });
 
-  await Promise.all([ours.stop(), textbook.stop(), dbos.stop(), connection.close()]);
-  return { table: [['cost', 'durable-ptc', 'textbook Temporal', 'DBOS'], ...rows] };
+  await connection.close();
+  return { header: ['cost', 'durable-ptc', 'textbook Temporal', 'DBOS'], rows };
 }
 
-/** Over all of a workflow's executions. Actions are counted by Temporal Cloud's rules, without heartbeats. */
-async function historyOf(temporal, id) {
-  await temporal.workflow.getHandle(id).result();
+/** Sums over all executions of a run's workflow. Actions follow Temporal Cloud's billing rules, without heartbeats. */
+async function measureHistory(temporal, { ids: [workflowId] }) {
+  await temporal.workflow.getHandle(workflowId).result();
   const total = { bytes: 0, actions: 0 };
   for (let runId; runId !== ''; ) {
-    const handle = temporal.workflow.getHandle(id, runId);
+    const handle = temporal.workflow.getHandle(workflowId, runId);
     const { events } = await handle.fetchHistory();
     const billed = events.filter(
       (event) => event.activityTaskScheduledEventAttributes || event.timerStartedEventAttributes,
     );
-    // All the local activities of one workflow task are one action.
+    // All the local activities of one workflow task count as one action.
     const tasks = events.flatMap((event) => event.markerRecordedEventAttributes?.workflowTaskCompletedEventId ?? []);
     total.actions += 1 + billed.length + new Set(tasks.map(String)).size;
     total.bytes += (await handle.describe()).historySize;

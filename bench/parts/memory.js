@@ -1,19 +1,17 @@
-import { figure, repeat } from '../statistics.js';
+import { collectSamples, formatNumber } from '../statistics.js';
 
-/** The resident size of a new process that holds both the worker and the client. */
-export async function memory(arena) {
-  const wide = await arena.startPeer('durable-ptc');
-  const { peakMb, ms } = await wide.do({ pauses: 1, width: 10_000 });
-  await wide.stop();
+/** Measures the resident size of a new process that runs both the worker and the client. */
+export async function measureMemory({ startImplementation }) {
+  const forOneRun = await startImplementation('durable-ptc');
+  const { peakMb, ms } = await forOneRun.run({ pauses: 1, width: 10_000 });
+  await forOneRun.stop();
 
-  const busy = await arena.startPeer('durable-ptc');
-  const sizes = await repeat(100, async () => (await busy.do({ runs: 20, pauses: 1, width: 5 })).rssMb);
-  await busy.stop();
-  return {
-    table: [
-      ['worker memory', 'MB'],
-      [`peak for one pause of 10,000 calls (${figure(ms / 1000)} s)`, figure(peakMb)],
-      ['after 100, 500, 1,000 and 2,000 runs', [4, 24, 49, 99].map((wave) => figure(sizes[wave])).join(', ')],
-    ],
-  };
+  const forManyRuns = await startImplementation('durable-ptc');
+  const samples = await collectSamples(100, () => forManyRuns.run({ runs: 20, pauses: 1, width: 5 }));
+  const sizes = [100, 500, 1000, 2000].map((runs) => formatNumber(samples[runs / 20 - 1].rssMb));
+  const rows = [
+    [`peak for one pause of 10,000 calls (${formatNumber(ms / 1000)} s)`, formatNumber(peakMb)],
+    ['after 100, 500, 1,000 and 2,000 runs', sizes.join(', ')],
+  ];
+  return { header: ['worker memory', 'MB'], rows };
 }

@@ -1,47 +1,50 @@
-// Whole processes: a batch on one worker and on two, and the examples of a schedule and a pipeline.
+// Times a batch on one worker process and on two, and the schedule and pipeline examples from start to exit.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { createClient } from '../../dist/index.js';
 import config from '../durable-ptc.config.mjs';
-import { figure, repeat, spread } from '../statistics.js';
-import { answerTo } from '../work.js';
+import { collectSamples, formatMedianAndRange, formatNumber } from '../statistics.js';
+import { expectedAnswer } from '../workload.js';
 
 const ITEMS = 300;
-const WORK = { pauses: 1, width: 20 };
+const WARM_UP_ITEMS = 100;
+const WORKLOAD = { pauses: 1, width: 20 };
 
-export async function processes({ env, endpoints, startPeer }, { repeats }) {
+export async function measureProcesses({ env, endpoints, startImplementation }, { repeats }) {
   const client = await createClient(config, { endpoints });
   const workers = [];
+  const readUsage = () => Promise.all(workers.map((worker) => worker.run({ runs: 0 })));
   const rows = [];
   for (const name of ['one worker', 'two workers']) {
-    workers.push(await startPeer('durable-ptc'));
-    await timeBatch(client, 100);
-    const cpuMs = async () =>
-      (await Promise.all(workers.map((worker) => worker.do({ runs: 0 })))).map((used) => used.cpuMs);
-    const before = await cpuMs();
+    workers.push(await startImplementation('durable-ptc'));
+    await timeBatch(client, WARM_UP_ITEMS);
+    const before = await readUsage();
     const seconds = await timeBatch(client, ITEMS);
-    const shares = (await cpuMs()).map((ms, index) => figure((ms - before[index]) / 1000)).join(' + ');
-    rows.push([`a batch of ${ITEMS} runs of 20 calls, on ${name}`, `${figure(seconds)}, with ${shares} of worker CPU`]);
+    const cpuSeconds = (await readUsage()).map(({ cpuMs }, index) =>
+      formatNumber((cpuMs - before[index].cpuMs) / 1000),
+    );
+    const timing = `${formatNumber(seconds)}, with ${cpuSeconds.join(' + ')} of worker CPU`;
+    rows.push([`a batch of ${ITEMS} runs of 20 calls, on ${name}`, timing]);
   }
   await Promise.all([client.close(), ...workers.map((worker) => worker.stop())]);
 
   for (const name of ['nightly-audit', 'pipeline']) {
-    const seconds = await repeat(repeats, async () => {
-      const began = performance.now();
+    const seconds = await collectSamples(repeats, async () => {
+      const startedAt = performance.now();
       await promisify(execFile)('npx', ['jiti', 'examples/run.ts', name], { env: { PATH: env.PATH, HOME: env.HOME } });
-      return (performance.now() - began) / 1000;
+      return (performance.now() - startedAt) / 1000;
     });
-    rows.push([`the example ${name}, with the start of its services`, spread(seconds)]);
+    rows.push([`the example ${name}, including service start-up`, formatMedianAndRange(seconds)]);
   }
-  return { table: [['process', 'seconds'], ...rows] };
+  return { header: ['process', 'seconds'], rows };
 }
 
 async function timeBatch(client, items) {
-  const began = performance.now();
-  const batch = await client.startBatch('look-ups', Array(items).fill(WORK), { concurrency: 50 });
+  const startedAt = performance.now();
+  const batch = await client.startBatch('look-ups', Array(items).fill(WORKLOAD), { concurrency: 50 });
   await batch.wait();
-  const seconds = (performance.now() - began) / 1000;
-  for await (const { id } of batch.results()) assert.equal((await client.status(id)).text, answerTo(WORK));
+  const seconds = (performance.now() - startedAt) / 1000;
+  for await (const { id } of batch.results()) assert.equal((await client.status(id)).text, expectedAnswer(WORKLOAD));
   return seconds;
 }

@@ -1,36 +1,31 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { CONFIG, command } from '../command.js';
-import { repeat, spread } from '../statistics.js';
+import { CONFIG_PATH, timeCommand } from '../cli.js';
+import { collectSamples, formatMedianAndRange } from '../statistics.js';
 
-const RUN = ['run', 'look-ups', '--input', '{"pauses":1,"width":1}'];
-
-export async function startUp({ env, api, directory, startPeer }, { repeats }) {
-  const { TEMPORAL_ADDRESS: _, DURABLE_PTC_DATABASE_URL: __, ...embedded } = env;
-  const toFirstRequest = async (...how) => {
-    api.takeLog();
-    const { began } = await command(...how);
-    return api.takeLog()[0].at - began;
+export async function measureStartUp({ env, api, directory, startImplementation }, { repeats }) {
+  const { TEMPORAL_ADDRESS: _, DURABLE_PTC_DATABASE_URL: __, ...envWithoutServices } = env;
+  const timeToFirstRequest = async (runEnv, config) => {
+    api.drainRequestLog();
+    const { startedAt } = await timeCommand(runEnv, ['run', 'look-ups', '--input', '{"pauses":1,"width":1}'], config);
+    return api.drainRequestLog()[0].at - startedAt;
   };
-  const newProject = () => {
+  const projectConfigs = Array.from({ length: repeats }, () => {
     const file = join(mkdtempSync(join(directory, 'project-')), 'durable-ptc.config.mjs');
-    writeFileSync(file, `export { readsOnly as default } from '${pathToFileURL(CONFIG)}';`);
+    writeFileSync(file, `export { readOnlyConfig as default } from '${pathToFileURL(CONFIG_PATH)}';`);
     return file;
-  };
-  const projects = Array.from({ length: repeats }, newProject);
+  });
+  const timeEmbeddedRun = (index) => timeToFirstRequest(envWithoutServices, projectConfigs[index]);
   const rows = [];
-  const row = async (name, measure) => rows.push([name, spread(await repeat(repeats, measure))]);
+  const addRow = async (name, time) => rows.push([name, formatMedianAndRange(await collectSamples(repeats, time))]);
 
-  await row('`run` to its first request: embedded services, made now', (time) =>
-    toFirstRequest(embedded, RUN, projects[time]),
-  );
-  await row('the same, made before and stopped', (time) => toFirstRequest(embedded, RUN, projects[time]));
-  const worker = await startPeer('durable-ptc');
-  const { ids } = await worker.do({ pauses: 1, width: 500 });
-  await row('the same, with services and a worker running', () => toFirstRequest(env, RUN));
-  await row('`status ID`', async () => (await command(env, ['status', ids[0]])).ms);
-  await row('`--help`', async () => (await command(env, ['--help'])).ms);
-  await worker.stop();
-  return { table: [['command', 'milliseconds'], ...rows] };
+  await addRow('`run` to its first request, creating the embedded services', timeEmbeddedRun);
+  await addRow('the same, restarting existing embedded services', timeEmbeddedRun);
+  const worker = await startImplementation('durable-ptc');
+  const { ids } = await worker.run({ pauses: 1, width: 500 });
+  await addRow('the same, with services and a worker running', () => timeToFirstRequest(env));
+  await addRow('`status ID`', async () => (await timeCommand(env, ['status', ids[0]])).ms);
+  await addRow('`--help`', async () => (await timeCommand(env, ['--help'])).ms);
+  return { header: ['command', 'milliseconds'], rows };
 }

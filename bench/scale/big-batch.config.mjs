@@ -10,7 +10,7 @@ const post = defineTool({
   callers: 'direct',
   effect: 'transactional',
   key: ({ n }) => String(n),
-  // The table has no key, so a repeat would show.
+  // The table has no unique constraint, so a repeated write would show up as a second row.
   run: ({ n }, { db }) => db.query('insert into postings values ($1)', [n]).then(() => 'posted'),
 });
 

@@ -1,54 +1,39 @@
-// A big batch on two workers that are killed on the way. Fails unless it completes with each item written once.
+// Runs a big batch while its two workers are killed and replaced. It fails unless every item is written exactly once.
 // Usage: node bench/scale/big-batch.js [--items 10000] [--concurrency 50]
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { execFileSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 import pg from 'pg';
-import { openServices } from '../../dist/embedded/services.js';
 import { createClient } from '../../dist/index.js';
 import { startEmulator } from '../../dist/testing/index.js';
-import { figure } from '../statistics.js';
+import { spawnWorker } from '../cli.js';
+import { formatNumber } from '../statistics.js';
+import { startTestbed } from '../testbed.js';
 import config from './big-batch.config.mjs';
 
-const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const options = { items: { type: 'string', default: '10000' }, concurrency: { type: 'string', default: '50' } };
 const { values } = parseArgs({ options });
 const [total, concurrency] = [values.items, values.concurrency].map(Number);
 
-/** The workers to kill at each tenth of the batch. The first is spared after the third, to watch its memory. */
-const KILLS = { 1: [0], 2: [1], 3: [0, 1], 5: [1], 7: [1] };
+/** The workers to kill after each tenth of the batch. Worker 0 is killed only early, to show its memory growth. */
+const KILLS_BY_TENTH = { 1: [0], 2: [1], 3: [0, 1], 5: [1], 7: [1] };
 
-const directory = mkdtempSync(join(tmpdir(), 'durable-ptc-bench-'));
-const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: console.error });
-// Direct calls, since the emulator would start a Python for each cell, and that is not what this measures.
+// The model calls the tool directly. For a cell, the emulator would start a Python process, which would skew the times.
 const model = ({ prompt }) => [{ calls: [{ name: 'post', input: { n: Number(prompt) } }] }];
-const api = await startEmulator({ model });
-const client = await createClient(config, { endpoints: { databaseUrl, temporal: { address: temporalAddress } } });
+const { env, endpoints, close } = await startTestbed(() => startEmulator({ model }));
+const client = await createClient(config, { endpoints });
 const temporal = await client.temporal();
-const db = new pg.Client(databaseUrl);
+const db = new pg.Client(endpoints.databaseUrl);
 await db.connect();
 await db.query('create table postings (n integer)');
 
-function startWorker() {
-  const env = { ...api.env, DURABLE_PTC_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporalAddress };
-  const args = [path('../../dist/cli/main.js'), 'worker', '--config', path('big-batch.config.mjs')];
-  const child = spawn(process.execPath, [...args, '--log-level', 'error'], { env, stdio: ['ignore', 'ignore', 2] });
-  const exited = once(child, 'exit');
-  return {
-    kill: () => child.kill('SIGKILL') && exited,
-    residentMb: () => Math.round(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)]) / 1024),
-  };
-}
+const startWorker = () => spawnWorker(env, new URL('big-batch.config.mjs', import.meta.url));
+const readResidentMb = ({ pid }) => Math.round(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)]) / 1024);
 
-/** The longest history of each type of workflow, and how many executions it had. */
-async function histories() {
+/** Returns, for each type of workflow, the number of executions and the size of the longest history. */
+async function measureHistories() {
   const byType = {};
   for await (const listed of temporal.workflow.list()) {
-    // The list has the length of a history only once it has closed.
+    // The list includes the length of a history only after the execution has closed.
     const handle = temporal.workflow.getHandle(listed.workflowId, listed.runId);
     const { type, historyLength, historySize } = listed.historyLength ? listed : await handle.describe();
     const { executions = 0, events = 0, kB = 0 } = byType[type] ?? {};
@@ -60,17 +45,17 @@ async function histories() {
 
 const workers = [startWorker(), startWorker()];
 try {
-  const began = performance.now();
-  const seconds = () => figure((performance.now() - began) / 1000);
+  const startedAt = performance.now();
   const timeline = [];
-  function onProgress({ items }) {
-    while (timeline.length < Math.floor((10 * items.completed) / total)) {
-      const killed = KILLS[timeline.length + 1] ?? [];
-      const [first, second] = workers.map((worker) => worker.residentMb());
-      timeline.push({ items: items.completed, s: seconds(), 'MB, 0': first, 'MB, 1': second, killed: killed.join() });
+  function onProgress({ items: { completed } }) {
+    while (timeline.length < Math.floor((10 * completed) / total)) {
+      const toKill = KILLS_BY_TENTH[timeline.length + 1] ?? [];
+      const seconds = formatNumber((performance.now() - startedAt) / 1000);
+      const [first, second] = workers.map(readResidentMb);
+      timeline.push({ items: completed, seconds, 'worker 0 MB': first, 'worker 1 MB': second, killed: toKill.join() });
       console.error(JSON.stringify(timeline.at(-1)));
-      for (const index of killed) {
-        workers[index].kill();
+      for (const index of toKill) {
+        workers[index].kill('SIGKILL');
         workers[index] = startWorker();
       }
     }
@@ -83,7 +68,7 @@ try {
   const [written] = rows;
 
   console.table(timeline);
-  console.table(await histories());
+  console.table(await measureHistories());
   console.table({
     status: batch.status,
     'items completed': `${batch.items.completed} of ${total}`,
@@ -93,7 +78,6 @@ try {
   for (const { id, error } of batch.failures) console.log(`${id}: ${error}`);
   process.exitCode = batch.status === 'completed' && written.items === total && written.writes === total ? 0 : 1;
 } finally {
-  await Promise.all([...workers.map((worker) => worker.kill()), client.close(), api.close(), db.end()]);
-  await release();
-  rmSync(directory, { recursive: true, force: true });
+  await Promise.all([...workers.map((worker) => worker.kill('SIGKILL')), client.close(), db.end()]);
+  await close();
 }

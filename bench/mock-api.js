@@ -1,22 +1,22 @@
-// A Messages API that costs next to nothing. The prompt is the work as JSON, and the container's id finds its state.
+// A mock Messages API with almost no overhead. It reads a workload from the prompt, and keeps state by container id.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { RESULT_BYTES } from './work.js';
+import { RESULT_BYTES } from './workload.js';
 
-export async function startStandIn() {
+export async function startMockApi() {
   const cells = new Map();
-  let made = 0;
-  let log = [];
+  let containerCount = 0;
+  const requestLog = [];
 
   function respond({ messages, container, model }) {
     const { content } = messages.at(-1);
-    const id = container ?? `container_${made++}`;
+    const id = container ?? `container_${containerCount++}`;
     if (!container) cells.set(id, { ...JSON.parse(content[0].text ?? content), pause: 0, sum: 0 });
     const cell = cells.get(id);
-    if (container) for (const result of content) cell.sum += idIn(result);
+    if (container) for (const result of content) cell.sum += parseRecordId(result);
 
-    const blocks = blocksOf(cell, `srvtoolu_${id}`);
+    const blocks = buildContentBlocks(cell, `srvtoolu_${id}`);
     const paused = cell.pause++ < cell.pauses;
     if (!paused) cells.delete(id);
     const tokens = container && paused ? 0 : 100;
@@ -35,37 +35,31 @@ export async function startStandIn() {
 
   const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
     const body = await buffer(incoming);
-    log.push({ at: performance.now(), bytes: body.length });
+    requestLog.push({ at: performance.now(), bytes: body.length });
     const request = JSON.parse(body);
     const message = respond(request);
     outgoing.writeHead(200, { 'content-type': request.stream ? 'text/event-stream' : 'application/json' });
-    // As the API streams a later pause: all of it in the first event.
+    // The whole message is in the first event, which is how the real API streams every pause after the first.
     const events = [{ type: 'message_start', message }, { type: 'message_stop' }];
-    const sse = (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
-    outgoing.end(request.stream ? events.map(sse).join('') : JSON.stringify(message));
+    const formatEvent = (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+    outgoing.end(request.stream ? events.map(formatEvent).join('') : JSON.stringify(message));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
-    env: { ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`, ANTHROPIC_API_KEY: 'stand-in' },
-    /** The time and size of each request since this was last called. */
-    takeLog() {
-      const taken = log;
-      log = [];
-      return taken;
-    },
-    close() {
-      server.close();
-      server.closeAllConnections();
-    },
+    env: { ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`, ANTHROPIC_API_KEY: 'mock' },
+    /** Returns the time and size of each request since the last call. */
+    drainRequestLog: () => requestLog.splice(0),
+    close: () => server.close().closeAllConnections(),
   };
 }
 
-function idIn({ content }) {
+/** Returns the id of the record in a tool result, or NaN if the result has the wrong length. */
+function parseRecordId({ content }) {
   return content.length === RESULT_BYTES ? Number.parseInt(content.slice('{"id":'.length), 10) : Number.NaN;
 }
 
-function blocksOf({ pause, pauses, width, ms, sum, tool = 'look_up' }, cellId) {
+function buildContentBlocks({ pause, pauses, width, ms, sum, tool = 'look_up' }, cellId) {
   if (pause === pauses) {
     const content = { type: 'code_execution_result', stdout: String(sum), stderr: '', return_code: 0, content: [] };
     return [

@@ -1,9 +1,9 @@
-// Temporal as its tutorials have it: the transcript in the workflow, an activity a round and an activity a call.
+// The tool loop as in Temporal's tutorials: the workflow keeps the transcript, and each round and call is an activity.
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { serve } from './serve.js';
-import { call, round } from './steps.js';
+import { serveWorkloads } from './serve.js';
+import { callTool, runRound } from './steps.js';
 
 const address = process.env.TEMPORAL_ADDRESS;
 const taskQueue = 'textbook';
@@ -14,10 +14,10 @@ const worker = await Worker.create({
   connection: await NativeConnection.connect({ address }),
   taskQueue,
   workflowsPath: fileURLToPath(new URL('./textbook-workflow.js', import.meta.url)),
-  activities: { round, call },
+  activities: { round: runRound, call: callTool },
   maxConcurrentActivityTaskExecutions: 500,
 });
 worker.run();
 const client = new Client({ connection: await Connection.connect({ address }) });
 
-serve((work, id) => client.workflow.execute('textbook', { workflowId: id, taskQueue, args: [work] }));
+serveWorkloads((workload, id) => client.workflow.execute('textbook', { workflowId: id, taskQueue, args: [workload] }));

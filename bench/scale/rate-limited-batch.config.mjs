@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { defineConfig, defineJob, defineTool } from '../../dist/index.js';
 
-/** All of a machine's processes share this clock. */
+/** All processes on a machine share this clock, so times from different workers can be compared. */
 const now = () => Number(process.hrtime.bigint()) / 1e6;
 
-/** A tool that notes when each of its calls starts and ends. */
-const timed = (name, ms, limits) =>
+/** Defines a tool that logs when each of its calls starts and ends. */
+const defineLoggingTool = (name, ms, limits) =>
   defineTool({
     name,
     description: 'Looks something up.',
@@ -22,7 +22,9 @@ const timed = (name, ms, limits) =>
     },
   });
 
-const tools = [timed('narrow', 100, { concurrency: 2 }), timed('slow', 0, { ratePerSecond: 5 })];
+export const concurrencyLimited = defineLoggingTool('concurrency_limited', 100, { concurrency: 2 });
+export const rateLimited = defineLoggingTool('rate_limited', 0, { ratePerSecond: 5 });
+const tools = [concurrencyLimited, rateLimited];
 
 export default defineConfig({
   jobs: [defineJob({ name: 'limited', model: 'claude-opus-5-5', prompt: 'Look things up.', tools })],
