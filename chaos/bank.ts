@@ -2,57 +2,54 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { amountOf, invoicesOf } from './invoices.js';
+import { getAmount, listInvoices } from './invoices.js';
 import type { Operation } from './job.js';
 
-export interface Request {
+interface BankRequest {
   operation: Operation;
   account: number;
   invoice: string;
   amount: number;
   idempotencyKey: string;
-  /** The process that sent it. */
-  worker: number;
+  workerPid: number;
 }
 
-/** What becomes of the response, once the bank has acted on a request. */
-type Fate = 'answer' | 'drop' | 'withhold';
+/** What the bank does once it has processed a request: respond, drop the connection, or never respond. */
+type ResponseMode = 'respond' | 'drop' | 'hang';
 
-interface Ambush {
-  operation: Operation;
-  spring(request: Request): Fate;
-}
+type RequestListener = (request: BankRequest) => void;
 
-/** The receiving end. It lives outside the workers and the journal, and no fault touches its records. */
+/** The external system that the tools call. It runs outside the workers, and no fault affects its records. */
 export class Bank {
   /** A receipt for each reservation and payment that was made. */
   readonly effects: string[] = [];
-  readonly #keys = new Set<string>();
-  readonly #ambushes = new Set<Ambush>();
+  readonly #seenKeys = new Set<string>();
+  readonly #interceptors = new Set<{ operation: Operation; mode: ResponseMode; listener: RequestListener }>();
   readonly #server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
-    const request = (await json(incoming).catch(() => undefined)) as Request | undefined;
+    const request = (await json(incoming).catch(() => undefined)) as BankRequest | undefined;
     if (!request) return;
-    const answer = this.#act(request);
-    const ambush = [...this.#ambushes].find(({ operation }) => operation === request.operation);
-    const fate = ambush && this.#ambushes.delete(ambush) ? ambush.spring(request) : 'answer';
-    if (fate === 'answer') outgoing.end(answer);
-    if (fate === 'drop') outgoing.destroy();
+    const responseBody = this.#process(request);
+    const interceptor = [...this.#interceptors].find(({ operation }) => operation === request.operation);
+    if (interceptor && this.#interceptors.delete(interceptor)) interceptor.listener(request);
+    const mode = interceptor?.mode ?? 'respond';
+    if (mode === 'respond') outgoing.end(responseBody);
+    if (mode === 'drop') outgoing.destroy();
   });
 
-  async open(): Promise<string> {
+  /** Starts the server and returns its URL. */
+  async listen(): Promise<string> {
     await once(this.#server.listen(0, '127.0.0.1'), 'listening');
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
   }
 
-  /** Waits for the next request of a kind. `strike` comes after the bank has acted, and before it responds. */
-  next(operation: Operation, fate: Fate = 'answer', strike?: (request: Request) => void): Promise<Request> {
-    return new Promise((resolve) => {
-      const spring = (request: Request) => {
-        strike?.(request);
+  /** Waits for an operation's next request. The bank processes it, calls `beforeResponse`, then applies `mode`. */
+  nextRequest(operation: Operation, mode: ResponseMode = 'respond', beforeResponse?: RequestListener) {
+    return new Promise<BankRequest>((resolve) => {
+      const listener = (request: BankRequest) => {
+        beforeResponse?.(request);
         resolve(request);
-        return fate;
       };
-      this.#ambushes.add({ operation, spring });
+      this.#interceptors.add({ operation, mode, listener });
     });
   }
 
@@ -60,12 +57,13 @@ export class Bank {
     this.#server.close().closeAllConnections();
   }
 
-  #act({ operation, account, invoice, amount, idempotencyKey }: Request): string {
-    if (operation === 'list') return JSON.stringify(invoicesOf(account));
-    if (operation === 'look') return String(amountOf(invoice));
+  #process({ operation, account, invoice, amount, idempotencyKey }: BankRequest): string {
+    if (operation === 'list') return JSON.stringify(listInvoices(account));
+    if (operation === 'get_amount') return String(getAmount(invoice));
     const receipt = `${operation} ${invoice} ${amount}`;
-    if (operation === 'pay' || (operation === 'reserve' && !this.#keys.has(idempotencyKey))) this.effects.push(receipt);
-    this.#keys.add(idempotencyKey);
+    const isNewReservation = operation === 'reserve' && !this.#seenKeys.has(idempotencyKey);
+    if (operation === 'pay' || isNewReservation) this.effects.push(receipt);
+    this.#seenKeys.add(idempotencyKey);
     return receipt;
   }
 }

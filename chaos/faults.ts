@@ -1,129 +1,127 @@
 import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from 'durable-ptc/testing';
-import type { Dice } from './dice.js';
+import type { CommitKiller } from './commit-killer.js';
 import type { Operator } from './operator.js';
-import type { Sniper } from './sniper.js';
+import type { SeededRandom } from './seeded-random.js';
+import type { Testbed } from './testbed.js';
 import type { Worker } from './worker.js';
-import type { World } from './world.js';
 
-export interface Scene extends World {
-  dice: Dice;
+interface FaultContext extends Testbed {
+  random: SeededRandom;
   operator: Operator;
-  sniper: Sniper;
+  commitKiller: CommitKiller;
 }
 
-export interface Kind {
+export interface FaultKind {
   name: string;
-  /** Its share of 200 faults. */
-  share: number;
-  /** Faults in one lane come one after another. Those in different lanes overlap. */
-  lane: 'workers' | 'services' | 'requests';
-  /** Resolves once the fault has struck. */
-  inject(scene: Scene): Promise<unknown>;
+  /** About how many of every 200 faults are of this kind. */
+  weight: number;
+  /** Faults with the same target are injected one at a time. Faults with different targets overlap. */
+  target: 'workers' | 'services' | 'requests';
+  /** Resolves once the fault has happened. */
+  inject(context: FaultContext): Promise<unknown>;
 }
 
-const OPERATIONS = ['look', 'reserve', 'pay', 'book'] as const;
-/** Past the heartbeat's timeout (6 s), the hold on a key (7 s), the tool's timeout (7.5 s) and the workflow task's (10 s). */
+const OPERATIONS = ['get_amount', 'reserve', 'pay', 'book'] as const;
+/** This exceeds a key's lease (7 s) and the timeouts of the heartbeat (6 s), tool (7.5 s) and workflow task (10 s). */
 const FREEZE_MS = 12_000;
 
-/** Unlike the others, it may strike long after it is dealt. */
-export const AT_BOUNDARY: Kind = {
+/** Unlike the other faults, this one may happen long after its `inject` has resolved. */
+export const KILL_AT_COMMIT: FaultKind = {
   name: 'kill -9 at a commit boundary',
-  share: 64,
-  lane: 'workers',
-  inject: ({ sniper }) => sniper.shoot(),
+  weight: 64,
+  target: 'workers',
+  inject: ({ commitKiller }) => commitKiller.requestKill(),
 };
 
-/** The quick ones come first, since a deck too small for one of each is taken from the top. */
-export const KINDS: Kind[] = [
-  { name: 'lost response to a payment', share: 10, lane: 'requests', inject: ({ bank }) => bank.next('pay', 'drop') },
-  {
-    name: 'lost response to another tool',
-    share: 10,
-    lane: 'requests',
-    inject: ({ bank, dice }) => bank.next(dice.pick(['look', 'reserve', 'book']), 'drop'),
-  },
-  { name: '429', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 429, retryAfter: 0.3 }) },
-  { name: '529', share: 12, lane: 'requests', inject: (scene) => strike(scene, { status: 529 }) },
-  {
-    name: 'cut stream',
-    share: 22,
-    lane: 'requests',
-    inject: (scene) =>
-      strike(scene, scene.dice.pick([{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }])),
-  },
-  { name: 'lost API response', share: 22, lane: 'requests', inject: (scene) => strike(scene, { type: 'lost' }) },
-  { name: 'dead container', share: 18, lane: 'requests', inject: killContainer },
-  AT_BOUNDARY,
-  { name: 'kill -9 at a random moment', share: 12, lane: 'workers', inject: killAtRandom },
-  { name: 'worker frozen and thawed', share: 4, lane: 'workers', inject: freeze },
-  {
-    name: 'PostgreSQL restarted',
-    share: 8,
-    lane: 'services',
-    async inject({ services, bank, dice }) {
-      await bank.next(dice.pick(OPERATIONS));
-      await services.restartPostgres(dice.pick(['SIGQUIT', 'SIGINT']), dice.upTo(2000));
-    },
-  },
-  {
-    name: 'Temporal restarted',
-    share: 6,
-    lane: 'services',
-    async inject({ services, bank, dice }) {
-      await bank.next(dice.pick(OPERATIONS));
-      await services.restartTemporal(dice.upTo(2000));
-    },
-  },
+const apiFault = (fault: Fault) => (context: FaultContext) => failApiRequest(context, fault);
+
+/** The quick faults are listed first, because a schedule that is too short for every kind takes the first ones. */
+export const FAULT_KINDS: FaultKind[] = [
+  { name: 'lost response to a payment', weight: 10, target: 'requests', inject: dropPaymentResponse },
+  { name: 'lost response to another tool', weight: 10, target: 'requests', inject: dropOtherToolResponse },
+  { name: '429', weight: 12, target: 'requests', inject: apiFault({ status: 429, retryAfter: 0.3 }) },
+  { name: '529', weight: 12, target: 'requests', inject: apiFault({ status: 529 }) },
+  { name: 'cut stream', weight: 22, target: 'requests', inject: cutStream },
+  { name: 'lost API response', weight: 22, target: 'requests', inject: apiFault({ type: 'lost' }) },
+  { name: 'dead container', weight: 18, target: 'requests', inject: killContainer },
+  KILL_AT_COMMIT,
+  { name: 'kill -9 at a random moment', weight: 12, target: 'workers', inject: killAtRandomMoment },
+  { name: 'worker frozen and thawed', weight: 4, target: 'workers', inject: freezeWorker },
+  { name: 'PostgreSQL restarted', weight: 8, target: 'services', inject: restartPostgres },
+  { name: 'Temporal restarted', weight: 6, target: 'services', inject: restartTemporal },
 ];
 
-/** Whatever is unknown about the real API is read anew at each fault. */
-async function strike({ api, dice }: Scene, fault: Fault): Promise<void> {
+function dropPaymentResponse({ bank }: FaultContext) {
+  return bank.nextRequest('pay', 'drop');
+}
+
+function dropOtherToolResponse({ bank, random }: FaultContext) {
+  return bank.nextRequest(random.pick(['get_amount', 'reserve', 'book']), 'drop');
+}
+
+/** Makes the next API request fail. Where the real API's behaviour is unknown, each fault picks one possibility. */
+async function failApiRequest({ api, random }: FaultContext, fault: Fault): Promise<void> {
   api.configure({
-    resend: dice.pick(['replay', 'reject', 'unavailable', 'rerun']),
-    deadContainer: dice.pick(['sse_error', '404', '500', 'unavailable']),
+    resend: random.pick(['replay', 'reject', 'unavailable', 'rerun']),
+    deadContainer: random.pick(['sse_error', '404', '500', 'unavailable']),
   });
   const injection = api.inject(fault);
   while (injection.hits === 0) await sleep(20);
 }
 
-/** A local run's container is its sandbox, which is a child of the worker. */
-async function killContainer(scene: Scene): Promise<void> {
-  if (scene.variant.execution === 'hosted') return strike(scene, { type: 'dead_container' });
+function cutStream(context: FaultContext): Promise<void> {
+  const faults: Fault[] = [{ type: 'cut' }, { type: 'cut', cleanly: true }, { type: 'stream_error' }];
+  return failApiRequest(context, context.random.pick(faults));
+}
+
+/** A local run's container is its sandbox, which is a child process of the worker. */
+async function killContainer(context: FaultContext): Promise<void> {
+  if (context.settings.execution === 'hosted') return failApiRequest(context, { type: 'dead_container' });
   for (let killed = false; !killed; ) {
-    await scene.bank.next(scene.dice.pick(OPERATIONS), 'answer', ({ worker }) => {
-      const { stdout, error } = spawnSync('pgrep', ['-o', '-P', String(worker)], { encoding: 'utf8' });
+    await context.bank.nextRequest(context.random.pick(OPERATIONS), 'respond', ({ workerPid }) => {
+      const { stdout, error } = spawnSync('pgrep', ['-o', '-P', String(workerPid)], { encoding: 'utf8' });
       if (error) throw error;
       killed = Number(stdout) > 0 && spawnSync('kill', ['-9', stdout.trim()]).status === 0;
     });
   }
 }
 
-/** The worker that makes the next call of a seeded kind, with both workers up. `strike` comes while it is in the tool. */
-async function busyWorker({ workers, bank, dice }: Scene, strike?: (worker: Worker) => void): Promise<Worker> {
-  await Promise.all(workers.map((worker) => worker.ready()));
-  let busy: Worker | undefined;
-  while (!busy) {
-    await bank.next(dice.pick(OPERATIONS), 'answer', (request) => {
-      busy = workers.find(({ pid }) => pid === request.worker);
-      if (busy) strike?.(busy);
+/** Once both workers are ready, returns the next worker to call a random tool. `duringCall` runs inside that call. */
+async function nextBusyWorker({ workers, bank, random }: FaultContext, duringCall?: (worker: Worker) => void) {
+  await Promise.all(workers.map((worker) => worker.waitUntilReady()));
+  let busyWorker: Worker | undefined;
+  while (!busyWorker) {
+    await bank.nextRequest(random.pick(OPERATIONS), 'respond', ({ workerPid }) => {
+      busyWorker = workers.find(({ pid }) => pid === workerPid);
+      if (busyWorker) duringCall?.(busyWorker);
     });
   }
-  return busy;
+  return busyWorker;
 }
 
-async function killAtRandom(scene: Scene): Promise<void> {
-  const worker = await busyWorker(scene);
-  await sleep(scene.dice.upTo(300));
+async function killAtRandomMoment(context: FaultContext): Promise<void> {
+  const worker = await nextBusyWorker(context);
+  await sleep(context.random.intUpTo(300));
   await worker.kill();
 }
 
-async function freeze(scene: Scene): Promise<void> {
-  scene.operator.frozenWorkers++;
-  const worker = await busyWorker(scene, (busy) => busy.signal('SIGSTOP'));
+async function freezeWorker(context: FaultContext): Promise<void> {
+  context.operator.frozenWorkers++;
+  const worker = await nextBusyWorker(context, (busyWorker) => busyWorker.signal('SIGSTOP'));
   await sleep(FREEZE_MS);
   worker.signal('SIGCONT');
-  // Long enough for it to send what it was about to, or to find that it has timed out.
-  sleep(3000).then(() => scene.operator.frozenWorkers--);
+  // The worker needs a moment to send its pending request, or to notice that the call has timed out.
+  sleep(3000).then(() => context.operator.frozenWorkers--);
+}
+
+async function restartPostgres({ services, bank, random }: FaultContext): Promise<void> {
+  await bank.nextRequest(random.pick(OPERATIONS));
+  await services.restartPostgres(random.pick(['SIGQUIT', 'SIGINT']), random.intUpTo(2000));
+}
+
+async function restartTemporal({ services, bank, random }: FaultContext): Promise<void> {
+  await bank.nextRequest(random.pick(OPERATIONS));
+  await services.restartTemporal(random.intUpTo(2000));
 }

@@ -1,92 +1,88 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkResults } from './check-results.js';
 import type { Operation } from './job.js';
 import { Operator } from './operator.js';
-import { judge } from './verdict.js';
-import type { World } from './world.js';
+import type { Testbed } from './testbed.js';
 
-const WITHIN_S = 15;
+const MAX_HAND_OVER_SECONDS = 15;
 
-interface Stuck {
-  worker: number | undefined;
+interface BlockedWork {
+  workerPid: number | undefined;
   invoice?: string;
 }
 
-interface Spot {
+/** A point in a run at which its worker is killed. */
+interface KillPoint {
   name: string;
-  /** Resolves when a worker is stuck there. */
-  trap(world: World): Promise<Stuck>;
-  /** Resolves when work has gone on. */
-  resumed(world: World, id: string, stuck: Stuck): Promise<unknown>;
+  /** Resolves when a worker is blocked at this point. */
+  blockWorker(testbed: Testbed): Promise<BlockedWork>;
+  /** Resolves when another worker has taken over the blocked work. */
+  waitForHandOver(testbed: Testbed, runId: string, blocked: BlockedWork): Promise<unknown>;
 }
 
-async function until(condition: () => boolean | Promise<boolean>): Promise<void> {
+async function waitUntil(condition: () => boolean | Promise<boolean>): Promise<void> {
   while (!(await condition())) await sleep(25);
 }
 
-const inTool = (name: string, operation: Operation): Spot => ({
+const duringToolCall = (name: string, operation: Operation): KillPoint => ({
   name,
-  trap: ({ bank }) => bank.next(operation, 'withhold'),
-  async resumed({ bank }, _, { invoice }) {
-    // Other calls of the pause may be on their way too.
-    while ((await bank.next(operation)).invoice !== invoice);
+  blockWorker: ({ bank }) => bank.nextRequest(operation, 'hang'),
+  async waitForHandOver({ bank }, _, { invoice }) {
+    // Other calls of the same pause may also reach the bank, so this waits for the blocked invoice.
+    while ((await bank.nextRequest(operation)).invoice !== invoice);
   },
 });
 
-const SPOTS: Spot[] = [
+const KILL_POINTS: KillPoint[] = [
   {
     name: 'a round',
-    // The API cannot tell which worker has asked, so this comes first, while there is only one.
-    async trap({ api, variant, workers }) {
-      const hang = api.inject({
-        type: 'hang',
-        when: ({ continuation }) => continuation || variant.execution === 'local',
-      });
-      await until(() => hang.hits > 0);
-      return { worker: workers[0]?.pid };
+    // The API cannot tell which worker sent a request, so this point is tested first, while only one worker runs.
+    async blockWorker({ api, settings, workers }) {
+      const isLocal = settings.execution === 'local';
+      const hang = api.inject({ type: 'hang', when: ({ continuation }) => continuation || isLocal });
+      await waitUntil(() => hang.hits > 0);
+      return { workerPid: workers[0]?.pid };
     },
-    resumed({ api }) {
-      const before = api.requests.length;
-      return until(() => api.requests.length > before);
+    waitForHandOver({ api }) {
+      const requestsBefore = api.requests.length;
+      return waitUntil(() => api.requests.length > requestsBefore);
     },
   },
-  inTool('a read', 'look'),
-  inTool('an idempotent write', 'reserve'),
-  inTool('a transactional write', 'book'),
+  duringToolCall('a read', 'get_amount'),
+  duringToolCall('an idempotent write', 'reserve'),
+  duringToolCall('a transactional write', 'book'),
   {
-    ...inTool('a `once` write, until it is in doubt', 'pay'),
-    resumed: ({ client }, id) => until(async () => (await client.status(id)).waiting.length > 0),
+    ...duringToolCall('a `once` write, until it is in doubt', 'pay'),
+    waitForHandOver: ({ client }, runId) => waitUntil(async () => (await client.status(runId)).waiting.length > 0),
   },
 ];
 
-/** Times how soon a second worker goes on after kill -9. True if it is always in time, and no container is lost. */
-export async function measureHandOver(world: World): Promise<boolean> {
-  const operator = new Operator(world);
+/** Times how soon a second worker takes over after kill -9. Returns true if each is in time and nothing is lost. */
+export async function measureHandOver(testbed: Testbed): Promise<boolean> {
+  const operator = new Operator(testbed);
   const runs = [];
-  let slowest = 0;
-  await world.addWorker().ready();
-  for (const [index, spot] of SPOTS.entries()) {
-    if (index > 0) await world.addWorker().ready();
-    const trapped = spot.trap(world);
-    const { id } = await world.client.start('payments', { account: index }, { id: `account-${index}` });
-    const stuck = await trapped;
-    if (index === 0) await world.addWorker().ready();
+  let maxSeconds = 0;
+  await testbed.addWorker().waitUntilReady();
+  for (const [index, point] of KILL_POINTS.entries()) {
+    if (index > 0) await testbed.addWorker().waitUntilReady();
+    const blocking = point.blockWorker(testbed);
+    const { id } = await testbed.client.start('payments', { account: index }, { id: `account-${index}` });
+    const blocked = await blocking;
+    if (index === 0) await testbed.addWorker().waitUntilReady();
 
-    const resumed = spot.resumed(world, id, stuck);
+    const handedOver = point.waitForHandOver(testbed, id, blocked);
     const killedAt = performance.now();
-    await world.workers.find(({ pid }) => pid === stuck.worker)?.stop();
-    await Promise.race([resumed, sleep(60_000, undefined, { ref: false })]);
+    await testbed.workers.find(({ pid }) => pid === blocked.workerPid)?.stop();
+    await Promise.race([handedOver, sleep(60_000, undefined, { ref: false })]);
     const seconds = (performance.now() - killedAt) / 1000;
-    console.log(`${seconds.toFixed(1).padStart(5)} s  in ${spot.name}`);
-    slowest = Math.max(slowest, seconds);
-    runs.push(await operator.settle(index, AbortSignal.timeout(60_000)));
+    console.log(`${seconds.toFixed(1).padStart(5)} s  in ${point.name}`);
+    maxSeconds = Math.max(maxSeconds, seconds);
+    runs.push(await operator.runToEnd(index, AbortSignal.timeout(60_000)));
   }
 
-  const { repeated, lost, hangs, malformed, wrongAnswers, recoveries } = judge(
-    runs,
-    await world.effects(),
-    world.api.malformed,
-  );
-  const problems = [repeated, lost, hangs, malformed, wrongAnswers].flat();
-  console.log([`The limit is ${WITHIN_S} s. Containers lost: ${recoveries}.`, ...problems].join('\n'));
-  return slowest <= WITHIN_S && recoveries === 0 && problems.length === 0;
+  const results = checkResults(runs, await testbed.listEffects(), testbed.api.malformed);
+  const problems = [results.repeated, results.lost, results.hangs, results.malformed, results.wrongAnswers].flat();
+  console.log(`The limit is ${MAX_HAND_OVER_SECONDS} s. Containers lost: ${results.recoveries}.`);
+  for (const problem of problems) console.log(problem);
+  return maxSeconds <= MAX_HAND_OVER_SECONDS && results.recoveries === 0 && problems.length === 0;
 }

@@ -1,22 +1,22 @@
-// What there is to pay, and so what every run must answer.
+// The invoices that the job pays, and the answer that each run must return.
 
-import { draw } from '../examples/random.js';
+import { seededInt } from '../examples/random.js';
 
-const WRITES = ['reserve', 'pay', 'book'] as const;
+const WRITE_TOOLS = ['reserve', 'pay', 'book'] as const;
 
-/** Accounts come in pairs that share an invoice, so two runs race for its keys. */
-export function invoicesOf(account: number): string[] {
+/** Each pair of accounts shares one invoice, so that two runs race for the same ledger keys. */
+export function listInvoices(account: number): string[] {
   return [`${account}a`, `${account}b`, `${account}c`, `shared-${Math.floor(account / 2)}`];
 }
 
-export const amountOf = (invoice: string) => draw(100, 999_999, invoice);
+export const getAmount = (invoice: string) => seededInt(100, 999_999, invoice);
 
-export const receiptOf = (write: string, invoice: string) => `${write} ${invoice} ${amountOf(invoice)}`;
+export const expectedReceipt = (tool: string, invoice: string) => `${tool} ${invoice} ${getAmount(invoice)}`;
 
-export function faultFreeAnswer(account: number): { total: number; receipts: string[] } {
-  const invoices = invoicesOf(account);
+export function expectedAnswer(account: number): { total: number; receipts: string[] } {
+  const invoices = listInvoices(account);
   return {
-    total: invoices.reduce((sum, invoice) => sum + amountOf(invoice), 0),
-    receipts: invoices.flatMap((invoice) => WRITES.map((write) => receiptOf(write, invoice))),
+    total: invoices.reduce((sum, invoice) => sum + getAmount(invoice), 0),
+    receipts: invoices.flatMap((invoice) => WRITE_TOOLS.map((tool) => expectedReceipt(tool, invoice))),
   };
 }

@@ -1,12 +1,12 @@
-// The payment job. Its tools do nothing to protect themselves: a call that is made twice shows at the bank.
+// The payment job. Its tools have no protection against repeats, so the bank sees any call that is made twice.
 
 import { defineConfig, defineJob, defineTool, type ToolContext } from 'durable-ptc';
 import { z } from 'zod';
 
-export type Operation = 'list' | 'look' | 'reserve' | 'pay' | 'book';
+export type Operation = 'list' | 'get_amount' | 'reserve' | 'pay' | 'book';
 
-async function bank(operation: Operation, input: object, { signal, idempotencyKey }: ToolContext) {
-  const body = JSON.stringify({ operation, ...input, idempotencyKey, worker: process.pid });
+async function callBank(operation: Operation, input: object, { signal, idempotencyKey }: ToolContext) {
+  const body = JSON.stringify({ operation, ...input, idempotencyKey, workerPid: process.pid });
   const response = await fetch(String(process.env.CHAOS_BANK), { method: 'POST', body, signal });
   return response.text();
 }
@@ -20,30 +20,30 @@ const tools = [
     description: "The ids of an account's invoices.",
     input: z.object({ account: z.int() }),
     effect: 'read',
-    run: (input, context) => bank('list', input, context),
+    run: (input, context) => callBank('list', input, context),
   }),
   defineTool({
-    name: 'look',
+    name: 'get_amount',
     description: 'The amount of an invoice.',
     input: z.object({ invoice: z.string() }),
     effect: 'read',
-    run: (input, context) => bank('look', input, context),
+    run: (input, context) => callBank('get_amount', input, context),
   }),
   defineTool({
     name: 'reserve',
-    description: 'Sets money aside. The bank knows a repeat by its idempotency key.',
+    description: 'Sets money aside. The bank ignores a repeat that has the same idempotency key.',
     input: Payment,
     effect: 'idempotent',
     key,
-    run: (input, context) => bank('reserve', input, context),
+    run: (input, context) => callBank('reserve', input, context),
   }),
   defineTool({
     name: 'pay',
-    description: 'Sends money, as often as it is asked to.',
+    description: 'Sends money. Every call makes a new payment.',
     input: Payment,
     effect: 'once',
     key,
-    run: (input, context) => bank('pay', input, context),
+    run: (input, context) => callBank('pay', input, context),
   }),
   defineTool({
     name: 'book',
@@ -53,18 +53,18 @@ const tools = [
     key,
     async run(input, context) {
       await context.db.query('insert into books values ($1, $2)', [input.invoice, input.amount]);
-      // The bank only takes note. This lets a fault strike while the transaction is open.
-      return bank('book', input, context);
+      // The bank records nothing for this request. It exists so that a fault can happen while the transaction is open.
+      return callBank('book', input, context);
     },
   }),
 ];
 
-export interface Variant {
+export interface JobSettings {
   execution: 'hosted' | 'local';
   callWindow: string;
 }
 
-export function paymentsConfig({ execution, callWindow }: Variant) {
+export function createPaymentsConfig({ execution, callWindow }: JobSettings) {
   const job = defineJob({
     name: 'payments',
     model: 'claude-opus-5-5',

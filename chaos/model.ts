@@ -1,8 +1,8 @@
 import type { Cell, Conversation, Turn } from 'durable-ptc/testing';
 
-const code = (account: string | undefined) => `import asyncio, json
+const buildScript = (account: string | undefined) => `import asyncio, json
 invoices = json.loads(await list_invoices({"account": ${account}}))
-amounts = [int(text) for text in await asyncio.gather(*(look({"invoice": each}) for each in invoices))]
+amounts = [int(text) for text in await asyncio.gather(*(get_amount({"invoice": each}) for each in invoices))]
 
 async def settle(invoice, amount):
     return [await write({"invoice": invoice, "amount": amount}) for write in (reserve, pay, book)]
@@ -13,11 +13,12 @@ for start in range(0, len(invoices), 2):
         receipts += each
 await submit_result({"total": sum(amounts), "receipts": receipts})`;
 
-const wasLost = ({ error, stderr }: Cell) =>
+const lostContainer = ({ error, stderr }: Cell) =>
   error === 'unavailable' || /Calling tool|All variables are gone/.test(stderr);
 
-/** Writes the script again if its container was lost. It mends no other failure, which would hide a wrong result. */
+/** The mock model. It resends its script only after a lost container, as any other retry could hide a wrong result. */
 export function model({ prompt, cells }: Conversation): Turn {
-  const last = cells.at(-1);
-  return last && !wasLost(last) ? { text: last.stderr || 'Settled.' } : { code: code(/\d+/.exec(prompt)?.[0]) };
+  const lastCell = cells.at(-1);
+  if (lastCell && !lostContainer(lastCell)) return { text: lastCell.stderr || 'Settled.' };
+  return { code: buildScript(/\d+/.exec(prompt)?.[0]) };
 }

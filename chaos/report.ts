@@ -1,38 +1,39 @@
-import type { Report } from './storm.js';
+import type { Report } from './run-with-faults.js';
 
-const MOST_LISTED = 10;
+const MAX_LISTED_VIOLATIONS = 10;
 
-const row = (count: number, label: string) => `${String(count).padStart(6)}  ${label}`;
+const formatRow = (count: number, label: string) => `${String(count).padStart(6)}  ${label}`;
 
-const violationsOf = (report: Report) => ({
+const groupViolations = (report: Report) => ({
   'effects repeated': report.repeated,
   'effects lost': report.lost,
   hangs: report.hangs,
   'malformed requests': report.malformed,
-  'runs without the fault-free answer': report.wrongAnswers,
-  'workers that ended by themselves': report.crashes,
+  'runs with a wrong status or answer': report.wrongAnswers,
+  'workers that exited unexpectedly': report.crashes,
 });
 
-export const hasPassed = (report: Report) => Object.values(violationsOf(report)).flat().length === 0;
+export const hasPassed = (report: Report) => Object.values(groupViolations(report)).flat().length === 0;
 
 export function renderReport(report: Report): string {
   const faults = Object.entries(report.faults);
   const boundaries = Object.entries(report.boundaries);
+  const testedBoundaries = boundaries.filter(([, kills]) => kills > 0);
   const { done, notDone } = report.resolved;
   return [
-    `Commit boundaries: ${boundaries.filter(([, kills]) => kills > 0).length} struck of ${boundaries.length} passed`,
-    ...boundaries.map(([name, kills]) => row(kills, name)),
+    `Commit boundaries: ${boundaries.length} reached, ${testedBoundaries.length} tested with kill -9`,
+    ...boundaries.map(([name, kills]) => formatRow(kills, name)),
     '',
     `Faults: ${faults.reduce((sum, [, count]) => sum + count, 0)}`,
-    ...faults.map(([name, count]) => row(count, name)),
+    ...faults.map(([name, count]) => formatRow(count, name)),
     '',
     `${report.runs} runs, ${report.effects} effects, ${report.recoveries} recoveries`,
     `Calls in doubt: ${done} resolved as done, ${notDone} as not done`,
     `Runs retried after three recoveries in a row with no new call: ${report.retried}`,
     '',
-    ...Object.entries(violationsOf(report)).flatMap(([label, cases]) => [
-      row(cases.length, label),
-      ...cases.slice(0, MOST_LISTED).map((each) => `          ${each}`),
+    ...Object.entries(groupViolations(report)).flatMap(([label, violations]) => [
+      formatRow(violations.length, label),
+      ...violations.slice(0, MAX_LISTED_VIOLATIONS).map((violation) => `          ${violation}`),
     ]),
   ].join('\n');
 }

@@ -7,7 +7,7 @@ import { startTemporal } from '../dist/embedded/temporal.js';
 
 export type Services = Awaited<ReturnType<typeof startServices>>;
 
-/** A PostgreSQL and a Temporal that nothing else uses, and that come back on the same ports. */
+/** Starts a private PostgreSQL and Temporal, which can be restarted on the same ports. */
 export async function startServices(directory: string) {
   const programs = await ensurePrograms({ notify: console.error });
   const ports = await choosePorts(directory);
@@ -30,7 +30,7 @@ export async function startServices(directory: string) {
       await Promise.all([postgres.exited, sleep(downMs)]);
       postgres = await start.postgres();
     },
-    /** With kill -9. */
+    /** Stops Temporal with kill -9, and starts it again after `downMs`. */
     async restartTemporal(downMs: number) {
       await Promise.all([temporal.stop(), sleep(downMs)]);
       temporal = await start.temporal();

@@ -1,3 +1,3 @@
-import { paymentsConfig } from './job.js';
+import { createPaymentsConfig } from './job.js';
 
-export default paymentsConfig(JSON.parse(String(process.env.CHAOS_VARIANT)));
+export default createPaymentsConfig(JSON.parse(String(process.env.CHAOS_JOB_SETTINGS)));

@@ -5,30 +5,31 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const resolvePath = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-/** Temporal cuts off workflow code that seems to have run for 5 s, as it does across a freeze. Node may then abort. */
-const THAWED_MID_TASK = 'async hook stack has become corrupted';
+/** Temporal interrupts workflow code after 5 s, which a freeze exceeds. Node may then abort with this message. */
+const ABORT_AFTER_FREEZE = 'async hook stack has become corrupted';
 
-interface Events {
+interface WorkerEvents {
   ready: [];
-  gone: [];
-  /** It ended while at work, and not by our hand. */
+  exited: [];
+  /** The process exited after it was ready, and the suite did not kill it. */
   crashed: [pid: number];
-  passed: [boundary: string];
-  struck: [boundary: string];
+  reached: [boundary: string];
+  killed: [boundary: string];
 }
 
-/** A `durable-ptc worker` process that is replaced whenever it ends, as a process manager would do. */
-export class Worker extends EventEmitter<Events> {
+/** A `durable-ptc worker` process that is replaced whenever it exits, as under a process manager. */
+export class Worker extends EventEmitter<WorkerEvents> {
   #process: ChildProcess;
-  #standby: ChildProcess;
+  /** The replacement, which is spawned in advance and waits until its stdin is closed. */
+  #nextProcess: ChildProcess;
   #state: 'starting' | 'ready' | 'stopped' = 'starting';
 
-  constructor(readonly options: { env: NodeJS.ProcessEnv; preloads: string[]; log: string }) {
+  constructor(readonly options: { env: NodeJS.ProcessEnv; preloads: string[]; logFile: string }) {
     super();
-    this.#standby = this.#spawn();
-    this.#process = this.#start();
+    this.#nextProcess = this.#spawn();
+    this.#process = this.#startNextProcess();
   }
 
   get pid(): number {
@@ -39,7 +40,7 @@ export class Worker extends EventEmitter<Events> {
     return this.#state === 'ready';
   }
 
-  async ready(): Promise<void> {
+  async waitUntilReady(): Promise<void> {
     if (!this.isReady) await once(this, 'ready');
   }
 
@@ -47,29 +48,29 @@ export class Worker extends EventEmitter<Events> {
     this.#process.kill(signal);
   }
 
-  /** kill -9. It resolves when the process has gone. */
+  /** Sends SIGKILL, and resolves when the process has exited. */
   async kill(): Promise<void> {
     this.signal('SIGKILL');
-    await once(this, 'gone');
+    await once(this, 'exited');
   }
 
-  /** Has it kill itself at its next commit boundary, other than these. With no list, it is disarmed. */
-  arm(spared: string[] | undefined): void {
-    this.#process.send({ spared }, () => {});
+  /** Makes the process kill itself at its next commit boundary that is not in `exceptAt`. Undefined turns that off. */
+  setCommitKill(kill: { exceptAt: string[] } | undefined): void {
+    this.#process.send({ killExceptAt: kill?.exceptAt }, () => {});
   }
 
   async stop(): Promise<void> {
     if (this.#state === 'stopped') return;
     this.#state = 'stopped';
-    this.#standby.kill('SIGKILL');
+    this.#nextProcess.kill('SIGKILL');
     await this.kill();
   }
 
   #spawn(): ChildProcess {
     const { env, preloads } = this.options;
-    const imports = [...preloads, 'standby.js'].flatMap((file) => ['--import', here(file)]);
-    const command = [here('../dist/cli/main.js'), 'worker', '--config', here('worker.config.ts')];
-    // In a group of its own, so that Ctrl-C reaches the harness alone.
+    const imports = [...preloads, 'wait-to-start.js'].flatMap((file) => ['--import', resolvePath(`preloads/${file}`)]);
+    const command = [resolvePath('../dist/cli/main.js'), 'worker', '--config', resolvePath('worker.config.ts')];
+    // The worker gets its own process group, so that Ctrl-C reaches only the chaos suite.
     return spawn(process.execPath, [...imports, ...command], {
       env,
       stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
@@ -77,31 +78,32 @@ export class Worker extends EventEmitter<Events> {
     });
   }
 
-  #start(): ChildProcess {
-    const child = this.#standby;
-    this.#standby = this.#spawn();
+  #startNextProcess(): ChildProcess {
+    const child = this.#nextProcess;
+    this.#nextProcess = this.#spawn();
     child.stdin?.end();
 
+    // A process that is about to die goes back to 'starting', so that it counts as neither ready nor crashed.
     createInterface(child.stdout as Readable).on('line', (line) => {
-      const [, event, boundary = ''] = /^(passed|struck) (.*)/.exec(line) ?? [];
-      if (event === 'struck' && this.isReady) this.#state = 'starting';
-      if (event === 'passed' || event === 'struck') this.emit(event, boundary);
+      const [, event, boundary = ''] = /^(reached|killed) (.*)/.exec(line) ?? [];
+      if (event === 'killed' && this.isReady) this.#state = 'starting';
+      if (event === 'reached' || event === 'killed') this.emit(event, boundary);
     });
     createInterface(child.stderr as Readable).on('line', (line) => {
-      appendFileSync(this.options.log, `${child.pid} ${line}\n`);
-      if (line.includes(THAWED_MID_TASK) && this.isReady) this.#state = 'starting';
+      appendFileSync(this.options.logFile, `${child.pid} ${line}\n`);
+      if (line.includes(ABORT_AFTER_FREEZE) && this.isReady) this.#state = 'starting';
       if (!line.includes('Worker ready') || this.#state !== 'starting') return;
       this.#state = 'ready';
       this.emit('ready');
     });
     child.on('close', (_, signal) => {
-      // One that finds a service down as it starts is right to say so and end.
+      // A worker is meant to exit if a service is down when it starts, so that does not count as a crash.
       if (this.#state === 'ready' && signal !== 'SIGKILL') this.emit('crashed', Number(child.pid));
       if (this.#state !== 'stopped') {
         this.#state = 'starting';
-        this.#process = this.#start();
+        this.#process = this.#startNextProcess();
       }
-      this.emit('gone');
+      this.emit('exited');
     });
     return child;
   }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
-/** A whole number from `least` to `most` that depends on the labels alone, so sample data is the same in every run. */
-export function draw(least: number, most: number, ...labels: (string | number)[]): number {
-  const bits = createHash('sha256').update(labels.join('/')).digest().readUInt32BE();
-  return least + (bits % (most - least + 1));
+/** Returns an integer from `min` to `max` that depends only on the seed, so sample data is the same in every run. */
+export function seededInt(min: number, max: number, ...seed: (string | number)[]): number {
+  const bits = createHash('sha256').update(seed.join('/')).digest().readUInt32BE();
+  return min + (bits % (max - min + 1));
 }

@@ -3,9 +3,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-const configOf = (name: string) => here(`${name}/durable-ptc.config.ts`);
-const names = readdirSync(here('.')).filter((name) => existsSync(configOf(name)));
+const resolvePath = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const configPath = (name: string) => resolvePath(`${name}/durable-ptc.config.ts`);
+const names = readdirSync(resolvePath('.')).filter((name) => existsSync(configPath(name)));
 
 const args = process.argv.slice(2);
 const [name = '', ...options] = args.filter((arg) => arg !== '--live' && arg !== '--local');
@@ -16,9 +16,9 @@ if (!names.includes(name)) {
 if (args.includes('--live')) process.env.EXAMPLE_LIVE = '1';
 if (args.includes('--local')) process.env.EXAMPLE_LOCAL = '1';
 
-// An example that is more than one run has a program of its own.
-if (existsSync(here(`${name}/main.ts`))) await import(here(`${name}/main.ts`));
+// An example that does more than start one run has its own main.ts.
+if (existsSync(resolvePath(`${name}/main.ts`))) await import(resolvePath(`${name}/main.ts`));
 else {
-  process.argv.splice(2, args.length, 'run', name, '--config', configOf(name), ...options);
-  await import(here('../dist/cli/main.js'));
+  process.argv.splice(2, args.length, 'run', name, '--config', configPath(name), ...options);
+  await import(resolvePath('../dist/cli/main.js'));
 }

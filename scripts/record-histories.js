@@ -8,55 +8,57 @@ import { z } from 'zod';
 import { defineConfig, defineJob, defineTool } from '../dist/index.js';
 import { startHarness } from '../dist/testing/index.js';
 
-const tool = (name, fields) =>
+const defineTestTool = (name, fields) =>
   defineTool({ name, description: name, input: z.object({ n: z.number() }), effect: 'read', run: () => 1, ...fields });
 const tools = [
-  tool('read', { run: ({ n }, { attempt }) => (n === 1 && attempt === 1 ? Promise.reject(new Error('once')) : n) }),
-  tool('paced', { ratePerSecond: 2 }),
-  tool('pay', { effect: 'once', key: ({ n }, { runId }) => `${runId}/${n}`, approval: ({ n }) => n > 100 }),
+  defineTestTool('read', {
+    run: ({ n }, { attempt }) => (n === 1 && attempt === 1 ? Promise.reject(new Error('once')) : n),
+  }),
+  defineTestTool('limited', { ratePerSecond: 2 }),
+  defineTestTool('pay', { effect: 'once', key: ({ n }, { runId }) => `${runId}/${n}`, approval: ({ n }) => n > 100 }),
 ];
-const gather = (...names) => `await asyncio.gather(*[f({'n': n}) for f in [${names}] for n in range(3)])`;
+const gatherCalls = (...names) => `await asyncio.gather(*[f({'n': n}) for f in [${names}] for n in range(3)])`;
 const CELLS = {
-  quick: gather('read'),
-  whole: [gather('read'), gather('read', 'paced', 'pay'), "await pay({'n': 101})"].join('\n'),
+  quick: gatherCalls('read'),
+  full: [gatherCalls('read'), gatherCalls('read', 'limited', 'pay'), "await pay({'n': 101})"].join('\n'),
 };
 
-const job = { model: 'claude-opus-5-5', input: z.string(), prompt: (cell) => cell, tools };
+const defaults = { model: 'claude-opus-5-5', input: z.string(), prompt: (cell) => cell, tools };
 const jobs = [
-  defineJob({ ...job, name: 'hosted' }),
-  defineJob({ ...job, name: 'local', execution: 'local' }),
-  defineJob({ ...job, name: 'scheduled', schedule: { cron: '* * * * * * *', items: () => ['quick'] } }),
+  defineJob({ ...defaults, name: 'hosted' }),
+  defineJob({ ...defaults, name: 'local', execution: 'local' }),
+  defineJob({ ...defaults, name: 'scheduled', schedule: { cron: '* * * * * * *', items: () => ['quick'] } }),
 ];
 const model = ({ prompt }) => [{ code: `import asyncio\n${CELLS[prompt]}` }];
 const { client, api, close } = await startHarness(defineConfig({ jobs, onWaiting: () => {} }), { model });
 const { workflow } = await client.temporal();
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-async function record(name, id = name) {
+async function recordHistory(name, id = name) {
   const handle = workflow.getHandle(id);
   await handle.result().catch(() => {});
   const history = JSON.parse(historyToJSON(await handle.fetchHistory()));
   const text = JSON.stringify(history, (key, value) => (key === 'stackTrace' ? undefined : value));
-  // A history that has been committed is never replaced.
+  // The `wx` flag fails if the file exists, because a committed history must never be replaced.
   writeFileSync(`test/histories/${version}-${name}.json`, text.replaceAll(`@${hostname()}`, '@host'), { flag: 'wx' });
 }
 
 try {
   for (const id of ['hosted', 'local']) {
     api.inject({ status: 429, retryAfter: 1 });
-    await client.run(id, 'whole', { id, until: 'waiting' });
+    await client.run(id, 'full', { id, until: 'waiting' });
     await api.killContainers();
     api.inject({ status: 529 });
     await client.approve(id);
-    await record(id);
+    await recordHistory(id);
   }
 
-  await client.run('hosted', 'whole', { id: 'cancelled', until: 'waiting' });
+  await client.run('hosted', 'full', { id: 'cancelled', until: 'waiting' });
   await workflow.getHandle('cancelled').cancel();
-  await record('cancelled');
+  await recordHistory('cancelled');
 
   await client.startBatch('hosted', ['quick', 'quick', 'quick'], { id: 'batch', concurrency: 2 });
-  await record('batch');
+  await recordHistory('batch');
 
   await client.schedules.sync();
   let firing;
@@ -64,7 +66,7 @@ try {
     await sleep(250);
     for await (firing of workflow.list({ query: "WorkflowType = 'durablePtcFiring'" })) break;
   }
-  await record('firing', firing.workflowId);
+  await recordHistory('firing', firing.workflowId);
 } finally {
   await close();
 }

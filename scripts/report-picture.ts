@@ -1,4 +1,4 @@
-// Remakes docs/report.png from the payments-audit example: npm run build && npx jiti scripts/report-picture.ts
+// Regenerates docs/report.png from the payments-audit example: npm run build && npx jiti scripts/report-picture.ts
 
 import { fileURLToPath } from 'node:url';
 import { startHarness } from 'durable-ptc/testing';

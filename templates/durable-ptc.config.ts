@@ -1,7 +1,7 @@
 import { defineConfig, defineJob, defineTool, ToolError, z } from 'durable-ptc';
 import { scriptedModel } from 'durable-ptc/testing';
 
-// Stands for your own systems.
+// Sample data in place of your own systems.
 const team = [
   { name: 'employee-1', budget: 5000, expenses: [1200, 850, 2100] },
   { name: 'employee-2', budget: 5000, expenses: [3400, 2250] },
@@ -44,7 +44,7 @@ export default defineConfig({
   anthropic: offlineDemo(), // DELETE this line once you have a key
 });
 
-// DELETE all that follows too, and the import of scriptedModel.
+// Once you have a key, also DELETE everything below and the import of scriptedModel.
 // With no API key, this script plays Claude's part in budget-check, and in no other job.
 function offlineDemo() {
   if (process.env.ANTHROPIC_API_KEY || process.env.ANTHROPIC_AUTH_TOKEN) return undefined;

@@ -1,6 +1,6 @@
-// Stands for an HR system and an expenses system. Amounts are whole dollars.
+// Sample data in place of an HR system and an expenses system. Amounts are whole dollars.
 
-import { draw } from '../random.js';
+import { seededInt } from '../random.js';
 
 export const budgets = { junior: 5000, senior: 8000, lead: 12_000 };
 
@@ -10,9 +10,9 @@ export const employees = [0, 1, 2, 3]
   .flatMap(() => levels)
   .map((level, index) => ({ id: `E${String(index + 1).padStart(2, '0')}`, level }));
 
-export function expensesOf(employee: string, quarter: string) {
-  return Array.from({ length: draw(20, 50, employee, quarter) }, (_, line) => ({
+export function listExpenses(employee: string, quarter: string) {
+  return Array.from({ length: seededInt(20, 50, employee, quarter) }, (_, line) => ({
     category: line % 3 === 0 ? ('equipment' as const) : ('travel' as const),
-    amount: draw(20, 450, employee, quarter, line),
+    amount: seededInt(20, 450, employee, quarter, line),
   }));
 }

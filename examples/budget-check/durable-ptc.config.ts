@@ -1,7 +1,7 @@
 import { defineConfig, defineJob, defineTool, ToolError } from 'durable-ptc';
 import { z } from 'zod';
-import { execution, unlessLive, writes } from '../mode.js';
-import { budgets, employees, expensesOf } from './data.js';
+import { execution, offlineClient, scriptFromFile } from '../offline.js';
+import { budgets, employees, listExpenses } from './data.js';
 
 const Quarter = z.enum(['Q1', 'Q2', 'Q3', 'Q4']);
 const Level = z.enum(['junior', 'senior', 'lead']);
@@ -32,7 +32,7 @@ const getExpenses = defineTool({
   effect: 'read',
   run: ({ employee, quarter }) => {
     if (!employees.some(({ id }) => id === employee)) throw new ToolError(`There is no employee ${employee}.`);
-    return expensesOf(employee, quarter);
+    return listExpenses(employee, quarter);
   },
 });
 
@@ -46,6 +46,6 @@ export const job = defineJob({
   execution,
 });
 
-export const script = writes(new URL('script.py', import.meta.url), /in (?<quarter>Q\d)/);
+export const script = scriptFromFile(new URL('script.py', import.meta.url), /in (?<quarter>Q\d)/);
 
-export default defineConfig({ jobs: [job], anthropic: unlessLive({ job, script }) });
+export default defineConfig({ jobs: [job], anthropic: offlineClient({ job, script }) });

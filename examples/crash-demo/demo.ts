@@ -10,26 +10,30 @@ import { printNotice, progressLine, showLiveLine } from '../../dist/cli/terminal
 import config, { suppliers } from '../payments-audit/durable-ptc.config.js';
 import { renderFindings } from './findings.js';
 
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const resolvePath = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-/** Runs the audit, has its worker killed in mid-script, and finishes on another. True if all went as promised. */
-export async function crashAndResume(endpoints: Endpoints, env: NodeJS.ProcessEnv, scratch: string): Promise<boolean> {
-  const witnessFile = join(scratch, 'calls');
-  const witnessed = () => readFileSync(witnessFile, 'utf8').trim().split('\n');
+/** Runs the audit, kills its worker mid-script and finishes on another. Returns true if no finished call ran twice. */
+export async function crashAndResume(
+  endpoints: Endpoints,
+  env: NodeJS.ProcessEnv,
+  directory: string,
+): Promise<boolean> {
+  const callLog = join(directory, 'calls');
+  const readCallLog = () => readFileSync(callLog, 'utf8').trim().split('\n');
 
   function startWorker(crashAtCall?: number) {
-    const args = [here('../../dist/cli/main.js'), 'worker', '--config', here('worker.config.ts')];
+    const args = [resolvePath('../../dist/cli/main.js'), 'worker', '--config', resolvePath('worker.config.ts')];
     const worker = spawn(process.execPath, args, {
       // The worker stops when this channel closes, so it cannot outlive the demo.
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-      env: { ...env, WITNESS_FILE: witnessFile, CRASH_AT_CALL: String(crashAtCall) },
+      env: { ...env, CALL_LOG: callLog, CRASH_AT_CALL: String(crashAtCall) },
     });
     let log = '';
     worker.stderr?.on('data', (text) => {
       log += text;
     });
     const killed = once(worker, 'close').then(([, signal]) => {
-      if (signal !== 'SIGKILL') throw new Error(`The worker ended by itself.\n${log}`);
+      if (signal !== 'SIGKILL') throw new Error(`The worker exited unexpectedly.\n${log}`);
     });
     return { pid: worker.pid, killed, kill: () => worker.kill('SIGKILL') };
   }
@@ -38,27 +42,28 @@ export async function crashAndResume(endpoints: Endpoints, env: NodeJS.ProcessEn
   let worker = startWorker(Math.ceil(suppliers.length * 0.6));
   try {
     while (!(await client.hasWorker())) await Promise.race([worker.killed, sleep(100)]);
-    const show = progressLine();
-    const onProgress = ({ calls }: Run) => show(`   ${calls.total} tool calls so far`);
+    const showProgress = progressLine();
+    const onProgress = ({ calls }: Run) => showProgress(`   ${calls.total} tool calls so far`);
     printNotice(
-      `1. Worker ${worker.pid} runs the audit: one Python script, with a tool call for each of ${suppliers.length} names.`,
+      `1. Worker ${worker.pid} runs the audit: one Python script, with a tool call for each of ${suppliers.length} supplier names.`,
     );
     const ended = client.run('payments-audit', {}, { onProgress });
-    const early = await Promise.race([worker.killed, ended]);
-    if (early) throw new Error(`The run was ${early.status} before the worker could be killed. ${early.error ?? ''}`);
+    const earlyEnd = await Promise.race([worker.killed, ended]);
+    if (earlyEnd) throw new Error(`The run was ${earlyEnd.status} before the kill. ${earlyEnd.error ?? ''}`);
 
-    const finished = await finishedCalls(endpoints);
-    const before = witnessed().length;
+    const finished = await readFinishedCalls(endpoints);
+    const callsBeforeKill = readCallLog().length;
     printNotice(`2. kill -9 ${worker.pid}, in mid-script. ${finished.size} calls had finished.`);
     worker = startWorker();
-    printNotice(`3. Worker ${worker.pid} takes over as soon as Temporal misses the first, in about ten seconds.`);
-    const run = await Promise.race([ended, worker.killed.then(() => Promise.reject(new Error('It was killed too.')))]);
+    printNotice(`3. Worker ${worker.pid} takes over once Temporal notices the crash, in about ten seconds.`);
+    const killedAgain = worker.killed.then(() => Promise.reject(new Error('The second worker was killed too.')));
+    const run = await Promise.race([ended, killedAgain]);
     showLiveLine('');
     if (run.status !== 'completed' || !run.output) throw new Error(`The run is ${run.status}. ${run.error ?? ''}`);
 
-    const after = witnessed().slice(before);
-    const repeated = after.filter((supplier) => finished.has(supplier)).length;
-    printNotice(`4. The script went on where it had stopped, and ${after.length} more calls completed it.\n`);
+    const laterCalls = readCallLog().slice(callsBeforeKill);
+    const repeated = laterCalls.filter((supplier) => finished.has(supplier)).length;
+    printNotice(`4. The script resumed where it had stopped, and finished after ${laterCalls.length} more calls.\n`);
     console.log(`${renderFindings(run.output)}\n\nFinished calls that ran twice: ${repeated} of ${finished.size}`);
     return repeated === 0;
   } finally {
@@ -67,8 +72,8 @@ export async function crashAndResume(endpoints: Endpoints, env: NodeJS.ProcessEn
   }
 }
 
-/** The suppliers whose calls have a result in the journal, written as the witness writes them. */
-async function finishedCalls({ databaseUrl }: Endpoints): Promise<Set<string>> {
+/** Returns the suppliers whose calls have a result in the journal, as JSON strings to match the call log. */
+async function readFinishedCalls({ databaseUrl }: Endpoints): Promise<Set<string>> {
   const db = new pg.Client(databaseUrl);
   await db.connect();
   const { rows } = await db

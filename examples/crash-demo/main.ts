@@ -10,7 +10,7 @@ import { confirm, printError, printNotice } from '../../dist/cli/terminal.js';
 import { openServices } from '../../dist/embedded/services.js';
 
 const command = new Command('npm start --')
-  .description('Audits supplier payments, and has the worker killed on the way.')
+  .description('Audits supplier payments, kills the worker part-way through, and finishes on a new worker.')
   .argument('[folder]', 'CSV files with the columns Date, Supplier, Transaction Number and Amount')
   .option('--live', 'use the real API in place of a scripted model')
   .option('--local', "run the script in the worker's sandbox")
@@ -18,17 +18,17 @@ const command = new Command('npm start --')
 const [folder] = command.args;
 const { live, local } = command.opts();
 
-// npm runs a script in the package's folder, and keeps the user's in INIT_CWD.
+// npm runs a script in the package's folder, and puts the user's working directory in INIT_CWD.
 if (folder) process.env.PAYMENTS_FOLDER = resolve(process.env.INIT_CWD ?? '', folder);
 if (live) process.env.EXAMPLE_LIVE = '1';
 if (local) process.env.EXAMPLE_LOCAL = '1';
 
-const scratch = mkdtempSync(join(tmpdir(), 'durable-ptc-demo-'));
-process.on('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+const directory = mkdtempSync(join(tmpdir(), 'durable-ptc-demo-'));
+process.on('exit', () => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
 process.on('SIGINT', () => process.exit(130));
 
 async function main(): Promise<boolean> {
-  // The config reads the variables above, so it is loaded after them.
+  // The config reads the variables above, so it is imported only after they are set.
   const { default: config, script } = await import('../payments-audit/durable-ptc.config.js');
   const { crashAndResume } = await import('./demo.js');
   await requireCredentials(config);
@@ -39,17 +39,13 @@ async function main(): Promise<boolean> {
     printNotice("Offline: a script plays Claude's part. The Python, the tools, Temporal and PostgreSQL are real.");
   printNotice('');
 
-  const { databaseUrl, temporalAddress, release } = await openServices({
-    directory: scratch,
-    notify: printNotice,
-    confirm,
-  });
+  const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: printNotice, confirm });
   const api = live ? undefined : await startEmulator({ model: script });
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
-  const services = { DURABLE_PTC_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporalAddress };
-  const env = { ...Object.fromEntries(inherited), ...services, ...api?.env };
+  const inheritedEnv = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
+  const serviceEnv = { DURABLE_PTC_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporalAddress };
+  const env = { ...Object.fromEntries(inheritedEnv), ...serviceEnv, ...api?.env };
   try {
-    return await crashAndResume({ databaseUrl, temporal: { address: temporalAddress } }, env, scratch);
+    return await crashAndResume({ databaseUrl, temporal: { address: temporalAddress } }, env, directory);
   } finally {
     await Promise.all([api?.close(), release()]);
   }

@@ -1,7 +1,7 @@
 import { defineConfig, defineJob, defineTool } from 'durable-ptc';
 import { z } from 'zod';
-import { execution, unlessLive, writes } from '../mode.js';
-import { cashSalesOf, depositOf, shops } from './data.js';
+import { execution, offlineClient, scriptFromFile } from '../offline.js';
+import { calculateDeposit, listCashSales, shops } from './data.js';
 
 const ShopDay = z.object({ shop: z.string(), day: z.iso.date() });
 
@@ -11,7 +11,7 @@ const getCashSales = defineTool({
   input: ShopDay,
   output: z.array(z.int()),
   effect: 'read',
-  run: ({ shop, day }) => cashSalesOf(shop, day),
+  run: ({ shop, day }) => listCashSales(shop, day),
 });
 
 const getDeposit = defineTool({
@@ -20,7 +20,7 @@ const getDeposit = defineTool({
   input: ShopDay,
   output: z.int(),
   effect: 'read',
-  run: ({ shop, day }) => depositOf(shop, day),
+  run: ({ shop, day }) => calculateDeposit(shop, day),
 });
 
 export const job = defineJob({
@@ -33,7 +33,7 @@ export const job = defineJob({
   schedule: {
     cron: '0 4 * * *',
     timezone: 'Europe/London',
-    // `asOf`, and never the clock: a late or backfilled firing must audit the day before its own.
+    // Use `asOf`, not the current time, so that a late or backfilled firing audits the day before it was due.
     items({ asOf }) {
       const day = new Date(asOf.getTime() - 86_400_000).toISOString().slice(0, 10);
       return shops.map((shop) => ({ shop, day }));
@@ -43,6 +43,6 @@ export const job = defineJob({
   execution,
 });
 
-export const script = writes(new URL('script.py', import.meta.url), /in (?<shop>\w+) bank.* on (?<day>[\d-]+)/);
+export const script = scriptFromFile(new URL('script.py', import.meta.url), /in (?<shop>\w+) bank.* on (?<day>[\d-]+)/);
 
-export default defineConfig({ jobs: [job], anthropic: unlessLive({ job, script }) });
+export default defineConfig({ jobs: [job], anthropic: offlineClient({ job, script }) });

@@ -1,9 +1,9 @@
-// Makes the schedule, and backfills three nights, in the second of which the clocks went forward.
+// Creates the schedule and backfills three nights. Daylight saving time starts on the second night.
 
-import { show } from '../show.js';
+import { runWithWorker } from '../run-with-worker.js';
 import config from './durable-ptc.config.js';
 
-await show(config, async (client) => {
+await runWithWorker(config, async (client) => {
   await client.schedules.sync();
   for (const { job, next } of await client.schedules.list()) console.log(`${job} fires next at ${next[0]}`);
 

@@ -1,15 +1,15 @@
-// Stands for a year of payments, with three mistakes for the audit to find.
+// A year of sample payments, with three mistakes for the audit to find.
 
-import { draw } from '../random.js';
+import { seededInt } from '../random.js';
 import type { Payment } from './payments.js';
 
 const twoDigits = (value: number) => String(value).padStart(2, '0');
 
-const regular = Array.from({ length: 2000 }, (_, n) => ({
-  date: `2025-${twoDigits(draw(1, 12, 'month', n))}-${twoDigits(draw(1, 28, 'day', n))}`,
+const correctPayments = Array.from({ length: 2000 }, (_, n) => ({
+  date: `2025-${twoDigits(seededInt(1, 12, 'month', n))}-${twoDigits(seededInt(1, 28, 'day', n))}`,
   supplier: `Supplier ${1 + (n % 600)}`,
   transactionNumber: String(100_000 + n),
-  amount: draw(2_500_000, 40_000_000, 'amount', n) / 100,
+  amount: seededInt(2_500_000, 40_000_000, 'amount', n) / 100,
 }));
 
 const listedTwice = { date: '2025-03-14', supplier: 'Supplier 42', transactionNumber: '200001', amount: 88_000 };
@@ -17,7 +17,7 @@ const paidTwice = { date: '2025-06-02', supplier: 'Supplier 7', transactionNumbe
 const paidUnderTwoNames = { date: '2025-10-20', supplier: 'Supplier 311', transactionNumber: '200004', amount: 27_900 };
 
 export const samplePayments: Payment[] = [
-  ...regular,
+  ...correctPayments,
   listedTwice,
   listedTwice,
   paidTwice,

@@ -1,6 +1,6 @@
 import { defineConfig, defineJob, defineTool } from 'durable-ptc';
 import { z } from 'zod';
-import { execution, unlessLive, writes } from '../mode.js';
+import { execution, offlineClient, scriptFromFile } from '../offline.js';
 import { samplePayments } from './data.js';
 import { Payment, readPayments } from './payments.js';
 
@@ -52,6 +52,6 @@ export const job = defineJob({
   execution,
 });
 
-export const script = writes(new URL('script.py', import.meta.url));
+export const script = scriptFromFile(new URL('script.py', import.meta.url));
 
-export default defineConfig({ jobs: [job], anthropic: unlessLive({ job, script }) });
+export default defineConfig({ jobs: [job], anthropic: offlineClient({ job, script }) });

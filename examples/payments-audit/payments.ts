@@ -16,7 +16,7 @@ export const Payment = z.object({
 
 export type Payment = z.output<typeof Payment>;
 
-/** Every row of every CSV file in a folder. A row that cannot be read is an error, with its file and line. */
+/** Returns the rows of every CSV file in a folder. An invalid row throws an error that names its file and line. */
 export async function readPayments(folder: string): Promise<Payment[]> {
   const names = await readdir(folder).catch(({ code }) => {
     throw new UsageError(`The folder ${folder} cannot be read (${code}). Give a folder of CSV files.`);

@@ -12,11 +12,11 @@ for start in range(0, len(spellings), 50):
 payments.sort(key=lambda payment: (payment["date"], payment["transactionNumber"]))
 
 
-def supplier_of(payment: dict) -> str:
+def normalize_supplier(payment: dict) -> str:
     return " ".join(payment["supplier"].casefold().split())
 
 
-def grouped(key: Callable[[dict], object]) -> list[list[dict]]:
+def group_by(key: Callable[[dict], object]) -> list[list[dict]]:
     groups = defaultdict(list)
     for payment in payments:
         groups[key(payment)].append(payment)
@@ -27,17 +27,18 @@ def total(group: list[dict]) -> Decimal:
     return sum((payment["amount"] for payment in group), Decimal("0.00"))
 
 
-def finding(group: list[dict]) -> dict:
+def to_finding(group: list[dict]) -> dict:
     first = group[0]
     transactions = sorted({payment["transactionNumber"] for payment in group})
-    return {"supplier": first["supplier"], "date": first["date"], "amount": str(total([first])), "transactions": transactions}
+    amount = str(total([first]))
+    return {"supplier": first["supplier"], "date": first["date"], "amount": amount, "transactions": transactions}
 
 
-suppliers = grouped(supplier_of)
+suppliers = group_by(normalize_supplier)
 largest = max(suppliers, key=total)
-identical = [finding(group) for group in grouped(lambda payment: tuple(payment.items())) if len(group) > 1]
-alike = map(finding, grouped(lambda payment: (supplier_of(payment), payment["date"], payment["amount"])))
-suspects = [each for each in alike if len(each["transactions"]) > 1]
+listed_twice = [to_finding(group) for group in group_by(lambda payment: tuple(payment.items())) if len(group) > 1]
+similar = group_by(lambda payment: (normalize_supplier(payment), payment["date"], payment["amount"]))
+paid_twice = [finding for finding in map(to_finding, similar) if len(finding["transactions"]) > 1]
 
 await submit_result({
     "payments": len(payments),
@@ -46,7 +47,7 @@ await submit_result({
     "spellings": len(spellings),
     "suppliers": len(suppliers),
     "largestSupplier": {"name": largest[0]["supplier"], "total": str(total(largest))},
-    "listedTwice": identical,
-    "possiblyPaidTwice": suspects,
+    "listedTwice": listed_twice,
+    "possiblyPaidTwice": paid_twice,
 })
-print(f"Of {len(payments):,} payments, {len(identical)} listed twice and {len(suspects)} possibly paid twice.")
+print(f"Of {len(payments):,} payments, {len(listed_twice)} listed twice and {len(paid_twice)} possibly paid twice.")

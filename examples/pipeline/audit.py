@@ -2,10 +2,11 @@ import asyncio
 import json
 
 invoices = json.loads(await list_invoices({}))
-ordered = map(json.loads, await asyncio.gather(*(get_order({"order": each["order"]}) for each in invoices)))
+orders = await asyncio.gather(*(get_order({"order": invoice["order"]}) for invoice in invoices))
 
 payable, disputed = [], []
-for each, amount in zip(invoices, ordered):
-    (payable if each["amount"] == amount else disputed).append({"invoice": each["invoice"], "amount": each["amount"]})
+for invoice, ordered_amount in zip(invoices, map(json.loads, orders)):
+    payment = {"invoice": invoice["invoice"], "amount": invoice["amount"]}
+    (payable if invoice["amount"] == ordered_amount else disputed).append(payment)
 
 await submit_result({"payable": payable, "disputed": disputed})

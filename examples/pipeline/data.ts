@@ -1,10 +1,10 @@
-// Stands for a purchasing system and a bank. Amounts are whole dollars.
+// Sample data in place of a purchasing system and a bank. Amounts are whole dollars.
 
-import { draw } from '../random.js';
+import { seededInt } from '../random.js';
 
-export const orders = new Map(Array.from({ length: 5 }, (_, n) => [`PO-${n + 1}`, draw(200, 9000, 'order', n)]));
+export const orders = new Map(Array.from({ length: 5 }, (_, n) => [`PO-${n + 1}`, seededInt(200, 9000, 'order', n)]));
 
-/** Two of them ask for more than was ordered. */
+/** Two of the invoices are for more than the amount ordered. */
 export const invoices = [...orders].map(([order, amount], n) => ({
   invoice: `INV-${n + 1}`,
   order,

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig, defineJob, defineTool, ToolError } from 'durable-ptc';
 import { z } from 'zod';
-import { execution, unlessLive, writes } from '../mode.js';
+import { execution, offlineClient, scriptFromFile } from '../offline.js';
 import { invoices, orders, transfers } from './data.js';
 
 const Payment = z.object({ invoice: z.string(), amount: z.int() });
@@ -61,13 +61,13 @@ const pay = defineJob({
   execution,
 });
 
-const here = (file: string) => new URL(file, import.meta.url);
+const resolveUrl = (file: string) => new URL(file, import.meta.url);
 
 export default defineConfig({
   jobs: [audit, pay],
-  workflowsPath: fileURLToPath(here('workflows.ts')),
-  anthropic: unlessLive(
-    { job: audit, script: writes(here('audit.py')) },
-    { job: pay, script: writes(here('pay.py'), /Pay (?<amount>\d+) dollars for (?<invoice>[\w-]+)/) },
+  workflowsPath: fileURLToPath(resolveUrl('workflows.ts')),
+  anthropic: offlineClient(
+    { job: audit, script: scriptFromFile(resolveUrl('audit.py')) },
+    { job: pay, script: scriptFromFile(resolveUrl('pay.py'), /Pay (?<amount>\d+) dollars for (?<invoice>[\w-]+)/) },
   ),
 });

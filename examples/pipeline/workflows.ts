@@ -4,7 +4,7 @@ import type config from './durable-ptc.config.js';
 
 const { runJob, runBatch } = proxyJobs<typeof config>();
 
-/** Audits the invoices, waits for as long as it takes for a person to sign off, and pays. Gives the references. */
+/** Audits the invoices, waits indefinitely for a person to sign off, then pays. Returns the transfer references. */
 export async function paymentRun(): Promise<string[]> {
   let findings: unknown;
   setHandler(defineQuery('findings'), () => findings);

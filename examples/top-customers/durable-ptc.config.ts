@@ -1,10 +1,10 @@
 import { defineConfig, defineJob, sqlTool } from 'durable-ptc';
 import { z } from 'zod';
-import { execution, unlessLive, writes } from '../mode.js';
-import { sampleDatabase } from './data.js';
+import { execution, offlineClient, scriptFromFile } from '../offline.js';
+import { startSampleDatabase } from './data.js';
 
 const queryDatabase = sqlTool({
-  connectionString: process.env.SALES_DATABASE_URL ?? (await sampleDatabase()),
+  connectionString: process.env.SALES_DATABASE_URL ?? (await startSampleDatabase()),
   description: 'Sales. A region is a billing country.',
   tables: ['invoice'],
 });
@@ -24,6 +24,6 @@ export const job = defineJob({
   execution,
 });
 
-export const script = writes(new URL('script.py', import.meta.url), /top (?<count>\d+)/);
+export const script = scriptFromFile(new URL('script.py', import.meta.url), /top (?<count>\d+)/);
 
-export default defineConfig({ jobs: [job], anthropic: unlessLive({ job, script }) });
+export default defineConfig({ jobs: [job], anthropic: offlineClient({ job, script }) });

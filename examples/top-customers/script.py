@@ -8,7 +8,7 @@ async def query(sql: str, *params: str) -> list[dict]:
     return json.loads(await query_database({"sql": sql, "params": list(params)}))
 
 
-def ranked(revenues: dict) -> list[tuple]:
+def sort_by_revenue(revenues: dict) -> list[tuple]:
     return sorted(revenues.items(), key=lambda pair: (-pair[1], pair[0]))
 
 
@@ -23,8 +23,8 @@ for region, invoices in zip(regions, invoices_by_region):
         by_customer[invoice["customer_id"]] += Decimal(invoice["total"])
         by_region[region] += Decimal(invoice["total"])
 
-top = ranked(by_customer)[: int(job_input["count"])]
-best, best_revenue = ranked(by_region)[0]
+top = sort_by_revenue(by_customer)[: int(job_input["count"])]
+best, best_revenue = sort_by_revenue(by_region)[0]
 
 await submit_result({
     "topCustomers": [{"customer": customer, "revenue": str(revenue)} for customer, revenue in top],

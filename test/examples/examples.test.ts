@@ -1,21 +1,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { budgets, employees, expensesOf } from '../../examples/budget-check/data.js';
-import { SAMPLE_SALES } from '../../examples/top-customers/data.js';
+import { budgets, employees, listExpenses } from '../../examples/budget-check/data.js';
+import { CREATE_SAMPLE_SALES } from '../../examples/top-customers/data.js';
 import { freshEndpoints, query, testHarness } from '../support/harness.js';
 
-/** An example's job and script, loaded afresh under these variables. */
-async function load(name, env = {}) {
+/** Imports an example's config again, with these environment variables set. */
+async function loadExample(name, env = {}) {
   vi.resetModules();
   for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   return import(resolve(`examples/${name}/durable-ptc.config.ts`));
 }
 
-/** The output of a hosted run, which a local run and a pinned one must give too. */
-async function outputOf(name, input, env?) {
-  const { job, script } = await load(name, env);
+/** Runs an example hosted, local and pinned, checks that all three have the same output, and returns that output. */
+async function runInEveryMode(name, input, env?) {
+  const { job, script } = await loadExample(name, env);
   const { client } = await testHarness(
     { jobs: [job, { ...job, name: 'local', execution: 'local' }] },
     { model: script },
@@ -31,29 +31,29 @@ async function outputOf(name, input, env?) {
 }
 
 test('the budget check finds everyone who overspent in the quarter that it is asked about', async () => {
-  const travel = (id) => expensesOf(id, 'Q1').filter(({ category }) => category === 'travel');
+  const travelExpenses = (id) => listExpenses(id, 'Q1').filter(({ category }) => category === 'travel');
   const overBudget = employees
     .map(({ id, level }) => ({
       employee: id,
       budget: budgets[level],
-      spent: travel(id).reduce((sum, { amount }) => sum + amount, 0),
+      spent: travelExpenses(id).reduce((sum, { amount }) => sum + amount, 0),
     }))
     .filter(({ budget, spent }) => spent > budget);
 
   expect(employees).toHaveLength(20);
   expect(overBudget).not.toEqual([]);
-  expect(await outputOf('budget-check', { quarter: 'Q1' })).toEqual({ overBudget });
+  expect(await runInEveryMode('budget-check', { quarter: 'Q1' })).toEqual({ overBudget });
 });
 
 test('the top customers in the generated sales are those that PostgreSQL finds', async () => {
   const { databaseUrl } = (await freshEndpoints()).endpoints;
-  await query(databaseUrl, SAMPLE_SALES);
-  const top = (by, count) =>
+  await query(databaseUrl, CREATE_SAMPLE_SALES);
+  const queryTop = (by, count) =>
     query(databaseUrl, `select ${by}, sum(total) as revenue from invoice group by 1 order by 2 desc, 1 limit ${count}`);
 
-  expect(await outputOf('top-customers', { count: 3 }, { SALES_DATABASE_URL: databaseUrl })).toEqual({
-    topCustomers: await top('customer_id as customer', 3),
-    bestRegion: (await top('billing_country as region', 1))[0],
+  expect(await runInEveryMode('top-customers', { count: 3 }, { SALES_DATABASE_URL: databaseUrl })).toEqual({
+    topCustomers: await queryTop('customer_id as customer', 3),
+    bestRegion: (await queryTop('billing_country as region', 1))[0],
   });
 });
 
@@ -68,13 +68,13 @@ test("the top customers in Chinook's invoices are the known ones", async ({ skip
     [readFileSync(file, 'utf8').trim().split(/\r?\n/).slice(1)],
   );
 
-  const { topCustomers, bestRegion } = await outputOf('top-customers', {}, { SALES_DATABASE_URL: databaseUrl });
+  const { topCustomers, bestRegion } = await runInEveryMode('top-customers', {}, { SALES_DATABASE_URL: databaseUrl });
   expect(topCustomers.map(Object.values).join(' ')).toBe('6,49.62 26,47.62 57,46.62 45,45.62 46,45.62');
   expect(bestRegion).toEqual({ region: 'USA', revenue: '523.06' });
 });
 
 test('the payments audit finds the three mistakes in its generated data', async () => {
-  expect(await outputOf('payments-audit', {})).toMatchObject({
+  expect(await runInEveryMode('payments-audit', {})).toMatchObject({
     payments: 2006,
     spellings: 601,
     suppliers: 600,
@@ -86,6 +86,6 @@ test('the payments audit finds the three mistakes in its generated data', async 
 test.for([
   ['nowhere', /nowhere cannot be read/],
   ['scripts', /no CSV files in scripts/],
-])('the payments audit refuses the folder %s', async ([folder, message]) => {
-  await expect(load('payments-audit', { PAYMENTS_FOLDER: folder })).rejects.toThrow(message);
+])('the payments audit rejects the folder %s', async ([folder, message]) => {
+  await expect(loadExample('payments-audit', { PAYMENTS_FOLDER: folder })).rejects.toThrow(message);
 });

@@ -1,20 +1,21 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { cashSalesOf, shops, shortfallOf } from '../../examples/nightly-audit/data.js';
+import { calculateShortfall, listCashSales, shops } from '../../examples/nightly-audit/data.js';
 
-// Without its set-up, which would rebuild dist/ under the other tests.
-const example = (name, signal) => promisify(execFile)('npm', ['run', '--ignore-scripts', 'example', name], { signal });
+// --ignore-scripts skips the set-up script, which could rebuild dist/ while other tests use it.
+const runExample = (name, signal) =>
+  promisify(execFile)('npm', ['run', '--ignore-scripts', 'example', name], { signal });
 const SLOW = { timeout: 240_000 };
 
-test('the nightly audit backfills three nights, and each audits the day before its own', SLOW, async ({ signal }) => {
-  const { stdout, stderr } = await example('nightly-audit', signal);
-  const nights = { '28T04': '2026-03-27', '29T03': '2026-03-28', '30T03': '2026-03-29' };
+test('the nightly audit backfills three nights, and each audits the previous day', SLOW, async ({ signal }) => {
+  const { stdout, stderr } = await runExample('nightly-audit', signal);
+  const dayByFiringTime = { '28T04': '2026-03-27', '29T03': '2026-03-28', '30T03': '2026-03-29' };
 
   expect(stderr).toContain("a script plays Claude's part");
-  for (const [time, day] of Object.entries(nights)) {
+  for (const [time, day] of Object.entries(dayByFiringTime)) {
     const lines = shops.map((shop) => {
-      const output = { sales: cashSalesOf(shop, day).length, shortfall: shortfallOf(shop, day) };
+      const output = { sales: listCashSales(shop, day).length, shortfall: calculateShortfall(shop, day) };
       return `  ${JSON.stringify({ shop, day })}  ${JSON.stringify(output)}`;
     });
     expect(stdout).toContain([`nightly-audit-2026-03-${time}:00:00Z: completed`, ...lines].join('\n'));
@@ -23,7 +24,7 @@ test('the nightly audit backfills three nights, and each audits the day before i
 });
 
 test('the pipeline pays nothing before the sign-off, and then only what its audit passed', SLOW, async ({ signal }) => {
-  const { stdout, stderr } = await example('pipeline', signal);
+  const { stdout, stderr } = await runExample('pipeline', signal);
 
   expect(stderr).toContain("a script plays Claude's part");
   expect(stdout).toMatch(/"disputed":\[\{"invoice":"INV-2".*"INV-4".*\nTransfers before the sign-off: 0/);

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 
 const noKey = { env: { ANTHROPIC_API_KEY: undefined } };
-const OWN_JOB = "jobs: [budgetCheck, { ...budgetCheck, name: 'mine' }]";
+const JOBS_WITH_SECOND_JOB = "jobs: [budgetCheck, { ...budgetCheck, name: 'mine' }]";
 
 test('after init, budget-check runs offline and says so, other jobs need a key, and a key is used', async () => {
   const model = [{ code: 'await submit_result({"overBudget": []})' }, { text: 'From the API.' }];
@@ -14,9 +14,9 @@ test('after init, budget-check runs offline and says so, other jobs need a key, 
   rmSync(app.path('node_modules/zod'));
   expect(await app.run(['init'])).toMatchObject({ code: 0, stdout: expect.stringContaining('run budget-check') });
   const template = readFileSync(app.path('durable-ptc.config.ts'), 'utf8');
-  app.write('durable-ptc.config.ts', template.replace('jobs: [budgetCheck]', OWN_JOB));
+  app.write('durable-ptc.config.ts', template.replace('jobs: [budgetCheck]', JOBS_WITH_SECOND_JOB));
 
-  const [offline, own] = await Promise.all([
+  const [offline, secondJob] = await Promise.all([
     app.run(['run', 'budget-check', '--json'], noKey),
     app.run(['run', 'mine'], noKey),
   ]);
@@ -31,13 +31,13 @@ test('after init, budget-check runs offline and says so, other jobs need a key, 
       ],
     },
   });
-  expect(own).toMatchObject({ code: 2, stderr: expect.stringContaining('There is no API key') });
+  expect(secondJob).toMatchObject({ code: 2, stderr: expect.stringContaining('There is no API key') });
   expect(app.api.requests).toEqual([]);
 
   expect((await app.run(['run', 'budget-check', '--json'])).json).toMatchObject({ text: 'From the API.' });
 });
 
-test('a scripted model has no answer for another prompt', async () => {
+test('a scripted model rejects a prompt that it has no script for', async () => {
   const job = defineJob({ name: 'greet', model: 'claude-opus-5-5', prompt: 'Greet me.', tools: [] });
   const { messages } = scriptedModel({ job, script: [{ text: 'Hello.' }] });
   const ask = (content) => messages.create({ model: job.model, max_tokens: 99, messages: [{ role: 'user', content }] });

@@ -3,16 +3,16 @@ import { createClient } from 'durable-ptc';
 import { clockFor, startEmulator } from 'durable-ptc/testing';
 import { minimalEnvironment } from '../dist/embedded/child-server.js';
 import { Bank } from './bank.js';
-import { paymentsConfig, type Variant } from './job.js';
+import { createPaymentsConfig, type JobSettings } from './job.js';
 import { model } from './model.js';
 import { startServices } from './services.js';
 import { Worker } from './worker.js';
 
-export type World = Awaited<ReturnType<typeof startWorld>>;
+export type Testbed = Awaited<ReturnType<typeof startTestbed>>;
 
-/** All that the payment job needs, in a folder and on loopback ports of its own. */
-export async function startWorld(directory: string, variant: Variant) {
-  const config = paymentsConfig(variant);
+/** Starts everything that the payment job needs except workers, in its own folder and on its own loopback ports. */
+export async function startTestbed(directory: string, settings: JobSettings) {
+  const config = createPaymentsConfig(settings);
   const services = await startServices(directory);
   const { endpoints } = services;
   await services.query('create table books (invoice text, amount int)');
@@ -24,25 +24,25 @@ export async function startWorld(directory: string, variant: Variant) {
     ...api.env,
     DURABLE_PTC_DATABASE_URL: endpoints.databaseUrl,
     TEMPORAL_ADDRESS: endpoints.temporal.address,
-    CHAOS_BANK: await bank.open(),
-    CHAOS_VARIANT: JSON.stringify(variant),
+    CHAOS_BANK: await bank.listen(),
+    CHAOS_JOB_SETTINGS: JSON.stringify(settings),
   };
   const workers: Worker[] = [];
 
   return {
-    variant,
+    settings,
     services,
     client,
     api,
     bank,
     workers,
     addWorker(preloads: string[] = []): Worker {
-      const worker = new Worker({ env, preloads, log: join(directory, 'workers.log') });
+      const worker = new Worker({ env, preloads, logFile: join(directory, 'workers.log') });
       workers.push(worker);
       return worker;
     },
-    /** A receipt for each effect in the world: the bank's records and the books, never the journal. */
-    async effects(): Promise<string[]> {
+    /** Returns a receipt for each write that happened. It reads the bank and the `books` table, never the journal. */
+    async listEffects(): Promise<string[]> {
       const booked = await services.query('select invoice, amount from books');
       return [...bank.effects, ...booked.map(({ invoice, amount }) => `book ${invoice} ${amount}`)];
     },

@@ -6,8 +6,8 @@ import { requireCredentials } from '../dist/cli/credentials.js';
 import { confirm, printError, printNotice } from '../dist/cli/terminal.js';
 import { openServices } from '../dist/embedded/services.js';
 
-/** Runs a program with a client and a worker, on services that go with it, so that each showing starts afresh. */
-export async function show<Jobs extends readonly Job[]>(
+/** Runs `program` with a client and a worker. The services are temporary, so an example always starts with no data. */
+export async function runWithWorker<Jobs extends readonly Job[]>(
   config: Config<Jobs>,
   program: (client: Client<Jobs>) => Promise<void>,
 ): Promise<void> {
@@ -27,6 +27,6 @@ export async function show<Jobs extends readonly Job[]>(
   } catch (error) {
     printError(error, false);
   }
-  // A scripted model's server lasts as long as the process.
+  // A scripted model's server would keep the process alive, so exit once stdout is flushed.
   process.stdout.write('', () => process.exit());
 }
