@@ -19,7 +19,7 @@ export function withPrefix(prefix: string, error: unknown): unknown {
   return error instanceof UsageError ? new UsageError(`${prefix}: ${error.message}`) : error;
 }
 
-/** Catches Temporal's error for a workflow that it does not have. */
+/** A `.catch` handler that turns Temporal's "workflow not found" error into `undefined`, and rethrows any other. */
 export function ignoreWorkflowNotFound(error: unknown): undefined {
   if (Object(error).name === 'WorkflowNotFoundError') return undefined;
   throw error;
@@ -27,12 +27,12 @@ export function ignoreWorkflowNotFound(error: unknown): undefined {
 
 const THREW = ' threw an exception';
 
-/** A run's error for an exception that is not ours. Its text may hold secrets, so `withoutException` can cut it off. */
-export function describeException(who: string, exception: unknown): string {
-  return `${who}${THREW}: ${messageOf(exception)}`;
+/** Describes an unexpected exception. Its message may contain secrets, so `redactException` can remove that part. */
+export function describeException(source: string, exception: unknown): string {
+  return `${source}${THREW}: ${messageOf(exception)}`;
 }
 
 export function redactException(error: string): string {
-  const at = error.indexOf(`${THREW}: `);
-  return at === -1 ? error : `${error.slice(0, at)}${THREW}. \`durable-ptc status\` has its text.`;
+  const index = error.indexOf(`${THREW}: `);
+  return index === -1 ? error : `${error.slice(0, index)}${THREW}. \`durable-ptc status\` has its text.`;
 }

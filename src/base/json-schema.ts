@@ -1,24 +1,25 @@
 import { z } from 'zod';
 import { messageOf, UsageError } from './errors.js';
 
-export type JsonSchema = z.core.JSONSchema.BaseSchema;
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+type Options = NonNullable<Parameters<typeof z.toJSONSchema>[1]>;
 
-/** What Claude must send for `schema` to accept it. */
-export function inputJsonSchema(schema: z.ZodType, what: string): JsonSchema & { type: 'object' } {
-  const json = convert(schema, { io: 'input' }, what);
-  if (json.type !== 'object') throw new UsageError(`${what} must be an object. Wrap it: z.object({ value: … }).`);
+/** Returns the JSON Schema of the values that `schema` accepts. `label` names the schema in errors. */
+export function inputJsonSchema(schema: z.ZodType, label: string): JsonSchema & { type: 'object' } {
+  const json = toJsonSchema(schema, { io: 'input' }, label);
+  if (json.type !== 'object') throw new UsageError(`${label} must be an object. Wrap it: z.object({ value: … }).`);
   return { ...json, type: 'object' };
 }
 
-/** What a value that passed `schema` looks like once it is written as JSON. */
-export function outputJsonSchema(schema: z.ZodType, what: string): JsonSchema {
+/** Returns the JSON Schema of the values that `schema` produces, after they are serialized as JSON. */
+export function outputJsonSchema(schema: z.ZodType, label: string): JsonSchema {
   const override: Options['override'] = ({ zodSchema, jsonSchema }) => {
     const { type } = zodSchema._zod.def;
     if (type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
     if (type === 'bigint') jsonSchema.type = 'integer';
     if (type === 'map' || type === 'set') throw new Error(`a ${type} has no JSON form`);
   };
-  return convert(schema, { io: 'output', unrepresentable: 'any', override }, what);
+  return toJsonSchema(schema, { io: 'output', unrepresentable: 'any', override }, label);
 }
 
 export function isRecursive(schema: z.ZodType): boolean {
@@ -30,13 +31,11 @@ export function isRecursive(schema: z.ZodType): boolean {
   }
 }
 
-type Options = NonNullable<Parameters<typeof z.toJSONSchema>[1]>;
-
-function convert(schema: z.ZodType, options: Options, what: string): JsonSchema {
+function toJsonSchema(schema: z.ZodType, options: Options, label: string): JsonSchema {
   try {
     const { $schema: _, ...json } = z.toJSONSchema(schema, options);
     return json;
   } catch (error) {
-    throw new UsageError(`${what} cannot be described to Claude (${messageOf(error)}). Use JSON's own types.`);
+    throw new UsageError(`${label} cannot be described to Claude (${messageOf(error)}). Use JSON's own types.`);
   }
 }

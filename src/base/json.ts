@@ -1,20 +1,19 @@
 import { createHash } from 'node:crypto';
 import { configure } from 'safe-stable-stringify';
 
-// `strict` throws on NaN and Infinity, which JSON.stringify would turn into null without a word.
-const exact = configure({ deterministic: false, bigint: true, strict: true, circularValue: TypeError });
-const sorted = configure({ deterministic: true });
+// `strict` throws on NaN and Infinity, which JSON.stringify would silently turn into null.
+const stringifyStrictly = configure({ deterministic: false, bigint: true, strict: true, circularValue: TypeError });
+const stringifySorted = configure({ deterministic: true });
 
-/** JSON that loses nothing: a bigint keeps all its digits, and a value that JSON cannot hold throws. */
+/** Serializes without losing data: a bigint keeps all its digits, and a value that JSON cannot represent throws. */
 export function toJson(value: unknown): string {
-  return exact(value, refuseLoss) ?? 'null';
+  return stringifyStrictly(value, rejectLossyValue) ?? 'null';
 }
 
-/** JSON.stringify writes these as `{}` or `null`, so that rows would go missing without a word. */
-function refuseLoss(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const given = this[key];
-  if (given instanceof Date && value === null) throw new TypeError('It holds an invalid date.');
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+/** Throws for the values that JSON.stringify writes as `{}` or `null`, since their data would be silently lost. */
+function rejectLossyValue(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  if (this[key] instanceof Date && value === null) throw new TypeError('It holds an invalid date.');
+  if (!isRecord(value)) return value;
   if (value instanceof Promise) throw new TypeError('It holds a promise. Await it.');
   if (value instanceof Error) throw new TypeError(`It holds an error (${value.message}). Throw it instead.`);
   if (Symbol.iterator in value || Symbol.asyncIterator in value) {
@@ -23,12 +22,10 @@ function refuseLoss(this: Record<string, unknown>, key: string, value: unknown):
   return value;
 }
 
-/** The same for two values that differ only in the order of their keys. */
+/** Returns a hash of a value's JSON. The order of object keys does not affect it. */
 export function digest(value: unknown): string {
-  return createHash('sha256')
-    .update(sorted(value) ?? 'null')
-    .digest('hex')
-    .slice(0, 32);
+  const json = stringifySorted(value) ?? 'null';
+  return createHash('sha256').update(json).digest('hex').slice(0, 32);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

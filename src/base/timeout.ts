@@ -1,6 +1,9 @@
+/** The longest delay that a timer can have. Node fires a timer with a longer delay immediately. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 export type Settled<Value = unknown> = { kind: 'returned'; value: Value } | { kind: 'threw'; error: unknown };
 
-/** The user's code cannot be made to stop, so one that has timed out may still end, as `late`. */
+/** Code cannot be forced to stop, so it may still finish after its timeout. `late` resolves when it does. */
 export type TimedResult<Value = unknown> = Settled<Value> | { kind: 'timed out'; late: Promise<Settled<Value>> };
 
 export async function settle<Value>(work: () => Value): Promise<Settled<Awaited<Value>>> {
@@ -11,7 +14,7 @@ export async function settle<Value>(work: () => Value): Promise<Settled<Awaited<
   }
 }
 
-/** Runs the user's code for at most `timeoutMs`. If `interrupt` aborts, so does the code's signal, and this rejects. */
+/** Waits up to `timeoutMs` for `work`. If `interrupt` aborts, the signal of `work` aborts too, and this rejects. */
 export function runWithTimeout<Value>(
   timeoutMs: number,
   work: (signal: AbortSignal) => Value,
@@ -25,14 +28,11 @@ export function runWithTimeout<Value>(
       reject(interrupt?.reason);
       controller.abort(interrupt?.reason);
     };
-    // Node fires at once a timer that is longer than 2^31 ms.
-    const timer = setTimeout(
-      () => {
-        resolve({ kind: 'timed out', late });
-        controller.abort(new DOMException(`The attempt took over ${timeoutMs} ms.`, 'TimeoutError'));
-      },
-      Math.min(timeoutMs, 2 ** 31 - 1),
-    );
+    const onTimeout = () => {
+      resolve({ kind: 'timed out', late });
+      controller.abort(new DOMException(`The attempt took over ${timeoutMs} ms.`, 'TimeoutError'));
+    };
+    const timer = setTimeout(onTimeout, Math.min(timeoutMs, MAX_TIMER_MS));
     interrupt?.addEventListener('abort', onInterrupt);
     const late = settle(() => work(controller.signal));
     late.then((settled) => {

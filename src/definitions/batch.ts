@@ -5,23 +5,24 @@ export const MAX_ITEMS = 1_000_000;
 export interface Batch {
   id: string;
   job: string;
-  /** `completed` only if every item is. `waiting` when every item that is left waits for a person. */
+  /** `completed` only if every item completed. `waiting` if every unfinished item is waiting for a person. */
   status: Status;
   error: string | null;
   dryRun: boolean;
   usage: Usage;
-  /** The last four add up to the first. `failed` has the runs that were cancelled; `pending`, those never started. */
+  /** The other counts add up to `total`. `failed` includes cancelled runs, and `pending` items never started. */
   items: { total: number; completed: number; incomplete: number; failed: number; pending: number };
-  /** The first hundred calls, of all its items, that wait for a person. */
+  /** The first 100 calls that are waiting for a person, across all items. */
   waiting: WaitingCall[];
-  /** The first hundred items that ended short of completing. */
+  /** The first 100 items that ended as failed, incomplete or cancelled. */
   failures: { id: string; status: FinalStatus; error: string }[];
-  /** In a dry run, the first hundred writes that would have been done. */
+  /** In a dry run, the first 100 writes that would have been done. */
   skippedWrites: Run['skippedWrites'];
-  /** Counts of items. `msLeft` is null until there is a pace to go by. */
+  /** How many items are running and waiting. `msLeft` is null until the time left can be estimated. */
   progress: { running: number; waiting: number; msLeft: number | null } | null;
 }
 
+/** The outcome of one item of a batch. `pending` means that the item's run has not started. */
 export interface ItemResult<Input = unknown, Output = unknown> {
   input: Input;
   /** The id of the item's run. */
@@ -32,9 +33,9 @@ export interface ItemResult<Input = unknown, Output = unknown> {
 }
 
 export interface BatchLimits {
-  /** The most runs at work at once. One that waits for a person does not count. The default is 10. */
+  /** The maximum number of items running at once, not counting those waiting for a person. The default is 10. */
   concurrency?: number;
-  /** No item starts, and the model is not sampled, once the batch has cost this many dollars. */
+  /** Once the batch has cost this many dollars, no item starts and Claude gets no new turn. The default is no limit. */
   maxCostUsd?: number;
 }
 
@@ -42,6 +43,6 @@ export type BatchOptions = Omit<RunOptions, 'after' | 'direct'> & BatchLimits;
 
 export type Items<Input = unknown> = Iterable<Input> | AsyncIterable<Input>;
 
-export function isBatch(subject: Run | Batch): subject is Batch {
-  return 'items' in subject;
+export function isBatch(runOrBatch: Run | Batch): runOrBatch is Batch {
+  return 'items' in runOrBatch;
 }

@@ -1,40 +1,40 @@
 import type { BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { UsageError } from '../base/errors.js';
 import type { Job, Params } from './job.js';
-import { toolNamesOf } from './job-tools.js';
+import { getToolNames } from './job-tools.js';
 import { CODE_EXECUTION, RUN_PYTHON } from './tool-names.js';
 
-const OURS = 'is set by durable-ptc. Remove it';
-const SAMPLING = 'is refused by current models. Remove it';
-const FORMAT = 'may not work with calls from code. Give the job an `output` schema instead';
+const SET_INTERNALLY = 'is set by durable-ptc. Remove it';
+const NO_SAMPLING_OPTIONS = 'is refused by current models. Remove it';
+const USE_OUTPUT_SCHEMA = 'may not work with calls from code. Give the job an `output` schema instead';
 
-const REFUSED: Record<string, string> = {
+const FORBIDDEN_PARAMS: Record<string, string> = {
   model: 'belongs on the job itself',
   system: 'belongs on the job itself',
   messages: "is set by durable-ptc. Use the job's `prompt`",
-  stream: OURS,
-  container: OURS,
-  thread: OURS,
-  resumption: OURS,
-  temperature: SAMPLING,
-  top_p: SAMPLING,
-  top_k: SAMPLING,
-  output_format: FORMAT,
+  stream: SET_INTERNALLY,
+  container: SET_INTERNALLY,
+  thread: SET_INTERNALLY,
+  resumption: SET_INTERNALLY,
+  temperature: NO_SAMPLING_OPTIONS,
+  top_p: NO_SAMPLING_OPTIONS,
+  top_k: NO_SAMPLING_OPTIONS,
+  output_format: USE_OUTPUT_SCHEMA,
 };
 
-/** Refuses now what the API would refuse in the middle of a run. */
+/** Throws, when the job is defined, for `params` that the API would reject in the middle of a run. */
 export function checkParams(job: Job): void {
   const params = job.params ?? {};
-  const fault = [
-    ...Object.keys(params).map((name) => REFUSED[name] && `${name} ${REFUSED[name]}`),
-    params.output_config?.format && `output_config.format ${FORMAT}`,
-    toolChoiceFault(params.tool_choice, job),
-    ...(params.tools ?? []).map((tool) => serverToolFault(tool, job)),
+  const problem = [
+    ...Object.keys(params).map((name) => FORBIDDEN_PARAMS[name] && `${name} ${FORBIDDEN_PARAMS[name]}`),
+    params.output_config?.format && `output_config.format ${USE_OUTPUT_SCHEMA}`,
+    findToolChoiceProblem(params.tool_choice, job),
+    ...(params.tools ?? []).map((tool) => findServerToolProblem(tool, job)),
   ].find(Boolean);
-  if (fault) throw new UsageError(`Job "${job.name}": params.${fault}.`);
+  if (problem) throw new UsageError(`Job "${job.name}": params.${problem}.`);
 }
 
-function toolChoiceFault(choice: Params['tool_choice'], job: Job): string | undefined {
+function findToolChoiceProblem(choice: Params['tool_choice'], job: Job): string | undefined {
   if (choice && 'disable_parallel_tool_use' in choice && choice.disable_parallel_tool_use) {
     return "tool_choice.disable_parallel_tool_use is refused with calls from code. Use a tool's `concurrency` instead";
   }
@@ -43,22 +43,24 @@ function toolChoiceFault(choice: Params['tool_choice'], job: Job): string | unde
   if (forced && (forced.callers ?? 'code') === 'code') {
     return `tool_choice names "${forced.name}", which only code may call. Give that tool callers: 'both'`;
   }
-  const names = [...toolNamesOf(job), job.execution === 'local' ? RUN_PYTHON : CODE_EXECUTION];
+  const names = [...getToolNames(job), job.execution === 'local' ? RUN_PYTHON : CODE_EXECUTION];
   if (names.includes(choice.name)) return undefined;
   return `tool_choice names "${choice.name}", which the job does not have. Its tools are: ${names.join(', ')}`;
 }
 
-function serverToolFault(tool: BetaToolUnion, job: Job): string | undefined {
+function findServerToolProblem(tool: BetaToolUnion, job: Job): string | undefined {
   const type = tool.type ?? 'custom';
-  const has = `tools has "${'name' in tool ? tool.name : type}"`;
-  const fromCode = 'allowed_callers' in tool && tool.allowed_callers?.some((caller) => caller !== 'direct');
-  if ('strict' in tool && tool.strict) return `${has} with strict: true, which calls from code rule out. Remove it`;
+  const prefix = `tools has "${'name' in tool ? tool.name : type}"`;
+  const callableFromCode = 'allowed_callers' in tool && tool.allowed_callers?.some((caller) => caller !== 'direct');
+  if ('strict' in tool && tool.strict)
+    return `${prefix} with strict: true, which cannot be used with calls from code. Remove it`;
   if (/^(custom|computer|browser|bash|text_editor|memory)/.test(type)) {
-    return `${has}, which the API leaves to its caller to run. Define it with defineTool, and list it in the job's \`tools\``;
+    return `${prefix}, which the API does not run itself. Define it with defineTool, and list it in the job's \`tools\``;
   }
-  if (type === 'mcp_toolset' && fromCode) return `${has} as callable from code, which the API refuses. Use mcpTools()`;
+  if (type === 'mcp_toolset' && callableFromCode)
+    return `${prefix} as callable from code, which the API refuses. Use mcpTools()`;
   if (type.startsWith('code_execution') && (job.execution === 'local' || type < 'code_execution_20260120')) {
-    return `${has} of type ${type}, which cannot call this job's tools. Remove it`;
+    return `${prefix} of type ${type}, which cannot call this job's tools. Remove it`;
   }
   return undefined;
 }

@@ -2,71 +2,69 @@ import type { Anthropic } from '@anthropic-ai/sdk';
 import { type Duration, toMilliseconds } from '../base/duration.js';
 import { UsageError } from '../base/errors.js';
 import type { Job } from './job.js';
-
 import type { WaitingCall } from './run.js';
 import type { Tool } from './tool.js';
 
-/** Any of Anthropic's clients: the Claude API, Claude Platform on AWS, Foundry, Bedrock or Vertex. */
+export const DEFAULT_TASK_QUEUE = 'durable-ptc';
+
+export interface Config<Jobs extends readonly Job[] = readonly Job[]> {
+  jobs: Jobs;
+  /** How long the API waits for the results of a pause. The default is 4 minutes. Change it only in tests. */
+  callWindow?: Duration;
+  /** Your own client, for another platform or a proxy. By default, a client is created from the environment. */
+  anthropic?: AnthropicClient;
+  /** The Temporal task queue. The default is `'durable-ptc'`. */
+  taskQueue?: string;
+  /** The path of a file with your own Temporal workflows, which the worker runs too. */
+  workflowsPath?: string;
+  /** How local cells and pinned scripts are run. The default is bubblewrap with the default limits. */
+  sandbox?: Sandbox;
+  /** Prices by model name. They override the built-in prices. */
+  prices?: Record<string, Price>;
+  /** Called at least once for each call that starts waiting for a person. */
+  onWaiting?(event: { runId: string; job: string; waiting: WaitingCall[] }): unknown;
+}
+
+/** A client for any platform: the Claude API, Claude Platform on AWS, Foundry, Bedrock or Vertex. */
 export interface AnthropicClient {
   beta: { messages: Pick<Anthropic['beta']['messages'], 'stream'> };
 }
 
-/** How local cells are launched. `{}` is bubblewrap with the default limits. */
 export interface Sandbox {
-  /** Another launcher, ending in a Python executable: `['docker', 'run', '-i', '--rm', 'python:3.11', 'python3']`. */
+  /** A command that starts Python, in place of bubblewrap: `['docker', 'run', '-i', '--rm', 'python:3.11', 'python3']`. */
   command?: string[];
-  /** A Python executable or a virtual environment, for more packages. The default is `python3` on the PATH. */
+  /** A Python executable or a virtual environment with the packages you need. The default is `python3` on the PATH. */
   python?: string;
-  /** Runs Claude's code with all the files and network access of the worker's user. */
+  /** Gives Claude's code the same file and network access as the worker's user. The default is false. */
   dangerouslyRunWithoutIsolation?: boolean;
-  /** The most Python processes on one worker. Further runs take turns. The default is 32. */
+  /** The maximum number of Python processes on one worker. Further runs take turns. The default is 32. */
   concurrency?: number;
   limits?: SandboxLimits;
 }
 
 export interface SandboxLimits {
-  /** The address space of each process. */
+  /** The address space of each process. The default is 2048. */
   memoryMb?: number;
-  /** One cell's running time, not counting pauses. */
+  /** How long one cell may run, not counting pauses. The default is 300. */
   cellSeconds?: number;
-  /** Processes and threads at one time. */
+  /** The maximum number of processes and threads at once. The default is 32. */
   processes?: number;
-  /** The scratch folder. */
+  /** The size of the scratch folder. The default is 256. */
   diskMb?: number;
-  /** One cell's stdout and stderr together. */
+  /** The combined size of one cell's stdout and stderr. The default is 256. */
   outputKb?: number;
 }
 
-export interface Config<Jobs extends readonly Job[] = readonly Job[]> {
-  jobs: Jobs;
-  /** How long the API waits for a pause's results. The default is 4 minutes. */
-  callWindow?: Duration;
-  anthropic?: AnthropicClient;
-  taskQueue?: string;
-  /** The path of your own workflows, which the worker runs beside ours. */
-  workflowsPath?: string;
-  sandbox?: Sandbox;
-  /** Prices by model, in place of the price library's. */
-  prices?: Record<string, Price>;
-  /** Told, at least once, of each call that begins to wait for a person. */
-  onWaiting?(event: { runId: string; job: string; waiting: WaitingCall[] }): unknown;
-}
-
-export function callWindowOf(config: Pick<Config, 'callWindow'>): number {
-  return toMilliseconds(config.callWindow ?? '4m', 'callWindow');
-}
-
-/** An eighth of the window: the time kept back for the reply to arrive, and a tool's default timeout. */
-export function deadlineMarginOf(config: Config): number {
-  return Math.ceil(callWindowOf(config) / 8);
-}
-
-export function toolTimeoutOf(tool: Tool, config: Config): number {
-  return toMilliseconds(tool.timeout ?? deadlineMarginOf(config));
-}
-
-export function taskQueueOf(config: Config): string {
-  return config.taskQueue ?? 'durable-ptc';
+/** A model's prices. Those for tokens are in dollars per million. */
+export interface Price {
+  input: number;
+  output: number;
+  /** The default is a tenth of `input`. */
+  cacheRead?: number;
+  /** The price of writing to the five-minute cache. The default is 1.25 times `input`. */
+  cacheWrite?: number;
+  /** Dollars per thousand web searches. The default is 10. */
+  webSearch?: number;
 }
 
 export function findJob(config: Config, name: string): Job {
@@ -76,20 +74,25 @@ export function findJob(config: Config, name: string): Job {
   throw new UsageError(`The config has no job named ${JSON.stringify(name)}. Its jobs are: ${names}.`);
 }
 
-/** The config's own queue, and then those of its tools. */
-export function taskQueuesOf(config: Config): string[] {
-  const ofTools = config.jobs.flatMap(({ tools }) => tools.flatMap(({ taskQueue }) => taskQueue ?? []));
-  return [...new Set([taskQueueOf(config), ...ofTools])];
+export function callWindowOf(config: Pick<Config, 'callWindow'>): number {
+  return toMilliseconds(config.callWindow ?? '4m', 'callWindow');
 }
 
-/** Dollars for a million tokens, and for a thousand web searches. */
-export interface Price {
-  input: number;
-  output: number;
-  /** The default is a tenth of `input`. */
-  cacheRead?: number;
-  /** For five minutes. The default is 1.25 times `input`. */
-  cacheWrite?: number;
-  /** The default is 10. */
-  webSearch?: number;
+/** Returns the part of the call window that is reserved for the reply to reach the API. */
+export function deadlineMarginOf(config: Config): number {
+  return Math.ceil(callWindowOf(config) / 8);
+}
+
+export function toolTimeoutOf(tool: Tool, config: Config): number {
+  return toMilliseconds(tool.timeout ?? deadlineMarginOf(config));
+}
+
+export function taskQueueOf(config: Config): string {
+  return config.taskQueue ?? DEFAULT_TASK_QUEUE;
+}
+
+/** Returns the config's task queue, followed by the task queues of its tools. */
+export function taskQueuesOf(config: Config): string[] {
+  const toolQueues = config.jobs.flatMap(({ tools }) => tools.flatMap(({ taskQueue }) => taskQueue ?? []));
+  return [...new Set([taskQueueOf(config), ...toolQueues])];
 }

@@ -2,66 +2,59 @@ import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { durationField, firstDuplicate, functionField, validateFields } from '../base/validation.js';
 import { checkPlatform } from './check-platform.js';
-import type { Config } from './config.js';
-import { callWindowOf, deadlineMarginOf, toolTimeoutOf } from './config.js';
-import { checkJob } from './define-job.js';
+import { type Config, callWindowOf, deadlineMarginOf, toolTimeoutOf } from './config.js';
+import { defineJob } from './define-job.js';
 import type { Job } from './job.js';
 import type { Tool } from './tool.js';
 
-const size = z.number().positive().optional();
+const limit = z.number().positive();
+const limitsSchema = z
+  .strictObject({ memoryMb: limit, cellSeconds: limit, processes: limit, diskMb: limit, outputKb: limit })
+  .partial();
 
-const rate = z.number().nonnegative();
+const sandboxSchema = z.strictObject({
+  command: z.array(z.string()).min(1).optional(),
+  python: z.string().optional(),
+  dangerouslyRunWithoutIsolation: z.boolean().optional(),
+  concurrency: z.int().positive().optional(),
+  limits: limitsSchema.optional(),
+});
 
-const fields = z.strictObject({
+const dollars = z.number().nonnegative();
+const priceSchema = z
+  .strictObject({ input: dollars, output: dollars, cacheRead: dollars, cacheWrite: dollars, webSearch: dollars })
+  .partial({ cacheRead: true, cacheWrite: true, webSearch: true });
+
+const clientSchema = z.custom((client) => client instanceof Object && 'beta' in client, 'expected an Anthropic client');
+
+const configSchema = z.strictObject({
   jobs: z.array(z.unknown()).min(1, 'expected at least one job'),
   callWindow: durationField.optional(),
-  anthropic: z
-    .custom((client) => client instanceof Object && 'beta' in client, 'expected an Anthropic client')
-    .optional(),
+  anthropic: clientSchema.optional(),
   taskQueue: z.string().min(1).optional(),
   workflowsPath: z.string().optional(),
-  sandbox: z
-    .strictObject({
-      command: z.array(z.string()).min(1).optional(),
-      python: z.string().optional(),
-      dangerouslyRunWithoutIsolation: z.boolean().optional(),
-      concurrency: z.int().positive().optional(),
-      limits: z
-        .strictObject({ memoryMb: size, cellSeconds: size, processes: size, diskMb: size, outputKb: size })
-        .optional(),
-    })
-    .optional(),
-  prices: z
-    .record(
-      z.string(),
-      z.strictObject({
-        input: rate,
-        output: rate,
-        cacheRead: rate.optional(),
-        cacheWrite: rate.optional(),
-        webSearch: rate.optional(),
-      }),
-    )
-    .optional(),
+  sandbox: sandboxSchema.optional(),
+  prices: z.record(z.string(), priceSchema).optional(),
   onWaiting: functionField.optional(),
 });
 
+/** Validates a config, with all its jobs and tools, and returns it. Throws a `UsageError` if anything is invalid. */
 export function defineConfig<const Jobs extends readonly Job[]>(config: Config<Jobs>): Config<Jobs> {
-  validateFields('The config', fields, config);
-  const room = callWindowOf(config) - deadlineMarginOf(config);
+  validateFields('The config', configSchema, config);
+  const maxTimeoutMs = callWindowOf(config) - deadlineMarginOf(config);
   for (const job of config.jobs) {
-    checkJob(job);
+    defineJob(job);
     checkPlatform(job, config.anthropic);
-    for (const tool of job.tools) checkTimeout(tool, toolTimeoutOf(tool, config), room);
+    for (const tool of job.tools) checkTimeout(tool, toolTimeoutOf(tool, config), maxTimeoutMs);
   }
-  const twice = firstDuplicate(config.jobs.map(({ name }) => name));
-  if (twice) throw new UsageError(`The config has two jobs named "${twice}". Rename one.`);
+  const duplicate = firstDuplicate(config.jobs.map(({ name }) => name));
+  if (duplicate) throw new UsageError(`The config has two jobs named "${duplicate}". Rename one.`);
   return config;
 }
 
-function checkTimeout(tool: Tool, timeout: number, room: number): void {
-  if (tool.longRunning || timeout <= room) return;
+function checkTimeout(tool: Tool, timeoutMs: number, maxTimeoutMs: number): void {
+  if (tool.longRunning || timeoutMs <= maxTimeoutMs) return;
   throw new UsageError(
-    `Tool "${tool.name}" has a timeout of ${timeout / 1000}s, but the call window leaves it ${room / 1000}s. Shorten it, or set longRunning: true.`,
+    `Tool "${tool.name}" has a timeout of ${timeoutMs / 1000}s, but the call window allows at most ${maxTimeoutMs / 1000}s. Shorten it, or set longRunning: true.`,
   );
 }

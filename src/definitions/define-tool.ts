@@ -4,27 +4,11 @@ import { UsageError } from '../base/errors.js';
 import { inputJsonSchema, outputJsonSchema } from '../base/json-schema.js';
 import { durationField, functionField, schemaField, validateFields } from '../base/validation.js';
 import type { Tool } from './tool.js';
-import { CODE_EXECUTION, RUN_PYTHON, SUBMIT_RESULT } from './tool-names.js';
-
-export const PYTHON_KEYWORDS =
-  `False None True and as assert async await break class continue def del elif else except finally for from global
-   if import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/);
-
-/** Our own tools, and the globals that every script needs. */
-export const RESERVED_NAMES = [
-  SUBMIT_RESULT,
-  RUN_PYTHON,
-  CODE_EXECUTION,
-  'job_input',
-  'as_of',
-  'asyncio',
-  'json',
-  'print',
-];
+import { PYTHON_KEYWORDS, RESERVED_NAMES } from './tool-names.js';
 
 const count = z.int().positive().optional();
 
-const fields = z.strictObject({
+const toolSchema = z.strictObject({
   name: z.string(),
   description: z.union([z.string().min(1), functionField], 'expected text that tells Claude what the tool does'),
   input: schemaField,
@@ -45,17 +29,21 @@ const fields = z.strictObject({
   strict: z.never('programmatic calls cannot be strict. Remove it: every input is checked anyway').optional(),
 });
 
-export function checkTool(tool: Tool): void {
-  const what = `Tool ${JSON.stringify(tool?.name)}`;
-  validateFields(what, fields, tool);
-  const fault = nameFault(tool) ?? behaviourFault(tool);
-  if (fault) throw new UsageError(`${what} ${fault}`);
+/** Validates a tool and returns it. Throws a `UsageError` if anything is invalid. */
+export function defineTool<Input extends z.ZodType, Output extends z.ZodType = z.ZodUnknown>(
+  tool: Tool<Input, Output>,
+): Tool<Input, Output> {
+  const label = `Tool ${JSON.stringify(tool?.name)}`;
+  validateFields(label, toolSchema, tool);
+  const problem = findNameProblem(tool) ?? findImplementationProblem(tool);
+  if (problem) throw new UsageError(`${label} ${problem}`);
   if (tool.timeout !== undefined) toMilliseconds(tool.timeout, `The timeout of tool "${tool.name}"`);
   inputJsonSchema(tool.input, `The input of tool "${tool.name}"`);
   if (tool.output) outputJsonSchema(tool.output, `The output of tool "${tool.name}"`);
+  return tool;
 }
 
-function nameFault({ name, callers }: Tool): string | undefined {
+function findNameProblem({ name, callers }: Tool): string | undefined {
   if (RESERVED_NAMES.includes(name)) return 'has a name that scripts need for something else. Rename it.';
   if (callers !== 'direct' && (!/^[A-Za-z_]\w*$/.test(name) || PYTHON_KEYWORDS.includes(name))) {
     return 'has a name that Python cannot call. Use letters, digits and underscores, and no keyword or leading digit.';
@@ -64,7 +52,7 @@ function nameFault({ name, callers }: Tool): string | undefined {
   return undefined;
 }
 
-function behaviourFault(tool: Tool): string | undefined {
+function findImplementationProblem(tool: Tool): string | undefined {
   if (!tool.run === !tool.runBulk) return 'needs either `run` or `runBulk`.';
   if ('bulkSize' in tool && tool.bulkSize && !tool.runBulk) return 'has a `bulkSize`, which needs `runBulk`.';
   if (tool.effect === 'read') {
@@ -73,11 +61,4 @@ function behaviourFault(tool: Tool): string | undefined {
   if (tool.runBulk) return 'is a write, and only reads can have `runBulk`. Give it `run`.';
   if (!tool.key) return 'is a write, so it needs a `key` that names its effect, such as ({ invoice }) => invoice.';
   return undefined;
-}
-
-export function defineTool<Input extends z.ZodType, Output extends z.ZodType = z.ZodUnknown>(
-  tool: Tool<Input, Output>,
-): Tool<Input, Output> {
-  checkTool(tool);
-  return tool;
 }

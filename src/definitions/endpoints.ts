@@ -1,13 +1,16 @@
 import type { ConnectionOptions } from '@temporalio/client';
 import { messageOf, ServiceError } from '../base/errors.js';
 
-/** Where the journal and Temporal are. */
+/** How to connect to the journal's PostgreSQL database and to Temporal. */
 export interface Endpoints {
   databaseUrl: string;
   temporal: Pick<ConnectionOptions, 'tls'> & {
+    /** Temporal's `host:port`. */
     address: string;
+    /** The default is `'default'`. */
     namespace?: string;
     apiKey?: string;
+    /** gRPC headers to send with every request. */
     metadata?: Record<string, string>;
   };
 }

@@ -2,16 +2,16 @@ import { randomBytes } from 'node:crypto';
 import { UsageError } from '../base/errors.js';
 import { digest } from '../base/json.js';
 
-/** How the id of each of the emulator's responses begins, so that its figures are never taken for the API's. */
+/** The emulator's response ids start with this, so that its usage figures are never mistaken for the real API's. */
 export const EMULATED_ID_PREFIX = 'msg_emulated';
 
-const MOST_ID_CHARACTERS = 200;
+const MAX_ID_LENGTH = 200;
 
-/** An id goes into Temporal, SQL and the terminal, and `#` parts it from a call's number. */
+/** An id must be safe in Temporal, SQL and the terminal. `#` is reserved to separate a run id from a call number. */
 export function checkId(id: string): void {
-  if (id.length <= MOST_ID_CHARACTERS && /^[^\p{C}#]+$/u.test(id) && id === id.trim()) return;
+  if (id.length <= MAX_ID_LENGTH && /^[^\p{C}#]+$/u.test(id) && id === id.trim()) return;
   throw new UsageError(
-    `${JSON.stringify(id.slice(0, MOST_ID_CHARACTERS))} cannot be an id. Use 1 to ${MOST_ID_CHARACTERS} printable characters, without "#" or spaces at the ends.`,
+    `${JSON.stringify(id.slice(0, MAX_ID_LENGTH))} cannot be an id. Use 1 to ${MAX_ID_LENGTH} printable characters, without "#" or spaces at the ends.`,
   );
 }
 
@@ -19,7 +19,7 @@ export function callId(runId: string, seq: number): string {
   return `${runId}#${seq}`;
 }
 
-/** The run and the call's number that an id names. A run's own id gives no number. */
+/** Splits a call id into its run id and call number. For a plain run id, `seq` is absent. */
 export function parseCallId(id: string): { runId: string; seq?: number } {
   const [, runId = id, seq] = /^(.+)#(\d{1,9})$/.exec(id) ?? [];
   checkId(runId);
@@ -30,7 +30,7 @@ export function newId(job: string): string {
   return `${job}-${randomBytes(6).toString('hex')}`;
 }
 
-/** The same for two calls that ask the same thing. */
+/** Returns a hash that is equal for two calls with the same tool and input. */
 export function callDigest({ tool, input }: { tool: string; input: unknown }): string {
   return digest([tool, input]);
 }

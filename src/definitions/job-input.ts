@@ -5,9 +5,9 @@ import { describeIssues } from '../base/validation.js';
 import type { Job } from './job.js';
 import { SIZE_LIMITS } from './size-limits.js';
 
-/** The input as the journal keeps it: plain JSON that the job's schema accepts. No input is an empty object. */
-export function validateJobInput(job: Job, given: unknown): unknown {
-  const text = inputText(given ?? {});
+/** Validates an input and returns it as plain JSON, as the journal stores it. A missing input becomes `{}`. */
+export function validateJobInput(job: Job, rawInput: unknown): unknown {
+  const text = serializeInput(rawInput ?? {});
   if (Buffer.byteLength(text) > SIZE_LIMITS.jobInput) {
     throw new UsageError(`The input is over ${formatBytes(SIZE_LIMITS.jobInput)}. Let a tool fetch the data instead.`);
   }
@@ -16,11 +16,11 @@ export function validateJobInput(job: Job, given: unknown): unknown {
   return input;
 }
 
-function inputText(given: unknown): string {
+function serializeInput(rawInput: unknown): string {
   try {
-    // Read back as a number, a bigint would lose digits. JSON.stringify refuses one.
-    JSON.stringify(given);
-    return toJson(given);
+    // A bigint would lose digits when parsed back as a number. JSON.stringify throws on a bigint, and toJson does not.
+    JSON.stringify(rawInput);
+    return toJson(rawInput);
   } catch (error) {
     throw new UsageError(`The input must be plain JSON. ${messageOf(error)}`);
   }
@@ -29,18 +29,18 @@ function inputText(given: unknown): string {
 export function parseJobInput(job: Job, input: unknown): unknown {
   const parsed = job.input?.safeParse(input) ?? { data: input, error: undefined };
   if (!parsed.error) return parsed.data;
-  const wantsDate = parsed.error.issues.some((issue) => issue.code === 'invalid_type' && issue.expected === 'date');
-  const hint = wantsDate ? '. An input travels as JSON, so a date needs z.coerce.date()' : '';
+  const expectsDate = parsed.error.issues.some((issue) => issue.code === 'invalid_type' && issue.expected === 'date');
+  const hint = expectsDate ? '. An input travels as JSON, so a date needs z.coerce.date()' : '';
   throw new UsageError(`The input does not fit job "${job.name}". ${describeIssues(parsed.error)}${hint}`);
 }
 
-/** The input as a script sees it: with the schema's defaults, and as JSON. */
+/** Returns the value of a script's `job_input`: the input with the schema's defaults applied, as plain JSON. */
 export function scriptInputOf(job: Job, input: unknown): unknown {
   const parsed = parseJobInput(job, input);
   try {
     return JSON.parse(toJson(parsed));
   } catch {
-    // The schema made something of it that JSON cannot hold.
+    // The schema transformed the input into a value that JSON cannot represent.
     return input;
   }
 }

@@ -4,7 +4,7 @@ import type { Job } from './job.js';
 import type { Tool } from './tool.js';
 import { SUBMIT_RESULT } from './tool-names.js';
 
-/** A job's tools, with `submit_result` if it has an output. */
+/** Returns a job's tools, plus `submit_result` if the job has an output schema. */
 export function toolsOf(job: Job): readonly Tool[] {
   if (!job.output) return job.tools;
   const submitResult: Tool = {
@@ -19,18 +19,15 @@ export function toolsOf(job: Job): readonly Tool[] {
   return [...job.tools, submitResult];
 }
 
-/** Those of `toolsOf`, and of the job's server tools. */
-export function toolNamesOf(job: Job): string[] {
+/** Returns the names of a job's tools, including `submit_result` and the server tools in `params`. */
+export function getToolNames(job: Job): string[] {
   return [...toolsOf(job), ...(job.params?.tools ?? [])].flatMap((tool) => ('name' in tool ? tool.name : []));
 }
 
-/** Changes when a call that was written for the tool could now mean something else. Its wording may change freely. */
+/** Returns a hash that changes when existing calls to a tool could mean something else. Descriptions are ignored. */
 export function contractOf({ name, effect, input, output }: Tool): string {
   const schemas = [inputJsonSchema(input, name), output && outputJsonSchema(output, name)];
-  const isWording = (key: string, value: unknown) =>
-    ['description', 'title'].includes(key) && typeof value === 'string';
-  return digest([
-    effect,
-    JSON.parse(JSON.stringify(schemas, (key, value) => (isWording(key, value) ? undefined : value))),
-  ]);
+  const omitDescriptions = (key: string, value: unknown) =>
+    ['description', 'title'].includes(key) && typeof value === 'string' ? undefined : value;
+  return digest([effect, JSON.parse(JSON.stringify(schemas, omitDescriptions))]);
 }

@@ -1,27 +1,35 @@
 export interface Pin {
+  /** The id of the run that was pinned. */
   id: string;
   job: string;
   /** The text of the Python file. */
   script: string;
-  /** Every text and number that is written into it. */
+  /** Every string and number literal in the script. */
   literals: Literal[];
-  /** What its reviewer should know, such as that it will be refused for another input. */
+  /** What the script's reviewer should know, such as that it will be refused for another input. */
   warnings: string[];
 }
 
+export interface Literal {
+  line: number;
+  /** A string keeps its escape sequences as written. `date(2026, 3, 1)` is listed as the string `2026-03-01`. */
+  value: string | number;
+}
+
 export interface VerifyOptions {
-  /** The path of a script to replay in place of the run's cells: a pinned one, after an edit. */
+  /** The path of a script, such as an edited pinned script, to replay. The default is to replay the run's own cells. */
   pinned?: string;
 }
 
 export interface Verification {
   id: string;
-  /** Whether the run's output follows from the recorded results of its calls. */
+  /** Whether replaying the code against the recorded call results reproduces the run's output. */
   verified: boolean;
-  /** How many were replayed. */
+  /** The number of cells that were replayed. */
   cells: number;
+  /** The number of recorded calls that the replay made. */
   calls: number;
-  /** The first place where the output does not follow. */
+  /** The first difference between the replay and the recorded run, or null if there is none. */
   mismatch: Mismatch | null;
   /** What the replay could not check. */
   warnings: string[];
@@ -29,13 +37,7 @@ export interface Verification {
 
 export interface Mismatch {
   kind: 'unrecorded_call' | 'missing_call' | 'stdout' | 'error' | 'output' | 'not_computed';
-  /** The cell's number, from 1, where one is at fault. */
+  /** The number of the cell that differs, counting from 1. It is null if the mismatch is not in a particular cell. */
   cell: number | null;
   message: string;
-}
-
-export interface Literal {
-  line: number;
-  /** Text is as it is written, escapes and all. `date(2026, 3, 1)` counts as the text `2026-03-01`. */
-  value: string | number;
 }

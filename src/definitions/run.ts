@@ -1,24 +1,69 @@
+/** `incomplete` means that the run reached an answer, but a call failed, so the answer may have gaps. */
 export type FinalStatus = 'completed' | 'incomplete' | 'failed' | 'cancelled';
+/** `waiting` means that a call needs a person's decision. */
 export type Status = 'running' | 'waiting' | FinalStatus;
 
-export function hasEnded(status: Status): status is FinalStatus {
-  return status !== 'running' && status !== 'waiting';
+export interface RunOptions {
+  /** Starting again with the same id attaches to the existing run. The default is a new random id. */
+  id?: string;
+  /** Performs reads, but only lists the writes that would have been done. The default is false. */
+  dryRun?: boolean;
+  /** The id of an earlier run whose conversation this run continues. */
+  after?: string;
+  /** The path of a pinned script, or `false` to use the model. The default is the job's `pinned`. */
+  pinned?: string | false;
+  /** Makes Claude call each tool directly and run no code. `compare` uses this as its baseline. The default is false. */
+  direct?: boolean;
+  /** The run's date, which its prompt, tools and script can read. The default is now. */
+  asOf?: Date;
+}
+
+export interface Run<Output = unknown> {
+  id: string;
+  job: string;
+  status: Status;
+  /** Claude's final message, or what a pinned script printed. */
+  text: string | null;
+  /** The answer that was submitted, or null if there is none. */
+  output: Output | null;
+  /** Why the run ended without completing, or null. */
+  error: string | null;
+  dryRun: boolean;
+  /** The number of request and response exchanges with the API. */
+  rounds: number;
+  recoveries: number;
+  /** A call that is repeated after a recovery counts once. */
+  calls: { total: number; failed: number; declined: number };
+  /** `done` counts the writes that this run performed. `reused` counts those answered from the ledger. */
+  effects: { done: number; reused: number };
+  usage: Usage;
+  /** The calls that are waiting for a person. */
+  waiting: WaitingCall[];
+  /** The first 100 failed calls. Any failed call makes the run incomplete. */
+  failures: FailedCall[];
+  /** The first 100 declined calls. They do not change the run's status. */
+  declinedCalls: DeclinedCall[];
+  /** In a dry run, the writes that would have been done. */
+  skippedWrites: { call: string; tool: string; input: unknown }[];
+  progress: Progress | null;
 }
 
 export interface Usage {
-  /** Those that were neither read from the cache nor written to it. */
+  /** Input tokens that were neither read from the cache nor written to it. */
   inputTokens: number;
   outputTokens: number;
   cacheReadTokens: number;
   cacheWriteTokens: number;
-  /** Tokens and web searches, without container time. Null where the model's price is unknown. */
+  /** The cost of tokens and web searches, excluding container time. It is null if the model's price is unknown. */
   costUsd: number | null;
 }
 
 export interface WaitingCall {
+  /** The call's id, such as `march#3`. Pass it to `approve`, `reject` or `resolve`. */
   call: string;
   tool: string;
   input: unknown;
+  /** `in_doubt` means that the write was attempted, and it is not known whether it took effect. */
   reason: 'approval' | 'in_doubt';
 }
 
@@ -28,66 +73,30 @@ export interface FailedCall {
   error: string;
 }
 
-/** A call to which its tool, with a `ToolError`, or a person said no. */
+/** A call that a person rejected, or that its tool declined by throwing a `ToolError`. */
 export interface DeclinedCall {
   call: string;
   tool: string;
   message: string;
 }
 
-/** Where an unfinished run stands. */
+/** The progress of a run that has not ended. */
 export interface Progress {
-  /** The calls of the latest pause. */
+  /** Counts the calls of the latest pause. */
   calls: { done: number; total: number };
-  /** Null where the pause has no deadline. At zero the run is parked. */
+  /** The time until the pause's deadline, or null if it has none. At zero, the run is parked. */
   msLeft: number | null;
-  /** What holds the run up, such as an API that is being tried again. */
+  /** What is delaying the run, such as an API request that is being retried. */
   notice: string | null;
-}
-
-export interface Run<Output = unknown> {
-  id: string;
-  job: string;
-  status: Status;
-  /** Claude's last words. */
-  text: string | null;
-  output: Output | null;
-  error: string | null;
-  dryRun: boolean;
-  rounds: number;
-  recoveries: number;
-  /** A call that is repeated after a recovery counts once. */
-  calls: { total: number; failed: number; declined: number };
-  effects: { done: number; reused: number };
-  usage: Usage;
-  waiting: WaitingCall[];
-  /** The first hundred calls that make the run incomplete. */
-  failures: FailedCall[];
-  /** The first hundred. They do not change the run's status. */
-  declinedCalls: DeclinedCall[];
-  /** In a dry run, the writes that would have been done. */
-  skippedWrites: { call: string; tool: string; input: unknown }[];
-  progress: Progress | null;
 }
 
 export const CANCELLED = { status: 'cancelled', error: 'The run was cancelled.' } as const;
 export const BATCH_CANCELLED = { status: 'cancelled', error: 'The batch was cancelled.' } as const;
 export const TERMINATED = {
   status: 'failed',
-  error: 'Its workflow was terminated in Temporal. Retry it to take it up again.',
+  error: 'Its workflow was terminated in Temporal. Retry it to continue.',
 } as const;
 
-export interface RunOptions {
-  /** Starting again with the same id attaches to the same run. The default is a new one. */
-  id?: string;
-  /** Reads are real; writes are listed and not done. */
-  dryRun?: boolean;
-  /** The id of a run whose conversation this one continues. */
-  after?: string;
-  /** The path of a pinned script. The default is the job's, and `false` is none. */
-  pinned?: string | false;
-  /** Claude calls each tool itself and runs no code: what `compare` measures against. */
-  direct?: boolean;
-  /** The default is now. */
-  asOf?: Date;
+export function hasEnded(status: Status): status is FinalStatus {
+  return status !== 'running' && status !== 'waiting';
 }

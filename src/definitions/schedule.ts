@@ -1,5 +1,5 @@
 import { UsageError } from '../base/errors.js';
-import { type Config, findJob, taskQueueOf } from './config.js';
+import { type Config, DEFAULT_TASK_QUEUE, findJob, taskQueueOf } from './config.js';
 import type { Schedule } from './job.js';
 
 export function scheduleOf(config: Config, name: string): Schedule {
@@ -8,12 +8,12 @@ export function scheduleOf(config: Config, name: string): Schedule {
   throw new UsageError(`Job "${name}" has no schedule. Give it one: schedule: { cron: '0 4 * * *' }.`);
 }
 
-/** Workflow ids are shared by a whole namespace, so two configs with a job of one name differ by their queues. */
+/** Workflow ids are unique per namespace, so the task queue separates two configs' jobs that have the same name. */
 export function firingPrefix(config: Config, job: string): string {
-  return taskQueueOf(config) === taskQueueOf({ jobs: [] }) ? job : `${taskQueueOf(config)}.${job}`;
+  return taskQueueOf(config) === DEFAULT_TASK_QUEUE ? job : `${taskQueueOf(config)}.${job}`;
 }
 
-/** The id that Temporal gives to the firing of that time. With it, a backfill does no firing twice. */
+/** Returns the id that Temporal assigns to the firing at `asOf`. Backfills use it too, so no firing is repeated. */
 export function firingId(config: Config, job: string, asOf: Date): string {
   return `${firingPrefix(config, job)}-${asOf.toISOString().replace('.000', '')}`;
 }

@@ -1,6 +1,6 @@
 import { MB } from '../base/sizes.js';
 
-/** The stated limits of size. Past one, the call or the run is refused with a message; nothing is cut. */
+/** The documented size limits. A call or run that exceeds a limit is refused with a message. Nothing is truncated. */
 export const SIZE_LIMITS = {
   jobInput: 8 * MB,
   callInput: 8 * MB,
@@ -15,7 +15,7 @@ export const SIZE_LIMITS = {
   request: 32 * MB,
   /** All the results of one pause of a local cell. */
   localPause: 256 * MB,
-  /** A file that a hosted cell wrote, and all those of one run. A file past these is listed, and not saved. */
+  /** The files that hosted cells write: each file, and a run's total. A file over a limit is listed but not saved. */
   file: 10 * MB,
   runFiles: 50 * MB,
 } as const;

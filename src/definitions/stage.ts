@@ -1,5 +1,5 @@
-// What passes between a user's own workflow and the jobs that it calls, and so enters its history.
-// Types only, since workflow code imports this.
+// The values that pass between a user's workflow and the jobs that it calls, and so end up in its history.
+// Workflow code imports this file, so it may contain only types.
 
 import type { Batch, BatchLimits, ItemResult } from './batch.js';
 import type { FinalStatus, Run } from './run.js';
@@ -10,15 +10,17 @@ export type { InputOf, NameOf, OutputOf } from './job-types.js';
 export interface StageOptions {
   /** Names the stage, whose run or batch has the id `WORKFLOW_ID/STAGE`. The default is the job's name. */
   stage?: string;
+  /** Performs reads, but only lists the writes that would have been done. The default is false. */
   dryRun?: boolean;
-  /** The default is the stage's first start. */
+  /** The run's date. The default is the time at which the stage first started. */
   asOf?: Date | string;
-  /** Go on with an answer that may have gaps, where the default is to throw. */
+  /** Returns the result of an incomplete run or batch, which may have gaps. The default is to throw. */
   acceptIncomplete?: boolean;
 }
 
-export type StageRequest = Omit<StageOptions, 'stage'> &
-  BatchLimits & { id: string; job: string } & (
+export type BatchStageOptions = StageOptions & BatchLimits;
+
+export type StageRequest = Omit<BatchStageOptions, 'stage'> & { id: string; job: string } & (
     | { kind: 'run'; input: unknown }
     | { kind: 'batch'; items: readonly unknown[] }
   );
@@ -29,13 +31,11 @@ export type RunStage<Output = unknown> = Pick<Run, 'id' | 'status' | 'text' | 'u
 
 export type BatchStage = Pick<Batch, 'id' | 'status' | 'items' | 'usage'>;
 
-/** `item` counts from 1, in the input's order. */
+/** `item` is the item's position in the batch's input, counting from 1. */
 export type ItemStage<Output = unknown> = Omit<ItemResult<never, Output>, 'input' | 'error'> & { item: number };
 
-export type BatchStageOptions = StageOptions & BatchLimits;
-
 export interface StageActivities {
-  ptcOpenStage(order: StageRequest): Promise<{ status: StageStatus; taskQueue: string }>;
+  ptcOpenStage(request: StageRequest): Promise<{ status: StageStatus; taskQueue: string }>;
   ptcStageStatus(id: string): Promise<StageStatus>;
   ptcRunStage(id: string): Promise<RunStage>;
   ptcBatchStage(id: string): Promise<BatchStage>;

@@ -2,54 +2,50 @@ import type { ClientBase } from 'pg';
 import type { z } from 'zod';
 import type { Duration } from '../base/duration.js';
 
-export type Effect = 'read' | 'idempotent' | 'transactional' | 'once';
+export type Tool<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> = ToolBase<Input, Output> &
+  Implementation<z.output<Input>, z.input<Output>>;
 
-export interface KeyContext {
-  runId: string;
-  /** The run's scheduled time, or else its first start. */
-  asOf: Date;
-}
+export type ReadTool = Extract<Tool, { effect: 'read' }>;
+export type WriteTool = Exclude<Tool, ReadTool>;
 
-export interface ToolContext extends KeyContext {
-  /** Aborted when the attempt times out, and for a read also when the run is stopped. */
-  signal: AbortSignal;
-  /** Counts from 1. */
-  attempt: number;
-  /** For a write, the same in every attempt, recovery and run that has this tool and key. */
-  idempotencyKey: string;
-}
-
-export interface TransactionContext extends ToolContext {
-  /** The open transaction, on the journal's database, that also records the effect. */
-  db: Pick<ClientBase, 'query'>;
+export interface ToolBase<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> {
+  /** The name that Claude calls. It must be a Python identifier, unless `callers` is `'direct'`. */
+  name: string;
+  /** Tells Claude what the tool does. If it is a function, it is called once at the start of each run. */
+  description: string | (() => Awaitable<string>);
+  /** An object schema that validates every call. */
+  input: Input;
+  /** A schema that validates every result. It is also described to Claude. By default, results are not validated. */
+  output?: Output;
+  /** Who may call the tool: Claude's code (the default), Claude directly, or both. */
+  callers?: 'code' | 'direct' | 'both';
+  /** The time limit for one attempt. The default is an eighth of `callWindow`, which is normally 30 seconds. */
+  timeout?: Duration;
+  /** The maximum number of attempts at a call that throws or times out. The default is 3. */
+  attempts?: number;
+  /** Allows a `timeout` that is too long for the call window. The default is false. */
+  longRunning?: boolean;
+  /** Whether a call waits for a person's approval: a boolean, or a function of the input. The default is false. */
+  approval?: boolean | Predicate<z.output<Input>>;
+  /** The maximum number of calls running at once, across all workers. The default is no limit. */
+  concurrency?: number;
+  /** The maximum number of calls started per second, across all workers. The default is no limit. */
+  ratePerSecond?: number;
+  /** The Temporal task queue for this tool's calls, if only some workers can run them. The default is the config's. */
+  taskQueue?: string;
 }
 
 type Awaitable<T> = T | Promise<T>;
-// Written as a method so that a tool with its own input type is still a `Tool`.
+// This is declared as a method so that a tool with a specific input type is still assignable to `Tool`.
 type Predicate<Input> = { test(input: Input): Awaitable<boolean> }['test'];
 
-interface Common<Input extends z.ZodType, Output extends z.ZodType> {
-  name: string;
-  /** A function is called once, as each run begins. */
-  description: string | (() => Awaitable<string>);
-  input: Input;
-  /** Results are checked against it, and it is described to Claude. */
-  output?: Output;
-  /** Who may call it: Claude's scripts (the default), Claude itself, or both. */
-  callers?: 'code' | 'direct' | 'both';
-  /** For one attempt. The default is an eighth of `callWindow`. */
-  timeout?: Duration;
-  /** The default is 3. */
-  attempts?: number;
-  /** Allows a `timeout` beyond the window. */
-  longRunning?: boolean;
-  approval?: boolean | Predicate<z.output<Input>>;
-  /** The most calls in flight, over all workers. */
-  concurrency?: number;
-  /** The most calls begun in a second, over all workers. */
-  ratePerSecond?: number;
-  taskQueue?: string;
-}
+export type Effect = 'read' | 'idempotent' | 'transactional' | 'once';
+
+type Implementation<Input, Output> =
+  | Read<Input, Output>
+  | BulkRead<Input, Output>
+  | Write<'idempotent' | 'once', Input, Output, ToolContext>
+  | Write<'transactional', Input, Output, TransactionContext>;
 
 interface Read<Input, Output> {
   effect: 'read';
@@ -59,29 +55,38 @@ interface Read<Input, Output> {
 
 interface BulkRead<Input, Output> {
   effect: 'read';
-  /** One output or one `Error` for each input, in order. */
+  /** Answers many calls at once, in place of `run`. Returns one output or one `Error` for each input, in order. */
   runBulk(inputs: Input[], context: ToolContext): Awaitable<(Output | Error)[]>;
-  /** The most inputs at once. The default is 500. */
+  /** The maximum number of inputs passed to one `runBulk`. The default is 500. */
   bulkSize?: number;
   run?: never;
 }
 
 interface Write<Kind extends Effect, Input, Output, Context> {
+  /** `'idempotent'` is safe to repeat, `'transactional'` writes through `context.db`, and `'once'` must not repeat. */
   effect: Kind;
-  /** Names the effect in the world. With the tool's name, it identifies one effect for ever. */
+  /** Names what the write changes, such as an invoice number. The same tool and key are one effect, across all runs. */
   key(input: Input, context: KeyContext): string;
   run(input: Input, context: Context): Awaitable<Output>;
   runBulk?: never;
 }
 
-type Behaviour<Input, Output> =
-  | Read<Input, Output>
-  | BulkRead<Input, Output>
-  | Write<'idempotent' | 'once', Input, Output, ToolContext>
-  | Write<'transactional', Input, Output, TransactionContext>;
+export interface KeyContext {
+  runId: string;
+  /** The run's scheduled time, or else the time at which it first started. */
+  asOf: Date;
+}
 
-export type Tool<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> = Common<Input, Output> &
-  Behaviour<z.output<Input>, z.input<Output>>;
+export interface ToolContext extends KeyContext {
+  /** Aborted when the attempt times out. For a read, it is also aborted when the run is stopped. */
+  signal: AbortSignal;
+  /** The number of this attempt, counting from 1. */
+  attempt: number;
+  /** For a write, this is the same in every attempt, recovery and run that has the same tool and key. */
+  idempotencyKey: string;
+}
 
-export type ReadTool = Extract<Tool, { effect: 'read' }>;
-export type WriteTool = Exclude<Tool, ReadTool>;
+export interface TransactionContext extends ToolContext {
+  /** An open transaction on the journal's database. The effect is recorded in the same transaction. */
+  db: Pick<ClientBase, 'query'>;
+}

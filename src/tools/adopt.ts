@@ -1,46 +1,36 @@
 import type { z } from 'zod';
 import { digest } from '../base/json.js';
-import { defineTool, PYTHON_KEYWORDS, RESERVED_NAMES } from '../definitions/define-tool.js';
-import type { KeyContext, Tool, ToolContext } from '../definitions/tool.js';
+import { defineTool } from '../definitions/define-tool.js';
+import type { KeyContext, Tool, ToolBase, ToolContext } from '../definitions/tool.js';
+import { PYTHON_KEYWORDS, RESERVED_NAMES } from '../definitions/tool-names.js';
 
-type Setting =
-  | 'name'
-  | 'description'
-  | 'callers'
-  | 'timeout'
-  | 'attempts'
-  | 'longRunning'
-  | 'concurrency'
-  | 'ratePerSecond'
-  | 'taskQueue';
-
-/** What you know of a tool that was written for something else. Each field is as in `defineTool`. */
-export interface Overrides<Input> extends Partial<Pick<Tool, Setting>> {
+/** Settings for a tool from an MCP server or the Anthropic SDK. The fields mean the same as in `defineTool`. */
+export interface Overrides<Input> extends Partial<Omit<ToolBase, 'input' | 'output' | 'approval'>> {
   /** The default is `'once'`. */
   effect?: 'read' | 'idempotent' | 'once';
-  /** The default is the run and the whole input. */
+  /** The default key is made from the run's id and the whole input. */
   key?(input: Input, context: KeyContext): string;
   /** The default is true for a write. */
   approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
-  /** Says that an error which the tool reports is its own "no", as a `ToolError` is: nothing has happened. */
+  /** Treats an error that the tool reports like a `ToolError`: the call changed nothing. The default is false. */
   errorsChangeNothing?: boolean;
 }
 
-interface Foreign<Input> extends Pick<Tool, 'name' | 'description' | 'output' | 'callers'> {
+interface ExternalTool<Input> extends Pick<Tool, 'name' | 'description' | 'output' | 'callers'> {
   input: z.ZodType<Input>;
   run(input: Input, context: ToolContext): Promise<unknown>;
 }
 
-/** Assumes the worst of a tool, a write that must not be repeated, unless the user says otherwise. */
-export function adopt<Input>(foreign: Foreign<Input>, overrides: Overrides<Input>): Tool<z.ZodType<Input>> {
-  const { effect = 'once', name = foreign.name, errorsChangeNothing: _, ...settings } = overrides;
-  const tool = { ...foreign, ...settings, name };
+/** Unless `overrides` says otherwise, the tool is treated as a write that needs approval and must not be repeated. */
+export function defineExternalTool<Input>(external: ExternalTool<Input>, overrides: Overrides<Input>) {
+  const { effect = 'once', name = external.name, errorsChangeNothing: _, ...settings } = overrides;
+  const tool = { ...external, ...settings, name };
   if (effect === 'read') return defineTool({ ...tool, effect });
   const { approval = true, key = (input, { runId }) => `${runId}:${digest(input)}` } = overrides;
   return defineTool({ ...tool, effect, approval, key });
 }
 
-export function pythonName(name: string): string {
-  const word = name.replace(/\W/g, '_').replace(/^\d/, '_$&');
-  return PYTHON_KEYWORDS.includes(word) || RESERVED_NAMES.includes(word) ? `${word}_` : word;
+export function toPythonName(name: string): string {
+  const identifier = name.replace(/\W/g, '_').replace(/^\d/, '_$&');
+  return PYTHON_KEYWORDS.includes(identifier) || RESERVED_NAMES.includes(identifier) ? `${identifier}_` : identifier;
 }

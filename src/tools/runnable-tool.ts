@@ -5,10 +5,10 @@ import { describeIssues } from '../base/validation.js';
 import type { Tool, ToolContext } from '../definitions/tool.js';
 import { toolContent } from '../definitions/tool-content.js';
 import { ToolError } from '../definitions/tool-error.js';
-import { adopt, type Overrides, pythonName } from './adopt.js';
-import { describedAs, foreignSchema, refersToItself } from './foreign-schema.js';
+import { defineExternalTool, type Overrides, toPythonName } from './adopt.js';
+import { hasRecursiveRef, wrapJsonSchema, wrapWithoutValidation } from './wrap-json-schema.js';
 
-/** Adopts a tool made by the Anthropic SDK's `betaZodTool` or `betaTool`. */
+/** Converts a tool from the SDK's `betaZodTool` or `betaTool`. By default, it becomes a write that needs approval. */
 export function fromRunnableTool<Input>(
   tool: BetaRunnableTool<Input>,
   overrides: Overrides<Input> = {},
@@ -18,12 +18,13 @@ export function fromRunnableTool<Input>(
   }
   const { name, description, input_schema } = tool;
 
-  const schema = foreignSchema(input_schema);
-  const input = describedAs(input_schema).transform((given, context) => {
+  const schema = wrapJsonSchema(input_schema);
+  const input = wrapWithoutValidation(input_schema).transform((rawInput, context) => {
     try {
-      const parsed = tool.parse(given);
-      // `betaTool` hands its input back unchecked. The JSON Schema of `betaZodTool` would refuse a default left out.
-      if (parsed === given) schema.parse(given);
+      const parsed = tool.parse(rawInput);
+      // `betaTool` returns its input without validating it, so that is done here. It must not be done for
+      // `betaZodTool`, whose JSON Schema would reject an input that omits a field with a default.
+      if (parsed === rawInput) schema.parse(rawInput);
       return parsed;
     } catch (error) {
       context.addIssue(error instanceof z.ZodError ? describeIssues(error) : messageOf(error));
@@ -39,14 +40,15 @@ export function fromRunnableTool<Input>(
       const isText = result.every((block) => block.type === 'text');
       return isText ? result.map(({ text }) => text).join('\n') : toolContent(result);
     } catch (error) {
-      // Not `instanceof`: the tool may come from another copy of the SDK.
-      const isRefusal = error instanceof Error && error.name === 'ToolError' && 'content' in error;
-      // Ours promises that nothing happened, and the SDK's may be thrown halfway through a write.
-      const isHarmless = overrides.effect === 'read' || overrides.errorsChangeNothing;
-      throw isRefusal && isHarmless ? new ToolError(error.message, { cause: error }) : error;
+      // The name is compared because the tool may come from another copy of the SDK, with its own ToolError class.
+      const isSdkToolError = error instanceof Error && error.name === 'ToolError' && 'content' in error;
+      // Our ToolError guarantees that nothing changed, but the SDK's may be thrown halfway through a write.
+      const changedNothing = overrides.effect === 'read' || overrides.errorsChangeNothing;
+      throw isSdkToolError && changedNothing ? new ToolError(error.message, { cause: error }) : error;
     }
   }
 
-  const callers = refersToItself(input_schema) ? 'direct' : undefined;
-  return adopt({ name: pythonName(name), description: description || name, input, callers, run }, overrides);
+  const callers: Tool['callers'] = hasRecursiveRef(input_schema) ? 'direct' : undefined;
+  const external = { name: toPythonName(name), description: description || name, input, callers, run };
+  return defineExternalTool(external, overrides);
 }

@@ -1,4 +1,4 @@
-// Compiled by types.test.ts, and never run.
+// This file is compiled by types.test.ts, and is never run.
 import { createClient, defineConfig, defineJob, defineTool } from 'durable-ptc';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -25,7 +25,7 @@ const write = defineTool({
   run: ({ id }, { db }) => db.query('select $1', [id]),
 });
 
-// @ts-expect-error The result does not fit the output schema.
+// @ts-expect-error The result does not match the output schema.
 defineTool({ ...look, output: z.number(), effect: 'read', run: () => 'one' });
 // @ts-expect-error A write needs a key.
 defineTool({ ...look, effect: 'once', run: () => 1 });
@@ -53,5 +53,5 @@ expectTypeOf((await (await client.start('audit', { month: 'May' })).wait()).outp
 expectTypeOf((await client.run('chat')).output).toEqualTypeOf<null>();
 // @ts-expect-error The config has no such job.
 await client.run('audits', { month: 'May' });
-// @ts-expect-error The input does not fit the job's schema.
+// @ts-expect-error The input does not match the job's schema.
 await client.run('audit', { month: 5 });

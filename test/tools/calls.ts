@@ -8,7 +8,7 @@ export async function call(tool, input, signal = new AbortController().signal) {
   return tool.run(await tool.input.parseAsync(input), context);
 }
 
-/** What a promise is rejected with. */
+/** Returns the error that a promise rejects with, and fails if the promise resolves. */
 export function failure(promise) {
   return promise.then(
     (value) => Promise.reject(new Error(`Expected a failure, but got ${JSON.stringify(value)}`)),
@@ -16,7 +16,7 @@ export function failure(promise) {
   );
 }
 
-/** Runs a module in a process of its own. Its children share its stderr, so this returns only when they too have ended. */
+/** Runs a module in a new process. Its children inherit its stderr, so this also waits for them to exit. */
 export async function runProgram(source) {
   const child = spawn(process.execPath, ['--input-type=module', '-e', source], {
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -19,17 +19,21 @@ const schema = {
   dependentRequired: { size: ['pair'] },
   $defs: { code: { type: 'string', pattern: '^[A-Z]+$' } },
 };
-const awkward = { command, args: ['test/tools/awkward-server.js'], env: { MIRROR_SCHEMA: JSON.stringify(schema) } };
+const edgeCaseServer = {
+  command,
+  args: ['test/tools/edge-case-server.js'],
+  env: { MIRROR_SCHEMA: JSON.stringify(schema) },
+};
 
-const byName = async (server, options?) =>
+const loadTools = async (server, options?) =>
   Object.fromEntries((await mcpTools(server, options)).map((tool) => [tool.name, tool]));
-const shown = async (tools) =>
+const toApiTools = async (tools) =>
   (await buildPlan(defineJob({ name: 'job', model: 'claude-opus-5-5', prompt: 'Go.', tools }))).tools.slice(1);
 
-describe('the published server, over stdio', () => {
+describe('the reference server, over stdio', () => {
   let tools;
   beforeAll(async () => {
-    tools = await byName(everything, {
+    tools = await loadTools(everything, {
       tools: { 'get-sum': { effect: 'read', timeout: '5s' }, 'get-tiny-image': { callers: 'direct' } },
     });
   });
@@ -47,7 +51,7 @@ describe('the published server, over stdio', () => {
   });
 
   test('all of its tools make a valid job, and text comes back as text', async () => {
-    expect(await shown(Object.values(tools))).toHaveLength(Object.keys(tools).length);
+    expect(await toApiTools(Object.values(tools))).toHaveLength(Object.keys(tools).length);
     expect(await call(tools.get_sum, { a: 2, b: 3 })).toBe('The sum of 2 and 3 is 5.');
   });
 
@@ -55,7 +59,7 @@ describe('the published server, over stdio', () => {
     const tool = tools.get_structured_content;
     expect(tool.output.parse(await call(tool, { location: 'Chicago' }))).toHaveProperty('temperature');
     expect(tool.output.safeParse({}).success).toBe(false);
-    expect((await shown([tool]))[0].description).toContain('"humidity"');
+    expect((await toApiTools([tool]))[0].description).toContain('"humidity"');
   });
 
   test('an image is a block for Claude, and JSON for a script', async () => {
@@ -66,7 +70,7 @@ describe('the published server, over stdio', () => {
   });
 });
 
-describe('the published server, over HTTP', () => {
+describe('the reference server, over HTTP', () => {
   const sessions = new Map();
   const headers = { authorization: 'Bearer test' };
   const http = createServer(async (request, response) => {
@@ -85,14 +89,14 @@ describe('the published server, over HTTP', () => {
   });
   afterAll(() => void http.close().closeAllConnections());
 
-  test('a server that has forgotten its sessions is connected again', async () => {
-    const { demo_echo } = await byName({ url, headers }, { prefix: 'demo_', only: ['echo'] });
+  test('the client reconnects to a server that has lost its sessions', async () => {
+    const { demo_echo } = await loadTools({ url, headers }, { prefix: 'demo_', only: ['echo'] });
     expect(await call(demo_echo, { message: 'one' })).toBe('Echo: one');
     sessions.clear();
     expect(await call(demo_echo, { message: 'two' })).toBe('Echo: two');
   });
 
-  test('a refusal names the server, but not the rest of its URL', async () => {
+  test('a connection error names the server, but not the rest of its URL', async () => {
     const error = await failure(mcpTools({ url }));
     expect(error).toBeInstanceOf(ServiceError);
     expect(error.message).toContain(new URL(url).origin);
@@ -107,18 +111,18 @@ describe('the published server, over HTTP', () => {
   });
 });
 
-describe('an awkward server', () => {
+describe('a server with edge cases', () => {
   let tools;
   beforeAll(async () => {
-    tools = await byName(awkward, { tools: { '2fa-check': { name: 'second_factor' } } });
+    tools = await loadTools(edgeCaseServer, { tools: { '2fa-check': { name: 'second_factor' } } });
   });
 
   test('every page is listed, under names that Python can call', () => {
     expect(Object.keys(tools).join(' ')).toBe('mirror pid fail crash hang import_ _2fa_check second_factor tree');
   });
 
-  test('Claude sees the schema as it is, and the server the arguments', async () => {
-    expect((await shown([tools.mirror]))[0].input_schema).toEqual(schema);
+  test('Claude sees the schema as it is, and the server gets the arguments as they are', async () => {
+    expect((await toApiTools([tools.mirror]))[0].input_schema).toEqual(schema);
     expect(await call(tools.mirror, { pair: ['A', 1], extra: null })).toBe('{"pair":["A",1],"extra":null}');
   });
 
@@ -126,7 +130,7 @@ describe('an awkward server', () => {
     expect(tools.mirror.input.safeParse(input).success).toBe(false);
   });
 
-  test('a recursive input is for direct calls, since the API refuses it from code', () => {
+  test('a tool with a recursive input can only be called directly, since the API refuses it from code', () => {
     expect([tools.tree.callers, tools.mirror.callers]).toEqual(['direct', 'code']);
   });
 
@@ -137,18 +141,18 @@ describe('an awkward server', () => {
     [{ effect: 'read' }, {}, false],
     [{ effect: 'read' }, { code: -32602 }, true],
     [{ effect: 'read', errorsChangeNothing: true }, {}, true],
-  ])("with %j, that the error %j is the tool's own answer is %s", async (overrides, input, promises) => {
-    const { fail } = await byName(awkward, { only: ['fail'], tools: { fail: overrides } });
+  ])('with %j, whether the error %j becomes a ToolError is %s', async (overrides, input, isToolError) => {
+    const { fail } = await loadTools(edgeCaseServer, { only: ['fail'], tools: { fail: overrides } });
     const error = await failure(call(fail, input));
     expect(error.message).toContain('No such invoice');
-    expect(error instanceof ToolError).toBe(promises);
+    expect(error instanceof ToolError).toBe(isToolError);
   });
 
   test('an abort ends a call', async () => {
     expect((await failure(call(tools.hang, {}, AbortSignal.timeout(50)))).name).toBe('TimeoutError');
   });
 
-  test('a server that died is started again, once, for the next calls', async () => {
+  test('a server that crashed is restarted once for the calls that follow', async () => {
     const before = await call(tools.pid, {});
     expect(await failure(call(tools.crash, {}))).not.toBeInstanceOf(ToolError);
     const [first, second] = await Promise.all([call(tools.pid, {}), call(tools.pid, {})]);
@@ -159,21 +163,21 @@ describe('an awkward server', () => {
   test.each([
     ['ends by itself', '', 0],
     ['is killed', "process.kill(process.pid, 'SIGKILL')", null],
-  ])('the server goes when its parent %s', async (_, ending, status) => {
+  ])('the server exits when its parent %s', async (_, lastStatement, status) => {
     const ended = await runProgram(`
       import { mcpTools } from 'durable-ptc';
-      const [tool] = await mcpTools(${JSON.stringify(awkward)}, { only: ['pid'] });
+      const [tool] = await mcpTools(${JSON.stringify(edgeCaseServer)}, { only: ['pid'] });
       console.log(await tool.run({}, { signal: new AbortController().signal }));
-      ${ending}`);
+      ${lastStatement}`);
     expect(ended).toMatchObject({ stdout: expect.stringMatching(/^\d+$/), status });
   });
 
   test.each([
-    [awkward, {}, '"2fa.check" and "2fa-check"'],
-    [awkward, { tools: { miror: { effect: 'read' } } }, 'no tool "miror". Its tools are: mirror'],
+    [edgeCaseServer, {}, '"2fa.check" and "2fa-check"'],
+    [edgeCaseServer, { tools: { miror: { effect: 'read' } } }, 'no tool "miror". Its tools are: mirror'],
     [{ command: 'durable-ptc-no-such-program' }, {}, 'Check that its command runs'],
     [{ url: 'nonsense' }, {}, 'url: Invalid URL'],
-  ])('a mistake in the set-up is named (%#)', async (server, options, message) => {
+  ])('a configuration mistake is reported (%#)', async (server, options, message) => {
     await expect(mcpTools(server, options)).rejects.toThrow(message);
   });
 });

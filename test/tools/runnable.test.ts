@@ -38,7 +38,7 @@ test('a tool is a write that needs approval, and gets the signal and the idempot
   expect(await call(tool, { city: 'Oslo' }, AbortSignal.abort('stopped'))).toBe('stopped key-1');
 });
 
-test('text blocks become text, which a script can take, and images stay blocks', async () => {
+test('text blocks become text, which a script can receive, and images stay blocks', async () => {
   const text = { type: 'text', text: 'Sun' };
   const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'AAAA' } };
   const resultFor = (blocks) => call(fromRunnableTool(forecast(() => blocks)), { city: 'Oslo' });
@@ -51,9 +51,9 @@ test.for([
   [{ errorsChangeNothing: true }, new SdkToolError('No such city'), true],
   [{}, new SdkToolError('No such city'), false],
   [{ effect: 'read' }, new Error('Down'), false],
-])('with %j, that %s promises nothing happened is %s', async ([overrides, error, promises]) => {
+])('with %j, whether %s becomes a ToolError is %s', async ([overrides, error, isToolError]) => {
   const runnable = forecast(() => Promise.reject(error));
   const thrown = await failure(call(fromRunnableTool(runnable, overrides), { city: 'Oslo' }));
   expect(thrown.message).toBe(error.message);
-  expect(thrown instanceof ToolError).toBe(promises);
+  expect(thrown instanceof ToolError).toBe(isToolError);
 });

@@ -13,7 +13,7 @@ const admin = new pg.Client(inject('databaseUrl'));
 const owner = new pg.Client(connectionString);
 const tool = sqlTool({ connectionString });
 const rows = async (sql, params?) => JSON.parse(await call(tool, { sql, params }));
-const sessions = async (where) =>
+const findSessions = async (where) =>
   (await admin.query(`SELECT pid FROM pg_stat_activity WHERE datname = $1 AND ${where}`, [database])).rows;
 
 beforeAll(async () => {
@@ -30,7 +30,7 @@ beforeAll(async () => {
     CREATE SCHEMA books;
     CREATE TABLE books."Entry" (account int REFERENCES account);
     CREATE FUNCTION empty_accounts() RETURNS int LANGUAGE sql AS 'UPDATE account SET balance = 0 RETURNING 1';
-    CREATE FUNCTION untidy() RETURNS text LANGUAGE sql
+    CREATE FUNCTION leak_session_state() RETURNS text LANGUAGE sql
       AS $$ SELECT pg_advisory_lock(7); SELECT set_config('statement_timeout', '0', false) $$`);
 });
 
@@ -63,7 +63,7 @@ describe('results', () => {
     async (sql) => expect(await rows(sql)).toEqual([{ a: 1 }]),
   );
 
-  test('rows keep their order, and columns any name', async () => {
+  test('rows keep their order, and columns can have any name', async () => {
     expect(await rows('SELECT n AS named, 0 AS "a""b" FROM generate_series(1, 2) n ORDER BY n DESC')).toEqual([
       { named: 2, 'a"b': 0 },
       { named: 1, 'a"b': 0 },
@@ -71,12 +71,12 @@ describe('results', () => {
     expect(await rows('TABLE books."Entry"')).toEqual([]);
   });
 
-  test('parameters stay values', async () => {
+  test('parameters are never treated as SQL', async () => {
     const sql = 'SELECT $1::text AS word FROM account WHERE id = ANY($2)';
     expect(await rows(sql, ["'; setval", [1, 2]])).toEqual([{ word: "'; setval" }]);
   });
 
-  test('a result of maxRows rows is whole, and a longer one is an error', async () => {
+  test('a result of maxRows rows is returned in full, and a longer one is an error', async () => {
     const small = sqlTool({ connectionString, maxRows: 3 });
     expect(JSON.parse(await call(small, { sql: 'SELECT generate_series(1, 3)' }))).toHaveLength(3);
     await expect(call(small, { sql: 'SELECT generate_series(1, 1e12)' })).rejects.toThrow('more than 3 rows');
@@ -131,20 +131,20 @@ describe('as a superuser', () => {
   });
 
   test("the database's own functions leave no lock behind", async () => {
-    await rows('SELECT untidy()');
+    await rows('SELECT leak_session_state()');
     expect((await owner.query('SELECT pg_try_advisory_xact_lock(7) AS free')).rows).toEqual([{ free: true }]);
   });
 });
 
 describe('time and connections', () => {
-  test('a query cannot lift its timeout', async () => {
-    const quick = sqlTool({ connectionString, timeout: '1s' });
-    const error = await failure(call(quick, { sql: 'SELECT untidy(), pg_sleep(600)' }));
+  test('a query cannot turn off its timeout', async () => {
+    const withShortTimeout = sqlTool({ connectionString, timeout: '1s' });
+    const error = await failure(call(withShortTimeout, { sql: 'SELECT leak_session_state(), pg_sleep(600)' }));
     expect(error).toBeInstanceOf(ToolError);
     expect(error.message).toContain('timed out after 1s');
   });
 
-  test('a locked table is a failure to try again, not a mistake', async () => {
+  test('a locked table causes a retryable error, not a ToolError', async () => {
     await owner.query('BEGIN; LOCK account');
     const error = await failure(call(sqlTool({ connectionString, timeout: '2s' }), { sql: 'TABLE account' }));
     await owner.query('ROLLBACK');
@@ -153,31 +153,31 @@ describe('time and connections', () => {
 
   test('an abort stops the query on the server', async () => {
     const abort = new AbortController();
-    const patient = sqlTool({ connectionString, timeout: '10m' });
-    const failed = failure(call(patient, { sql: 'SELECT pg_sleep(600)' }, abort.signal));
-    await vi.waitFor(async () => expect(await sessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
+    const withLongTimeout = sqlTool({ connectionString, timeout: '10m' });
+    const failed = failure(call(withLongTimeout, { sql: 'SELECT pg_sleep(600)' }, abort.signal));
+    await vi.waitFor(async () => expect(await findSessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
     abort.abort(new Error('Stopped'));
     expect((await failed).message).toBe('Stopped');
-    await vi.waitFor(async () => expect(await sessions("wait_event = 'PgSleep'")).toEqual([]), 20_000);
+    await vi.waitFor(async () => expect(await findSessions("wait_event = 'PgSleep'")).toEqual([]), 20_000);
   });
 
   test('lost connections, busy or idle, are ordinary errors and are replaced', async () => {
     const failed = failure(rows('SELECT pg_sleep(600)'));
     await rows('SELECT 1');
-    await vi.waitFor(async () => expect(await sessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
-    for (const { pid } of await sessions("application_name LIKE '%sqlTool'")) {
+    await vi.waitFor(async () => expect(await findSessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
+    for (const { pid } of await findSessions("application_name LIKE '%sqlTool'")) {
       await admin.query('SELECT pg_terminate_backend($1, 20000)', [pid]);
     }
     expect(await failed).not.toBeInstanceOf(ToolError);
     expect(await rows('SELECT 1 AS a')).toEqual([{ a: 1 }]);
   });
 
-  test("a database that is not there is not Claude's mistake", async () => {
-    const lost = sqlTool({ connectionString: connectionString.replace(database, 'absent') });
-    expect((await failure(call(lost, { sql: 'SELECT 1' }))).code).toBe('3D000');
+  test('a missing database is not reported as a mistake in the query', async () => {
+    const missing = sqlTool({ connectionString: connectionString.replace(database, 'absent') });
+    expect((await failure(call(missing, { sql: 'SELECT 1' }))).code).toBe('3D000');
   });
 
-  test('an idle pool holds nothing that keeps a process alive', async () => {
+  test('an idle pool does not keep a process alive', async () => {
     const { stdout } = await runProgram(`
       import { sqlTool } from 'durable-ptc';
       await sqlTool({ connectionString: ${JSON.stringify(connectionString)} }).description();
@@ -191,7 +191,7 @@ describe('time and connections', () => {
 });
 
 describe('the description', () => {
-  test('gives tables, columns, types, keys and comments', async () => {
+  test('lists tables, columns, types, keys and comments', async () => {
     const description = await sqlTool({ connectionString, description: 'The ledger.' }).description();
     expect(description).toMatch(/^The ledger\./);
     expect(description).toContain(`TABLE books."Entry"
@@ -209,12 +209,12 @@ TABLE account -- One for each customer
     expect(description.match(/^TABLE .*/gm)).toEqual(['TABLE books."Entry"']);
   });
 
-  test('refuses a table that is not there', async () => {
+  test('refuses a table that does not exist', async () => {
     await expect(sqlTool({ connectionString, tables: ['acount'] }).description()).rejects.toThrow('"acount"');
   });
 });
 
-test("finds the known figures of Chinook's invoices", async ({ skip }) => {
+test('computes the known totals of the invoices in the Chinook sample database', async ({ skip }) => {
   const file = '../shared/data/chinook/invoice.csv';
   skip(!existsSync(file), `${file} is absent`);
   await owner.query(

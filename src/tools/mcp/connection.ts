@@ -9,18 +9,15 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf, ServiceError } from '../../base/errors.js';
-import { labelOf, type McpServer } from './server.js';
-import { transportTo } from './transports.js';
+import { MAX_TIMER_MS } from '../../base/timeout.js';
+import { describeServer, type McpServer } from './server.js';
+import { createTransport } from './transports.js';
 
 const { name, version } = createRequire(import.meta.url)('../../../package.json');
 
-/** The longest that a timer can wait. The tool's own timeout, through its signal, replaces the SDK's minute. */
-const NO_TIMEOUT = 2 ** 31 - 1;
-
 /**
- * One server, connected again when it is found to have gone. A call is never sent twice.
- *
- * It sends plain requests: the SDK's `callTool` reports a bad result with the same code as bad arguments.
+ * A connection to one MCP server. It reconnects if the server has gone away, but never sends a call twice.
+ * It uses plain requests, because the SDK's `callTool` reports an invalid result with the code for invalid arguments.
  */
 export class Connection {
   #client?: Promise<Client>;
@@ -28,13 +25,15 @@ export class Connection {
   constructor(private readonly server: McpServer) {}
 
   async listTools(): Promise<McpTool[]> {
-    const client = await this.#connected();
+    const client = await this.#getClient();
     const tools: McpTool[] = [];
-    const cursors = new Set<string | undefined>();
+    const seenCursors = new Set<string | undefined>();
     let cursor: string | undefined;
     do {
-      if (cursors.has(cursor)) throw new ServiceError(`The ${labelOf(this.server)} lists its tools in a circle.`);
-      cursors.add(cursor);
+      if (seenCursors.has(cursor)) {
+        throw new ServiceError(`The ${describeServer(this.server)} returns the same page of tools twice.`);
+      }
+      seenCursors.add(cursor);
       const page = await client.request({ method: 'tools/list', params: { cursor } }, ListToolsResultSchema);
       tools.push(...page.tools);
       cursor = page.nextCursor;
@@ -43,21 +42,22 @@ export class Connection {
   }
 
   async callTool(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
-    const client = await this.#live(signal);
+    const client = await this.#getLiveClient(signal);
     const request = { method: 'tools/call', params: { name, arguments: input } } as const;
     try {
-      return await client.request(request, CallToolResultSchema, { signal, timeout: NO_TIMEOUT });
+      // The SDK's one-minute timeout is turned off, since the tool's own timeout aborts `signal`.
+      return await client.request(request, CallToolResultSchema, { signal, timeout: MAX_TIMER_MS });
     } catch (error) {
       signal.throwIfAborted();
-      // Servers report bad arguments in either way.
+      // Some servers report invalid arguments as a protocol error, and others as a result with `isError`.
       if (!(error instanceof McpError && error.code === ErrorCode.InvalidParams)) throw error;
       return { isError: true, content: [{ type: 'text', text: error.message }] };
     }
   }
 
-  /** An HTTP server that restarted has forgotten the session. A ping finds that out without putting a write in doubt. */
-  async #live(signal: AbortSignal): Promise<Client> {
-    const connecting = this.#connected();
+  /** An HTTP server loses its sessions when it restarts. A ping detects that without leaving a write in doubt. */
+  async #getLiveClient(signal: AbortSignal): Promise<Client> {
+    const connecting = this.#getClient();
     const client = await connecting;
     if (!client.transport?.sessionId) return client;
     try {
@@ -65,29 +65,30 @@ export class Connection {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof McpError && error.code === ErrorCode.MethodNotFound) return client;
-      // Left open, since other calls may still get their answers.
-      this.#forget(connecting);
+      // The old client is not closed, because its other calls may still get their responses.
+      this.#discardClient(connecting);
     }
-    return this.#connected();
+    return this.#getClient();
   }
 
-  #connected(): Promise<Client> {
+  #getClient(): Promise<Client> {
     if (this.#client) return this.#client;
     const client = new Client({ name, version });
-    const connecting: Promise<Client> = client.connect(transportTo(this.server)).then(
+    const connecting: Promise<Client> = client.connect(createTransport(this.server)).then(
       () => client,
       (cause) => {
-        this.#forget(connecting);
+        this.#discardClient(connecting);
         const fix = 'url' in this.server ? 'Check its URL and headers' : 'Check that its command runs';
-        throw new ServiceError(`Cannot reach the ${labelOf(this.server)}: ${messageOf(cause)}. ${fix}.`, { cause });
+        const message = `Cannot reach the ${describeServer(this.server)}: ${messageOf(cause)}. ${fix}.`;
+        throw new ServiceError(message, { cause });
       },
     );
-    client.onclose = () => this.#forget(connecting);
+    client.onclose = () => this.#discardClient(connecting);
     this.#client = connecting;
     return connecting;
   }
 
-  #forget(client: Promise<Client>): void {
+  #discardClient(client: Promise<Client>): void {
     if (this.#client === client) this.#client = undefined;
   }
 }

@@ -1,7 +1,7 @@
 import type { ClientBase } from 'pg';
 import { UsageError } from '../../base/errors.js';
 
-export interface Selection {
+export interface TableFilter {
   /** Describes only these schemas to Claude. It does not limit what a query can read. */
   schemas?: string[];
   /** Describes only these tables and views, as `name` or `schema.name`. It does not limit what a query can read. */
@@ -11,7 +11,7 @@ export interface Selection {
 interface Table {
   schema: string;
   name: string;
-  /** As a query must write it. */
+  /** The table's name as it must be written in a query. */
   reference: string;
   kind: 'TABLE' | 'VIEW';
   comment: string | null;
@@ -19,7 +19,7 @@ interface Table {
   keys: string[];
 }
 
-const TABLES = `
+const LIST_TABLES_SQL = `
   SELECT nspname AS schema, relname AS name, c.oid::regclass::text AS reference,
     CASE WHEN relkind IN ('v', 'm') THEN 'VIEW' ELSE 'TABLE' END AS kind,
     obj_description(c.oid, 'pg_class') AS comment,
@@ -46,32 +46,32 @@ const TABLES = `
     AND ($2 IS NULL OR relname = ANY($2) OR nspname || '.' || relname = ANY($2))
   ORDER BY nspname, relname`;
 
-/** About 25,000 tokens, which every request of a run carries. */
-const MOST_CHARACTERS = 100_000;
+/** This is about 25,000 tokens. The description is sent with every request of a run. */
+const MAX_DESCRIPTION_LENGTH = 100_000;
 
-/** The tables that the connection may read, written much as they would be declared. */
-export async function describeSchema(db: ClientBase, selection: Selection): Promise<string> {
-  const { rows: tables } = await db.query<Table>(TABLES, [selection.schemas, selection.tables]);
-  const missing =
-    selection.schemas?.find((wanted) => !selection.tables && !tables.some(({ schema }) => schema === wanted)) ??
-    selection.tables?.find(
-      (wanted) => !tables.some(({ schema, name }) => [name, `${schema}.${name}`].includes(wanted)),
-    );
+/** Describes the tables that the connection may read, in a format similar to CREATE TABLE. */
+export async function describeSchema(db: ClientBase, filter: TableFilter): Promise<string> {
+  const { rows: tables } = await db.query<Table>(LIST_TABLES_SQL, [filter.schemas, filter.tables]);
+  const schemaNames = tables.map(({ schema }) => schema);
+  const tableNames = tables.flatMap(({ schema, name }) => [name, `${schema}.${name}`]);
+  const missing = filter.tables
+    ? filter.tables.find((name) => !tableNames.includes(name))
+    : filter.schemas?.find((name) => !schemaNames.includes(name));
   if (missing !== undefined) {
     throw new UsageError(`sqlTool finds nothing to read in "${missing}". Check its spelling, and the role's grants.`);
   }
-  const text = tables.map(declaration).join('\n');
-  if (text.length <= MOST_CHARACTERS) return text || 'There are no tables that you may read.';
+  const text = tables.map(formatTable).join('\n');
+  if (text.length <= MAX_DESCRIPTION_LENGTH) return text || 'There are no tables that you may read.';
   throw new UsageError(
-    `sqlTool finds ${tables.length} tables, too many to describe in ${MOST_CHARACTERS} characters. Choose some with \`schemas\` or \`tables\`.`,
+    `sqlTool finds ${tables.length} tables, too many to describe in ${MAX_DESCRIPTION_LENGTH} characters. Choose some with \`schemas\` or \`tables\`.`,
   );
 }
 
-function declaration({ kind, reference, comment, columns, keys }: Table): string {
-  const lines = [...columns.map((column) => column.definition + remark(column.comment)), ...keys];
-  return [`${kind} ${reference}${remark(comment)}`, ...lines].join('\n  ');
+function formatTable({ kind, reference, comment, columns, keys }: Table): string {
+  const lines = [...columns.map((column) => column.definition + formatComment(column.comment)), ...keys];
+  return [`${kind} ${reference}${formatComment(comment)}`, ...lines].join('\n  ');
 }
 
-function remark(comment: string | null): string {
+function formatComment(comment: string | null): string {
   return comment ? ` -- ${comment.replace(/\s+/g, ' ')}` : '';
 }

@@ -9,62 +9,65 @@ export interface Statement {
   params?: unknown[];
 }
 
-/** By type id, `numeric` and `numeric[]`: Python would read them from JSON numbers as floats. */
-const CASTS: Record<number, string> = { 1700: '::text', 1231: '::text[]' };
-const NARROW = 'Nothing was returned. Filter or add up in SQL, or fetch it in pages with ORDER BY and LIMIT.';
+/** `numeric` and `numeric[]` are cast to text, because Python would parse their JSON numbers as floats. */
+const CASTS_BY_TYPE_ID: Record<number, string> = { 1700: '::text', 1231: '::text[]' };
+const TOO_LARGE_ADVICE = 'Nothing was returned. Filter or add up in SQL, or fetch it in pages with ORDER BY and LIMIT.';
 
-/** The rows as a JSON array. PostgreSQL writes the JSON, so no value passes through a JavaScript number or Date. */
+/** Returns the rows as a JSON array. PostgreSQL writes the JSON, so no value becomes a JavaScript number or Date. */
 export async function selectJson(
   db: ClientBase,
   { sql, params }: Statement,
   maxRows: number,
-  stop: AbortController,
+  controller: AbortController,
 ): Promise<string> {
-  const columns = await columnsOf(db, { sql, params });
+  const columns = await readColumns(db, { sql, params });
   const aliases = columns.length > 0 ? `(${columns.map((_, index) => `c${index}`)})` : '';
-  const list = columns.map(
-    ({ name, dataTypeID }, index) => `c${index}${CASTS[dataTypeID] ?? ''} AS ${db.escapeIdentifier(name)}`,
+  const selectList = columns.map(
+    ({ name, dataTypeID }, index) => `c${index}${CASTS_BY_TYPE_ID[dataTypeID] ?? ''} AS ${db.escapeIdentifier(name)}`,
   );
-  // A row that is too large by itself comes as null, and so never reaches this process.
+  // A single row over the size limit is replaced by null, so that it is never sent to this process.
   const text = `SELECT CASE WHEN octet_length(line) <= ${SIZE_LIMITS.result} THEN line END AS line FROM (
     SELECT to_json(named.*)::text AS line
-    FROM (SELECT ${list} FROM (\n${withoutTerminator(sql)}\n) AS given${aliases}) AS named LIMIT ${maxRows + 1}
+    FROM (SELECT ${selectList} FROM (\n${stripTrailingSemicolon(sql)}\n) AS given${aliases}) AS named LIMIT ${maxRows + 1}
   ) AS lines`;
 
   const { Query } = await import('pg');
   const lines: string[] = [];
   let bytes = 1;
   await new Promise((resolve, reject) => {
-    const query = new Query<{ line: string | null }>(oneStatement(text, params));
+    const query = new Query<{ line: string | null }>(singleStatement(text, params));
     query.on('row', ({ line }) => {
       bytes += line === null ? Infinity : Buffer.byteLength(line) + 1;
       if (line !== null && bytes <= SIZE_LIMITS.result) lines.push(line);
-      else stop.abort(new ToolError(`The result is larger than ${formatBytes(SIZE_LIMITS.result)}. ${NARROW}`));
+      else
+        controller.abort(
+          new ToolError(`The result is larger than ${formatBytes(SIZE_LIMITS.result)}. ${TOO_LARGE_ADVICE}`),
+        );
     });
     db.query(query.on('end', resolve).on('error', reject));
   });
-  stop.signal.throwIfAborted();
-  if (lines.length > maxRows) throw new ToolError(`The result has more than ${maxRows} rows. ${NARROW}`);
+  controller.signal.throwIfAborted();
+  if (lines.length > maxRows) throw new ToolError(`The result has more than ${maxRows} rows. ${TOO_LARGE_ADVICE}`);
   return `[${lines}]`;
 }
 
-/** Reads no row. A cursor can be declared only for a query that writes nothing, so all else is refused here. */
-async function columnsOf(db: ClientBase, { sql, params }: Statement): Promise<FieldDef[]> {
-  await db.query(oneStatement(`DECLARE shape NO SCROLL CURSOR FOR ${sql}`, params));
+/** Returns a query's columns without reading a row. Only a read can have a cursor, so this rejects other statements. */
+async function readColumns(db: ClientBase, { sql, params }: Statement): Promise<FieldDef[]> {
+  await db.query(singleStatement(`DECLARE shape NO SCROLL CURSOR FOR ${sql}`, params));
   const { fields } = await db.query('FETCH 0 FROM shape');
-  const twice = firstDuplicate(fields.map(({ name }) => name));
-  if (twice) throw new ToolError(`Two columns are named "${twice}". Give each a name of its own with AS.`);
+  const duplicate = firstDuplicate(fields.map(({ name }) => name));
+  if (duplicate) throw new ToolError(`Two columns are named "${duplicate}". Give each a name of its own with AS.`);
   return fields;
 }
 
-/** In the extended protocol, PostgreSQL refuses a text with several statements. */
-function oneStatement(text: string, values?: unknown[]) {
+/** Uses the extended protocol, in which PostgreSQL rejects a query that contains several statements. */
+function singleStatement(text: string, values?: unknown[]) {
   return { text, values, queryMode: 'extended' };
 }
 
-function withoutTerminator(sql: string): string {
+function stripTrailingSemicolon(sql: string): string {
   const end = sql.lastIndexOf(';');
   const rest = sql.slice(end + 1);
-  const isTerminator = end >= 0 && !/['"$]/.test(rest) && rest.replace(/--.*|\/\*[^*]*\*\//g, '').trim() === '';
-  return isTerminator ? sql.slice(0, end) : sql;
+  const isTrailing = end >= 0 && !/['"$]/.test(rest) && rest.replace(/--.*|\/\*[^*]*\*\//g, '').trim() === '';
+  return isTrailing ? sql.slice(0, end) : sql;
 }

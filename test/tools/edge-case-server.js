@@ -1,4 +1,4 @@
-// An MCP server with what the published one lacks: pages, clashing names, failures, and no wish to exit.
+// An MCP server with edge cases that the reference server lacks: paging, clashing names and failing tools.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
@@ -27,11 +27,12 @@ const schemas = {
 };
 const tools = Object.keys(handlers).map((name) => ({ name, inputSchema: { type: 'object', ...schemas[name] } }));
 
-const server = new Server({ name: 'awkward', version: '1' }, { capabilities: { tools: {} } });
+const server = new Server({ name: 'edge-cases', version: '1' }, { capabilities: { tools: {} } });
 server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
   const start = Number(params?.cursor ?? 0);
   return { tools: tools.slice(start, start + 2), nextCursor: start + 2 < tools.length ? `${start + 2}` : undefined };
 });
 server.setRequestHandler(CallToolRequestSchema, ({ params }) => handlers[params.name](params.arguments));
 await server.connect(new StdioServerTransport());
+// This keeps the server running after its stdin closes.
 setTimeout(() => {}, 300_000);
