@@ -3,9 +3,9 @@ import { messageOf, UsageError } from '../base/errors.js';
 import type { Job } from '../definitions/job.js';
 import { scriptInputOf } from '../definitions/job-input.js';
 
-/** Refuses a pinned script that was written for other tools or another date, and gives the check of an input. */
+/** Throws if a pinned script was written for another job or date. Returns a function that checks a run's input. */
 export async function loadPinnedGuard(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
-  const guard = (await import('./guard.js')).guardPinned(script, job, asOf);
+  const guard = (await import('./guard.js')).createGuard(script, job, asOf);
   return (input) => guard(scriptInputOf(job, input));
 }
 

@@ -1,49 +1,37 @@
 import type { Mismatch } from '../definitions/pinning.js';
 import type { Python } from '../sandbox/python.js';
-import type { Cell } from './cells.js';
-import { type Difference, endDifference, missingCall, stdoutDifference } from './mismatch.js';
-import { type Archive, isSubmission, type Recording } from './recording.js';
-import { type Replayed, replay, withPython } from './replay.js';
+import { compareCalls, compareEnd, compareStdout } from './compare-replay.js';
+import type { Cell } from './recorded-cells.js';
+import { isSubmission, type Recording } from './recording.js';
+import { type ReplayResult, replayCode, withPython } from './replay-code.js';
 
-export interface Retraced {
-  /** The cells that were replayed, up to and with the first that differs. */
-  replays: Map<Cell, Replayed>;
-  mismatch: Mismatch | undefined;
-}
+/** Replays a run's cells in order, in as many processes as the run used. It stops at the first cell that differs. */
+export async function replayCells(recording: Recording) {
+  const replays = new Map<Cell, ReplayResult>();
 
-/** Replays a run's cells one by one, in as many processes as the run had, and compares each with its record. */
-export async function retrace(archive: Archive, recording: Recording): Promise<Retraced> {
-  const replays = new Map<Cell, Replayed>();
-
-  async function retraceProcess(python: Python, since: number): Promise<Mismatch | undefined> {
-    // The hosted container has neither.
+  async function replayProcess(python: Python, processStart: number): Promise<Mismatch | undefined> {
+    // The hosted container does not define these globals.
     if (recording.plan.execution === 'hosted') await python.run('del job_input, as_of', { now: 0 });
     for (const cell of recording.cells) {
-      const { id, number, code, began, printed } = cell;
+      const { id, number, code, startEntry, result } = cell;
       const calls = recording.callsOf(id);
-      if (cell.since !== since || code === undefined || (!printed && calls.length === 0)) continue;
-      const replayed = await replay(archive, recording, python, { code, began, calls, cutShort: !printed });
-      replays.set(cell, replayed);
-      const difference = compare(recording, cell, replayed);
+      if (cell.processStart !== processStart || code === undefined || (!result && calls.length === 0)) continue;
+      const replay = await replayCode(recording, python, { code, startEntry, calls, stopAtLastCall: !result });
+      replays.set(cell, replay);
+      const { end } = replay;
+      const difference =
+        compareEnd(replay, calls.findLast(isSubmission), result && result.returnCode !== 0) ??
+        compareCalls(recording.run.id, calls, replay) ??
+        (end.type === 'finished' ? compareStdout(result?.stdout ?? end.stdout, end.stdout) : undefined);
       if (difference) return { kind: difference.kind, cell: number, message: `Cell ${number} ${difference.message}` };
-      if (!printed) break;
+      if (!result) break;
     }
     return undefined;
   }
 
-  for (const since of new Set(recording.cells.map((cell) => cell.since))) {
-    const mismatch = await withPython(archive, recording, since, (python) => retraceProcess(python, since));
+  for (const processStart of new Set(recording.cells.map((cell) => cell.processStart))) {
+    const mismatch = await withPython(recording, processStart, (python) => replayProcess(python, processStart));
     if (mismatch) return { replays, mismatch };
   }
   return { replays, mismatch: undefined };
-}
-
-function compare(recording: Recording, { id, printed }: Cell, replayed: Replayed): Difference | undefined {
-  const calls = recording.callsOf(id);
-  const { end } = replayed;
-  return (
-    endDifference(replayed, calls.findLast(isSubmission), printed && printed.returnCode !== 0) ??
-    missingCall(recording.run.id, calls, replayed) ??
-    (end.type === 'finished' ? stdoutDifference(printed?.stdout ?? end.stdout, end.stdout) : undefined)
-  );
 }

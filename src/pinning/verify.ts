@@ -1,74 +1,66 @@
 import { formatCount } from '../base/wording.js';
-import type { Verification, VerifyOptions } from '../definitions/pinning.js';
+import type { Mismatch, Verification, VerifyOptions } from '../definitions/pinning.js';
 import type { Run } from '../definitions/run.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
-import { constantAnswerWarning, notComputed, outputMismatch } from './answer.js';
+import { checkAnswerIsComputed, checkStoredOutput } from './check-answer.js';
+import { CONSTANT_ANSWER_WARNING, submitsConstant } from './constant-answer.js';
 import { readPinnedScript } from './load.js';
-import { prove, works } from './proof.js';
-import { type Archive, type Recording, readRecording } from './recording.js';
-import { retrace } from './replay-cells.js';
+import { isSuccessful } from './recorded-cells.js';
+import { type Recording, type ReplayContext, readRecording } from './recording.js';
+import { replayCells } from './replay-cells.js';
+import { replayScript } from './replay-script.js';
 
-type Findings = Pick<Verification, 'cells' | 'calls' | 'mismatch'> & { warnings: (string | false)[] };
+type Findings = Omit<Verification, 'id' | 'verified'>;
 
-/** Whether a run's output follows from the results that the journal holds. */
-export async function verifyRun(archive: Archive, run: Run, { pinned }: VerifyOptions): Promise<Verification> {
-  const recording = await readRecording(archive, run);
-  const { warnings, ...findings } =
-    pinned === undefined
-      ? await checkCells(archive, recording)
-      : await checkScript(archive, recording, await readPinnedScript(pinned));
-  return {
-    id: run.id,
-    verified: findings.mismatch === null,
-    ...findings,
-    warnings: warnings.filter((each) => each !== false),
-  };
+const NO_CELLS = 'The run has no cell to replay, so none computed its answer.';
+const TEXT_NOT_CHECKED = "The job has no output schema. What the cells printed is checked, but Claude's reply is not.";
+const HOSTED_REPLAY_DIFFERS =
+  "The cells ran in Anthropic's container. A replay cannot reproduce its packages, clock, random numbers or set ordering, or the variables of an earlier run.";
+
+/** Replays a run's code against the call results in the journal, and reports whether that reproduces its output. */
+export async function verifyRun(context: ReplayContext, run: Run, { pinned }: VerifyOptions): Promise<Verification> {
+  const recording = await readRecording(context, run);
+  const findings = await (pinned === undefined ? verifyCells(recording) : verifyScript(recording, pinned));
+  return { id: run.id, verified: findings.mismatch === null, ...findings };
 }
 
-async function checkCells(archive: Archive, recording: Recording): Promise<Findings> {
-  const { run, plan, cells, lost, submission, pinned } = recording;
-  const { replays, mismatch } = await retrace(archive, recording);
-  const noCode = {
-    kind: 'not_computed',
-    cell: null,
-    message: 'The run has no cell to replay, so none computed its answer.',
-  } as const;
-  const found =
-    mismatch ?? notComputed(recording) ?? (replays.size === 0 ? noCode : await outputMismatch(archive, recording));
+async function verifyCells(recording: Recording): Promise<Findings> {
+  const { run, plan, cells, lostCellCount, submission, pinned } = recording;
+  const { replays, mismatch: cellMismatch } = await replayCells(recording);
+  const noCells: Mismatch = { kind: 'not_computed', cell: null, message: NO_CELLS };
+  const mismatch =
+    cellMismatch ??
+    checkAnswerIsComputed(recording) ??
+    (replays.size === 0 ? noCells : await checkStoredOutput(recording));
 
-  const direct = recording.callsOf(null).filter(({ tool }) => tool !== SUBMIT_RESULT).length;
-  const shells = cells.filter(({ code }) => code === undefined).length;
-  const sealed = cells.filter(({ code, printed }) => code !== undefined && printed?.stdout === null).length;
-  const handedIn = cells.find(({ id }) => id === submission?.cell)?.code;
-  return {
-    cells: replays.size,
-    calls: [...replays.values()].reduce((sum, { asked }) => sum + asked.length, 0),
-    mismatch: found ?? null,
-    warnings: [
-      run.status === 'incomplete' && `The run is incomplete. ${run.error}`,
-      !submission &&
-        !pinned &&
-        "The job has no output schema. What the cells printed is checked, but not Claude's words about it.",
-      !found && constantAnswerWarning(handedIn ?? ''),
-      direct > 0 && `Claude made ${formatCount(direct, 'call')} directly, which no replay covers.`,
-      shells > 0 &&
-        `Not replayed: ${formatCount(shells, 'shell command or file edit', 'shell commands or file edits')}.`,
-      sealed > 0 && `The API encrypted the output of ${formatCount(sealed, 'cell')}, so it is not compared.`,
-      lost > 0 && `Not replayed: ${formatCount(lost, 'cell')} that a recovery replaced.`,
-      mismatch !== undefined && plan.execution === 'hosted' && HOSTED,
-    ],
-  };
+  const directCount = recording.directCalls.filter(({ tool }) => tool !== SUBMIT_RESULT).length;
+  const shellCount = cells.filter(({ code }) => code === undefined).length;
+  const encryptedCount = cells.filter(({ code, result }) => code !== undefined && result?.stdout === null).length;
+  const submittingCode = cells.find(({ id }) => id === submission?.cell)?.code ?? '';
+  const warnings = [
+    run.status === 'incomplete' && `The run is incomplete. ${run.error}`,
+    !submission && !pinned && TEXT_NOT_CHECKED,
+    !mismatch && submitsConstant(submittingCode) && CONSTANT_ANSWER_WARNING,
+    directCount > 0 && `Claude made ${formatCount(directCount, 'call')} directly, which no replay covers.`,
+    shellCount > 0 &&
+      `Not replayed: ${formatCount(shellCount, 'shell command or file edit', 'shell commands or file edits')}.`,
+    encryptedCount > 0 &&
+      `The API encrypted the output of ${formatCount(encryptedCount, 'cell')}, so it is not compared.`,
+    lostCellCount > 0 && `Not replayed: ${formatCount(lostCellCount, 'cell')} that a recovery replaced.`,
+    cellMismatch !== undefined && plan.execution === 'hosted' && HOSTED_REPLAY_DIFFERS,
+  ].filter((warning) => warning !== false);
+  const calls = [...replays.values()].reduce((sum, { callsMade }) => sum + callsMade.length, 0);
+  return { cells: replays.size, calls, mismatch: mismatch ?? null, warnings };
 }
 
-const HOSTED =
-  "The cells ran hosted. A replay lacks that container's packages and clock, its random numbers and order of sets, and the variables of any earlier run.";
-
-async function checkScript(archive: Archive, recording: Recording, script: string): Promise<Findings> {
-  // The calls of the working cells come first, as they did when the script was pinned.
-  const cells = recording.cells.toSorted((a, b) => Number(works(b)) - Number(works(a)));
-  const { difference, calls } = await prove(archive, recording, script, cells);
+async function verifyScript(recording: Recording, path: string): Promise<Findings> {
+  const script = await readPinnedScript(path);
+  // The calls of the successful cells are matched first, as they were when the script was pinned.
+  const cells = recording.cells.toSorted((a, b) => Number(isSuccessful(b)) - Number(isSuccessful(a)));
+  const { difference, callCount } = await replayScript(recording, script, cells);
   const mismatch = difference
     ? { kind: difference.kind, cell: null, message: `The script ${difference.message}` }
-    : await outputMismatch(archive, recording);
-  return { cells: 1, calls, mismatch: mismatch ?? null, warnings: [constantAnswerWarning(script)] };
+    : await checkStoredOutput(recording);
+  const warnings = submitsConstant(script) ? [CONSTANT_ANSWER_WARNING] : [];
+  return { cells: 1, calls: callCount, mismatch: mismatch ?? null, warnings };
 }

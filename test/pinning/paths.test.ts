@@ -7,7 +7,7 @@ import { cells, saved } from './scripts.js';
 
 const PAYMENTS = '../shared/data/uk-cabinet-office-2015';
 
-const spendWith = (fields = {}) =>
+const spendToolWith = (fields = {}) =>
   defineTool({
     name: 'spend',
     description: "A month's spending.",
@@ -17,11 +17,11 @@ const spendWith = (fields = {}) =>
     ...fields,
   });
 
-test('the guard stands before a batch, and on the worker, and a script that reads its input serves every item', async () => {
+test('the guard runs both when a batch starts and on the worker, and a script that reads its input runs every item', async () => {
   let ticket = 0;
   // A default that differs each time shows that a replay sees the input that the run saw.
   const input = z.object({ month: z.string(), ticket: z.number().default(() => 1000 + ticket++) });
-  const job = jobWith({ input, tools: [spendWith()], output: z.object({ spent: z.number() }), execution: 'local' });
+  const job = jobWith({ input, tools: [spendToolWith()], output: z.object({ spent: z.number() }), execution: 'local' });
   const code =
     "print(job_input['ticket'])\nawait submit_result({'spent': int(await spend({'month': job_input['month']}))})";
   const { client, api, config, endpoints } = await testHarness({ jobs: [job] }, { model: cells(code) });
@@ -33,16 +33,16 @@ test('the guard stands before a batch, and on the worker, and a script that read
   const requests = api.requests.length;
 
   const items = [{ month: '2015-01' }, { month: '2015-02' }];
-  const tied = saved(script.replace("job_input['month']", "'2015-01'"));
-  await expect(client.startBatch('job', items, { pinned: tied })).rejects.toThrow(/^Item 2.*another input/);
+  const hardCoded = saved(script.replace("job_input['month']", "'2015-01'"));
+  await expect(client.startBatch('job', items, { pinned: hardCoded })).rejects.toThrow(/^Item 2.*another input/);
   const batch = await client.startBatch('job', items, { pinned: saved(script) });
   await batch.wait();
   const outputs = [];
   for await (const { output } of batch.results()) outputs.push(output);
   expect(outputs).toEqual([{ spent: 1 }, { spent: 2 }]);
 
-  // A client of another release, whose tool the script does fit.
-  const newer = { ...job, tools: [spendWith({ output: z.number() })] };
+  // This client has a newer version of the tool. The edited header matches it, but not the worker's version.
+  const newer = { ...job, tools: [spendToolWith({ output: z.number() })] };
   const other = await createClient({ ...config, jobs: [newer] }, { endpoints });
   onTestFinished(() => other.close());
   const [line] = await other
@@ -53,7 +53,7 @@ test('the guard stands before a batch, and on the worker, and a script that read
   expect(api.requests).toHaveLength(requests);
 });
 
-test("the Cabinet Office's payments give the same findings hosted, local and pinned, and each is verified", async ({
+test("the Cabinet Office's payments produce the same findings hosted, local and pinned, and each is verified", async ({
   skip,
 }) => {
   skip(!existsSync(PAYMENTS), `${PAYMENTS} is absent`);
@@ -75,7 +75,7 @@ test("the Cabinet Office's payments give the same findings hosted, local and pin
   }
 });
 
-test("a schedule refuses a script with a date in it, and gives one that reads as_of each firing's own", async () => {
+test("a schedule refuses a script with a date in it, and passes each firing's date to a script that reads as_of", async () => {
   const script = saved('');
   const job = jobWith({ execution: 'local', schedule: { cron: '0 2 * * *', pinned: script } });
   const { client, api } = await testHarness({ jobs: [job] }, { model: cells("print('Checked 2015-03-02')") });

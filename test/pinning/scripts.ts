@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
-/** Writes a script to a file that goes with the test, and gives its path. */
+/** Writes a script to a temporary file that is deleted when the test ends, and returns its path. */
 export function saved(script): string {
   const folder = mkdtempSync(join(tmpdir(), 'durable-ptc-pinned-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -11,4 +11,5 @@ export function saved(script): string {
   return join(folder, 'script.py');
 }
 
+/** Returns the turns of a scripted model that runs each piece of code as one cell. */
 export const cells = (...codes) => codes.map((code) => ({ code }));

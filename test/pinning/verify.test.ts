@@ -5,7 +5,7 @@ import { bankJob, sharedHarness } from '../support/shared-harness.js';
 import { cells, saved } from './scripts.js';
 
 const output = z.object({ total: z.number(), currency: z.string().default('GBP') });
-const house = sharedHarness({
+const harness = sharedHarness({
   jobs: [bankJob({ name: 'hosted', output }), bankJob({ name: 'local', output, execution: 'local' }), bankJob()],
   sandbox: { limits: { outputKb: 16 } },
 });
@@ -13,18 +13,18 @@ const house = sharedHarness({
 const FETCH = `import asyncio\na, b = await asyncio.gather(${owed('a')}, ${owed('b')})\nprint('Owed:')\nprint(a)`;
 const SUBMIT = `await ${pay('a')}\nawait submit_result({'total': int(a) + int(b)})`;
 
-const tamper = (id, set, where) =>
-  house.sql(`update durable_ptc._calls set ${set} where run_id = $1 and ${where}`, [id]);
-const ofInvoice = (invoice) => `tool = 'owed' and input ->> 'invoice' = '${invoice}'`;
+const editCalls = (id, set, where) =>
+  harness.sql(`update durable_ptc._calls set ${set} where run_id = $1 and ${where}`, [id]);
+const whereInvoice = (invoice) => `tool = 'owed' and input ->> 'invoice' = '${invoice}'`;
 
 describe.for(['hosted', 'local'])('%s', (job) => {
-  test('a run is verified with no tool and no model, and each change to its record is found', async () => {
-    const { bank, play } = house.scene();
+  test('a run is verified without calling a tool or the model, and each change to its journal is detected', async () => {
+    const { bank, play } = harness.scene();
     const { id } = await play(cells(FETCH, 'print(nothing)', SUBMIT), { job });
-    const requests = house.api.requests.length;
-    const mismatch = async () => (await house.client.verify(id)).mismatch;
+    const requests = harness.api.requests.length;
+    const mismatch = async () => (await harness.client.verify(id)).mismatch;
 
-    expect(await house.client.verify(id)).toEqual({
+    expect(await harness.client.verify(id)).toEqual({
       id,
       verified: true,
       cells: 3,
@@ -33,28 +33,28 @@ describe.for(['hosted', 'local'])('%s', (job) => {
       warnings: [],
     });
 
-    // Each change comes earlier in the run than the last, so it is the first place that does not follow.
-    await house.sql(`update durable_ptc._runs set output = '{"total": 7, "currency": "GBP"}' where id = $1`, [id]);
+    // Each change affects an earlier point of the run than the previous one, so it becomes the first mismatch.
+    await harness.sql(`update durable_ptc._runs set output = '{"total": 7, "currency": "GBP"}' where id = $1`, [id]);
     expect(await mismatch()).toMatchObject({ kind: 'output', cell: null, message: expect.stringMatching(/:7.*:200/s) });
-    await tamper(id, `result = '"150"'`, ofInvoice('b'));
+    await editCalls(id, `result = '"150"'`, whereInvoice('b'));
     expect(await mismatch()).toMatchObject({ kind: 'output', cell: 3, message: expect.stringMatching(/:200.*:250/s) });
-    await tamper(id, `result = '"much"'`, ofInvoice('b'));
+    await editCalls(id, `result = '"much"'`, whereInvoice('b'));
     expect(await mismatch()).toMatchObject({ kind: 'error', cell: 3, message: expect.stringContaining('ValueError') });
-    await tamper(
+    await editCalls(
       id,
       `cell = (select cell from durable_ptc._calls where run_id = $1 and seq = 1)`,
       "tool = 'submit_result'",
     );
     expect(await mismatch()).toMatchObject({ kind: 'missing_call', cell: 1 });
-    await house.sql("delete from durable_ptc._calls where run_id = $1 and tool = 'submit_result'", [id]);
-    await tamper(id, `result = '"99"'`, ofInvoice('a'));
+    await harness.sql("delete from durable_ptc._calls where run_id = $1 and tool = 'submit_result'", [id]);
+    await editCalls(id, `result = '"99"'`, whereInvoice('a'));
     expect(await mismatch()).toEqual({
       kind: 'stdout',
       cell: 1,
       message: 'Cell 1 prints something else at line 2 of its output.\n  recorded: 100\n  replayed: 99',
     });
-    await tamper(id, `input = '{"invoice": "z"}'`, ofInvoice('a'));
-    expect(await house.client.verify(id)).toMatchObject({
+    await editCalls(id, `input = '{"invoice": "z"}'`, whereInvoice('a'));
+    expect(await harness.client.verify(id)).toMatchObject({
       verified: false,
       mismatch: {
         kind: 'unrecorded_call',
@@ -62,97 +62,100 @@ describe.for(['hosted', 'local'])('%s', (job) => {
       },
     });
 
-    expect([bank.reads.length, bank.requests.length, house.api.requests.length]).toEqual([2, 1, requests]);
+    expect([bank.reads.length, bank.requests.length, harness.api.requests.length]).toEqual([2, 1, requests]);
   });
 
   test.for([
     ['directly', { calls: [{ name: 'submit_result', input: { total: 200 } }] }],
     ['in a cell', { code: "answer = {'total': 200}\nawait submit_result(answer)" }],
-  ])('an answer that Claude wrote out %s is neither verified nor pinned', async ([, turn]) => {
-    const { id, status } = await house.scene().play([{ code: FETCH }, turn], { job });
+  ])('an answer that Claude hard-coded %s is neither verified nor pinned', async ([, turn]) => {
+    const { id, status } = await harness.scene().play([{ code: FETCH }, turn], { job });
 
     expect(status).toBe('completed');
-    expect(await house.client.verify(id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
-    await expect(house.client.pin(id)).rejects.toThrow('no cell computed it');
+    expect(await harness.client.verify(id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
+    await expect(harness.client.pin(id)).rejects.toThrow('no cell computed it');
   });
 
-  test('a run that was retried from a failed call is verified and pinned', async () => {
-    const { bank, play } = house.scene();
+  test('a run that was retried after a failed call is verified and pinned', async () => {
+    const { bank, play } = harness.scene();
     bank.onRead = (answer, _, invoice) => (invoice === 'b' ? Number.NaN : answer());
     const code = `a, b = await ${owed('a')}, await ${owed('b')}\nawait submit_result({'total': len(a + b)})`;
     const { id } = await play(code, { job });
-    expect(await house.client.verify(id)).toMatchObject({
+    expect(await harness.client.verify(id)).toMatchObject({
       verified: true,
       warnings: [expect.stringContaining('incomplete')],
     });
-    await expect(house.client.pin(id)).rejects.toThrow('incomplete');
+    await expect(harness.client.pin(id)).rejects.toThrow('incomplete');
 
     bank.onRead = (answer) => answer();
-    await house.client.retry(id);
-    expect((await house.client.wait(id)).output).toMatchObject({ total: 6 });
-    expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 3 });
-    expect((await house.client.pin(id)).script.match(/# %%/g)).toHaveLength(1);
+    await harness.client.retry(id);
+    expect((await harness.client.wait(id)).output).toMatchObject({ total: 6 });
+    expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 3 });
+    expect((await harness.client.pin(id)).script.match(/# %%/g)).toHaveLength(1);
   });
 });
 
 test('a hosted cell is replayed without the globals that it did not have', async () => {
-  const { id } = await house.scene().play(cells('print(job_input)', FETCH));
+  const { id } = await harness.scene().play(cells('print(job_input)', FETCH));
 
-  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
+  expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
 });
 
 test('a hosted run that lost its container is verified and pinned from the cells that remain', async () => {
-  const { bank, play } = house.scene();
-  bank.onPay = async (take) => {
-    await house.api.killContainers();
-    return take();
+  const { bank, play } = harness.scene();
+  bank.onPay = async (recordPayment) => {
+    await harness.api.killContainers();
+    return recordPayment();
   };
   const run = await play(cells('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
     job: 'hosted',
   });
 
   expect(run).toMatchObject({ status: 'completed', recoveries: 1 });
-  expect(await house.client.verify(run.id)).toMatchObject({
+  expect(await harness.client.verify(run.id)).toMatchObject({
     verified: true,
     cells: 2,
     calls: 4,
     warnings: ['Not replayed: 1 cell that a recovery replaced.'],
   });
-  expect((await house.client.pin(run.id)).script.match(/asyncio.gather/g)).toHaveLength(1);
+  expect((await harness.client.pin(run.id)).script.match(/asyncio.gather/g)).toHaveLength(1);
 });
 
-test('a local run is verified with its clock and its chance, and past a cell that was stopped', async () => {
+test('a local run is verified with its recorded clock and random numbers, even after a cell that was stopped', async () => {
   const draw = `import random, time\nprint(random.random(), time.time(), await ${owed('a')}, time.time())`;
   const flood = `await ${owed('b')}\nwhile True: print('x' * 100)`;
-  const { id } = await house.scene().play(cells(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
+  const { id } = await harness.scene().play(cells(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
 
-  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 5, calls: 7 });
+  expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 5, calls: 7 });
 });
 
 test('a pinned run is verified, and so is what it printed', async () => {
   const pinned = saved(`print(job_input, await ${owed('a')})`);
-  const { id } = await house.scene().play([], { pinned });
-  expect(await house.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 1, warnings: [] });
+  const { id } = await harness.scene().play([], { pinned });
+  expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 1, warnings: [] });
 
-  await house.sql(`update durable_ptc._runs set text = '"All is well."' where id = $1`, [id]);
-  expect((await house.client.verify(id)).mismatch).toMatchObject({ kind: 'output' });
+  await harness.sql(`update durable_ptc._runs set text = '"All is well."' where id = $1`, [id]);
+  expect((await harness.client.verify(id)).mismatch).toMatchObject({ kind: 'output' });
 });
 
-test("with no output schema, Claude's words are not vouched for, and with no cell nothing is", async () => {
-  const { play } = house.scene();
-  const [printed, said] = await Promise.all([play(FETCH), play([{ text: 'All is well.' }])]);
+test("without an output schema Claude's reply is not checked, and a run with no cell is not verified", async () => {
+  const { play } = harness.scene();
+  const [printed, textOnly] = await Promise.all([play(FETCH), play([{ text: 'All is well.' }])]);
 
-  expect(await house.client.verify(printed.id)).toMatchObject({
+  expect(await harness.client.verify(printed.id)).toMatchObject({
     verified: true,
-    warnings: [expect.stringContaining('words')],
+    warnings: [expect.stringContaining("Claude's reply is not")],
   });
-  expect(await house.client.verify(said.id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
+  expect(await harness.client.verify(textOnly.id)).toMatchObject({
+    verified: false,
+    mismatch: { kind: 'not_computed' },
+  });
 });
 
-test('a run with no answer is refused', async () => {
-  const { id } = await house.scene().play(`await ${pay('a', 5000)}`, { job: 'local' });
+test('a run that is unfinished or unknown is refused', async () => {
+  const { id } = await harness.scene().play(`await ${pay('a', 5000)}`, { job: 'local' });
 
-  await expect(house.client.verify(id)).rejects.toThrow('is waiting');
-  await expect(house.client.pin('nobody')).rejects.toThrow('no run with the id');
-  await house.client.cancel(id);
+  await expect(harness.client.verify(id)).rejects.toThrow('is waiting');
+  await expect(harness.client.pin('nobody')).rejects.toThrow('no run with the id');
+  await harness.client.cancel(id);
 });

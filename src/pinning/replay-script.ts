@@ -1,0 +1,41 @@
+import { callDigest } from '../definitions/ids.js';
+import { withoutAddresses } from '../sandbox/output.js';
+import { compareCalls, compareEnd, compareStdout, type Difference } from './compare-replay.js';
+import { type Cell, isSuccessful } from './recorded-cells.js';
+import { isSubmission, type Recording } from './recording.js';
+import { replayCode, withPython } from './replay-code.js';
+
+/**
+ * Replays one script in place of a run's cells, answering its calls from those that `cells` made. To match the run,
+ * the script must make every write that the run made and reach the same answer. It may skip reads.
+ */
+export async function replayScript(recording: Recording, code: string, cells: Cell[]) {
+  const { run, submission } = recording;
+  const { processStart = 0, startEntry = 1 } = cells[0] ?? {};
+  // An edited script may make from code the calls that Claude made directly, including `submit_result`.
+  const calls = [...cells.flatMap(({ id }) => recording.callsOf(id)), ...recording.directCalls];
+  const replay = await withPython(recording, processStart, (python) =>
+    replayCode(recording, python, { code, startEntry, calls }),
+  );
+
+  const digestsMade = new Set(replay.callsMade.map(callDigest));
+  const skippedWrites = recording.calls.filter(
+    (call) => call.write && call.state === 'succeeded' && !digestsMade.has(callDigest(call)),
+  );
+  const submitted = replay.callsMade.findLast(isSubmission);
+  const isSameAnswer = !submission || (submitted && callDigest(submitted) === callDigest(submission));
+
+  const difference: Difference | undefined =
+    compareEnd(replay, submission) ??
+    compareCalls(run.id, skippedWrites, replay) ??
+    (isSameAnswer ? undefined : { kind: 'output', message: "does not end by submitting the run's answer." }) ??
+    (!submission && replay.end.type === 'finished' ? comparePrintedAnswer(recording, replay.end.stdout) : undefined);
+  return { difference, callCount: replay.callsMade.length };
+}
+
+/** If a job has no output schema, its answer is what the last successful cell printed. */
+function comparePrintedAnswer({ cells }: Recording, stdout: string): Difference | undefined {
+  const recorded = cells.findLast(isSuccessful)?.result?.stdout ?? '';
+  const tail = stdout.split('\n').slice(-recorded.split('\n').length).join('\n');
+  return withoutAddresses(stdout).endsWith(withoutAddresses(recorded)) ? undefined : compareStdout(recorded, tail);
+}
