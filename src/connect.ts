@@ -1,4 +1,4 @@
-// The library's two doors. They load what they need when called, so that a config file stays quick to import.
+// The library's two entry points. They import what they need when called, so that a config file stays quick to load.
 
 import type { Client } from './client/client.js';
 import type { Config } from './definitions/config.js';
@@ -9,7 +9,7 @@ import type { LocatedServices } from './services.js';
 import type { Worker, WorkerOptions } from './worker/worker.js';
 
 export interface ConnectOptions {
-  /** The default is the environment's, or else the embedded services of the working directory. */
+  /** The default is the services named in the environment, or else the embedded services of the working directory. */
   endpoints?: Endpoints;
 }
 
@@ -28,18 +28,18 @@ export async function createWorker(config: Config, options: ConnectOptions & Wor
   return withServices(config, options, ({ endpoints, release }) => openWorker(config, endpoints, options, release));
 }
 
-async function withServices<Opened>(
+async function withServices<Result>(
   config: Config,
   { endpoints }: ConnectOptions,
-  open: (located: LocatedServices) => Promise<Opened>,
-): Promise<Opened> {
+  open: (services: LocatedServices) => Promise<Result>,
+): Promise<Result> {
   defineConfig(config);
   if (endpoints) return open({ endpoints, release: async () => {} });
   const { locateServices } = await import('./services.js');
-  const located = await locateServices({ project: process.cwd(), jobs: config.jobs, notify: console.error });
-  if (located.embedded) console.error(`durable-ptc: using the embedded services in ${located.embedded.directory}`);
-  return open(located).catch(async (error) => {
-    await located.release();
+  const services = await locateServices({ project: process.cwd(), jobs: config.jobs, notify: console.error });
+  if (services.embedded) console.error(`durable-ptc: using the embedded services in ${services.embedded.directory}`);
+  return open(services).catch(async (error) => {
+    await services.release();
     throw error;
   });
 }

@@ -15,21 +15,21 @@ export interface LocatedServices {
 export interface LocateOptions extends Omit<ServicesOptions, 'directory'> {
   /** The folder of the config file. */
   project: string;
-  /** The jobs that may run. If one of them writes, no new journal is made for it. */
+  /** The jobs that may run. If any of them writes, the embedded journal must already exist. */
   jobs: readonly Job[];
 }
 
-/** The services that the environment names, or else the project's embedded ones. */
+/** Returns the services named in the environment, or else opens the project's embedded services. */
 export async function locateServices({ project, jobs, ...options }: LocateOptions): Promise<LocatedServices> {
   const endpoints = endpointsFromEnv(process.env);
   if (endpoints) return { endpoints, release: async () => {} };
 
   const directory = join(project, '.durable-ptc');
-  const writer = jobs.find(({ tools }) => tools.some(({ effect }) => effect !== 'read'));
-  if (writer && !hasJournal(directory)) {
+  const writingJob = jobs.find(({ tools }) => tools.some(({ effect }) => effect !== 'read'));
+  if (writingJob && !hasJournal(directory)) {
     throw new UsageError(
-      `Job "${writer.name}" writes, and there is no journal in ${directory}. A new one would know of no earlier write. ` +
-        'Set DURABLE_PTC_DATABASE_URL and TEMPORAL_ADDRESS to use the one you have, or make one with `durable-ptc init` or `durable-ptc dev`.',
+      `Job "${writingJob.name}" writes, and there is no journal in ${directory}. A new journal could repeat earlier writes. ` +
+        'Set DURABLE_PTC_DATABASE_URL and TEMPORAL_ADDRESS to use an existing journal, or create one with `durable-ptc init` or `durable-ptc dev`.',
     );
   }
   const { databaseUrl, temporalAddress, uiUrl, release } = await openServices({ directory, ...options });

@@ -4,62 +4,54 @@ import { checkId, newId } from '../definitions/ids.js';
 import { BATCH_CANCELLED, hasEnded } from '../definitions/run.js';
 import { checkBatchLimits, createBatchRequest } from '../engine/batch-request.js';
 import { listBatchIds, readBatch, readBatchStatus, readResults } from '../journal/batch-summaries.js';
-import { readStoredBatch, reopenBatch, type StoredBatch, stopBatch } from '../journal/batches.js';
+import { type ReopenOptions, readStoredBatch, reopenBatch, type StoredBatch, stopBatch } from '../journal/batches.js';
 import { insertOrAttachBatch } from '../journal/insert-or-attach.js';
 import type { ClientContext } from './context.js';
-import { queuesOf, type WaitOptions, waitFor } from './wait.js';
-import { reconcileBatch, requireTemporal, wake, wakeBatch } from './workflow.js';
+import { type WaitOptions, waitFor } from './wait.js';
+import { reconcileBatch, requireTemporal, wakeBatch, wakeWorkflows } from './workflow.js';
 
-const LISTED = 10;
+const MAX_RECENT_BATCHES = 10;
 
-/** Starts a batch, or attaches to the one that has its id. Gives the id. */
-export async function startBatch(
-  desk: ClientContext,
-  job: string,
-  items: Items,
-  options: BatchOptions,
-): Promise<string> {
-  const order = await createBatchRequest(desk.config, job, items, { ...options, id: options.id ?? newId(job) });
-  await requireTemporal(desk);
+/** Starts a batch, or attaches to the existing batch with its id. Returns the id. */
+export async function startBatch(context: ClientContext, job: string, items: Items, options: BatchOptions) {
+  const id = options.id ?? newId(job);
+  const request = await createBatchRequest(context.config, job, items, { ...options, id });
+  await requireTemporal(context);
 
-  const found = await insertOrAttachBatch(desk.journal, order, options.asOf);
-  if (!found) await wakeBatch(desk, order);
-  else {
-    const differs = (limit: keyof BatchLimits) => (options[limit] ?? found[limit]) !== found[limit];
-    if (differs('concurrency') || differs('maxCostUsd')) {
-      desk.notify(`Batch "${order.id}" exists already, and keeps its limits. \`durable-ptc retry\` can change them.`);
-    }
-    await reconcileBatch(desk, order.id);
+  const existing = await insertOrAttachBatch(context.journal, request, options.asOf);
+  const differs = (limit: keyof BatchLimits) => existing && (options[limit] ?? existing[limit]) !== existing[limit];
+  if (differs('concurrency') || differs('maxCostUsd')) {
+    context.notify(`Batch "${id}" exists already, and keeps its limits. \`durable-ptc retry\` can change them.`);
   }
-  return order.id;
+  await (existing ? reconcileBatch(context, id) : wakeBatch(context, request));
+  return id;
 }
 
-export async function batchStatus(desk: ClientContext, id: string): Promise<Batch> {
+export async function getBatch(context: ClientContext, id: string): Promise<Batch> {
   checkId(id);
-  return (await readBatch(desk.journal, id)) ?? noSuchBatch(id);
+  return (await readBatch(context.journal, id)) ?? throwNoSuchBatch(id);
 }
 
-export async function listBatches(desk: ClientContext): Promise<Batch[]> {
-  const ids = await listBatchIds(desk.journal, LISTED);
-  const batches = await Promise.all(ids.map((id) => readBatch(desk.journal, id)));
+export async function listBatches(context: ClientContext): Promise<Batch[]> {
+  const ids = await listBatchIds(context.journal, MAX_RECENT_BATCHES);
+  const batches = await Promise.all(ids.map((id) => readBatch(context.journal, id)));
   return batches.filter((batch) => batch !== undefined);
 }
 
-export async function waitForBatch(desk: ClientContext, id: string, options: WaitOptions<Batch>): Promise<Batch> {
-  const order = await requireBatch(desk, id);
-  const watched = {
-    status: () => readBatchStatus(desk.journal, id),
-    read: () => batchStatus(desk, id),
-    reconcile: () => reconcileBatch(desk, id),
-    taskQueues: queuesOf(desk, order),
+export async function waitForBatch(context: ClientContext, id: string, options: WaitOptions<Batch>): Promise<Batch> {
+  const target = {
+    ...(await requireBatch(context, id)),
+    readStatus: () => readBatchStatus(context.journal, id),
+    readSummary: () => getBatch(context, id),
+    reconcile: () => reconcileBatch(context, id),
   };
-  return waitFor(desk, watched, options);
+  return waitFor(context, target, options);
 }
 
-export async function* batchResults(desk: ClientContext, id: string): AsyncGenerator<ItemResult> {
-  await requireBatch(desk, id);
+export async function* streamResults(context: ClientContext, id: string): AsyncGenerator<ItemResult> {
+  await requireBatch(context, id);
   for (let after = 0; ; ) {
-    const page = await readResults(desk.journal, id, after);
+    const page = await readResults(context.journal, id, after);
     if (page.length === 0) return;
     for (const { item, ...result } of page) {
       after = item;
@@ -68,36 +60,32 @@ export async function* batchResults(desk: ClientContext, id: string): AsyncGener
   }
 }
 
-export async function cancelBatch(desk: ClientContext, { id, status }: StoredBatch): Promise<void> {
+export async function cancelBatch(context: ClientContext, { id, status }: StoredBatch): Promise<void> {
   if (hasEnded(status)) return;
-  await stopBatch(desk.journal, id, BATCH_CANCELLED);
-  await wake(desk, [id]);
+  await stopBatch(context.journal, id, BATCH_CANCELLED);
+  await wakeWorkflows(context, [id]);
 }
 
-/** Takes up the items that need it, or with `only` the one that has that id. The batch may still be running. */
-export async function retryBatch(
-  desk: ClientContext,
-  batch: StoredBatch,
-  how: BatchLimits & { only?: string },
-): Promise<void> {
+/** Retries the items that did not complete, or just the item whose id is `only`. The batch may still be running. */
+export async function retryBatch(context: ClientContext, batch: StoredBatch, options: ReopenOptions): Promise<void> {
   const { id, job, status } = batch;
   if (status === 'completed') throw new UsageError(`Batch "${id}" is completed, so there is nothing to retry.`);
-  await checkBatchLimits(desk.config, job, how);
-  await requireTemporal(desk);
-  await reopenBatch(desk.journal, id, how);
-  await wakeBatch(desk, batch);
+  await checkBatchLimits(context.config, job, options);
+  await requireTemporal(context);
+  await reopenBatch(context.journal, id, options);
+  await wakeBatch(context, batch);
 }
 
-/** Nothing if the id is not a batch's. */
-export function findBatch(desk: ClientContext, id: string): Promise<StoredBatch | undefined> {
+/** Returns undefined if no batch has this id. */
+export function findBatch(context: ClientContext, id: string): Promise<StoredBatch | undefined> {
   checkId(id);
-  return readStoredBatch(desk.journal, id);
+  return readStoredBatch(context.journal, id);
 }
 
-export async function requireBatch(desk: ClientContext, id: string): Promise<StoredBatch> {
-  return (await findBatch(desk, id)) ?? noSuchBatch(id);
+export async function requireBatch(context: ClientContext, id: string): Promise<StoredBatch> {
+  return (await findBatch(context, id)) ?? throwNoSuchBatch(id);
 }
 
-function noSuchBatch(id: string): never {
-  throw new UsageError(`There is no batch with the id "${id}". \`durable-ptc status\` lists the latest.`);
+function throwNoSuchBatch(id: string): never {
+  throw new UsageError(`There is no batch with the id "${id}". \`durable-ptc status\` lists the latest batches.`);
 }

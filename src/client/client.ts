@@ -9,25 +9,16 @@ import type { Pin, Verification, VerifyOptions } from '../definitions/pinning.js
 import type { Run, RunOptions, WaitingCall } from '../definitions/run.js';
 import type { ReportOptions } from '../report/read-report.js';
 import type { Report } from '../report/report.js';
-import {
-  batchResults,
-  batchStatus,
-  cancelBatch,
-  findBatch,
-  listBatches,
-  retryBatch,
-  startBatch,
-  waitForBatch,
-} from './batches.js';
+import * as batches from './batches.js';
 import { type CompareOptions, type Comparison, compare } from './compare.js';
 import { ClientContext } from './context.js';
 import { type DecisionOptions, decide, type Resolution, resolve } from './decisions.js';
 import { type Purge, type PurgeOptions, type PurgeTarget, purge } from './purge.js';
-import { report, reportPage } from './report.js';
-import { cancelRun, listRuns, retryRun, runStatus, startRun } from './runs.js';
+import { getReport, renderReportPage } from './report.js';
+import * as runs from './runs.js';
 import { Schedules } from './schedules/index.js';
-import { type WaitOptions, waitForRun } from './wait.js';
-import { isPolled } from './workflow.js';
+import type { WaitOptions } from './wait.js';
+import { hasPoller } from './workflow.js';
 
 export interface RunHandle<Output> {
   id: string;
@@ -40,29 +31,29 @@ export interface BatchHandle<Input, Output> {
   results(): AsyncIterable<ItemResult<Input, Output>>;
 }
 
-/** Starts, watches and decides on runs and batches. Work is done by a worker. */
+/** Starts and watches runs and batches, and records people's decisions. A worker does the work itself. */
 export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   readonly schedules: Schedules<NameOf<Jobs>>;
-  readonly #desk: ClientContext;
+  readonly #context: ClientContext;
   readonly #onClosed: (() => Promise<void>) | undefined;
 
-  constructor(desk: ClientContext, onClosed?: () => Promise<void>) {
-    this.schedules = new Schedules(desk);
-    this.#desk = desk;
+  constructor(context: ClientContext, onClosed?: () => Promise<void>) {
+    this.schedules = new Schedules(context);
+    this.#context = context;
     this.#onClosed = onClosed;
   }
 
-  /** Starts a run, or attaches to the one that has `options.id`. */
+  /** Starts a run, or attaches to the existing run with `options.id`. */
   async start<Name extends NameOf<Jobs>>(
     job: Name,
     input?: InputOf<Jobs, Name>,
     options: RunOptions = {},
   ): Promise<RunHandle<OutputOf<Jobs, Name>>> {
-    const id = await startRun(this.#desk, job, input, options);
-    return { id, wait: (how) => this.wait(id, how) as Promise<Run<OutputOf<Jobs, Name>>> };
+    const id = await runs.startRun(this.#context, job, input, options);
+    return { id, wait: (waitOptions) => this.wait(id, waitOptions) as Promise<Run<OutputOf<Jobs, Name>>> };
   }
 
-  /** Starts a run and waits for it. A run that does not complete is returned too: look at its `status`. */
+  /** Starts a run and waits for it. It does not throw if the run fails, so check the returned `status`. */
   async run<Name extends NameOf<Jobs>>(
     job: Name,
     input?: InputOf<Jobs, Name>,
@@ -72,133 +63,133 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   }
 
   wait(id: string, options: WaitOptions = {}): Promise<Run> {
-    return waitForRun(this.#desk, id, options);
+    return runs.waitForRun(this.#context, id, options);
   }
 
   status(id: string): Promise<Run> {
-    return runStatus(this.#desk, id);
+    return runs.getRun(this.#context, id);
   }
 
-  /** The latest runs, and every run that has a call waiting for a person. */
+  /** Returns the latest runs, and every run with a call that waits for a person. */
   list(): Promise<Run[]> {
-    return listRuns(this.#desk);
+    return runs.listRuns(this.#context);
   }
 
-  /** Checks every item, and starts a run for each. With the `options.id` of a batch that exists, attaches to it. */
+  /** Validates every item and starts a run for each, or attaches to the existing batch with `options.id`. */
   async startBatch<Name extends NameOf<Jobs>>(
     job: Name,
     items: Items<InputOf<Jobs, Name>>,
     options: BatchOptions = {},
   ): Promise<BatchHandle<InputOf<Jobs, Name>, OutputOf<Jobs, Name>>> {
-    const id = await startBatch(this.#desk, job, items, options);
+    const id = await batches.startBatch(this.#context, job, items, options);
     const results = () => this.results(id) as AsyncIterable<ItemResult<InputOf<Jobs, Name>, OutputOf<Jobs, Name>>>;
-    return { id, wait: (how) => this.waitForBatch(id, how), results };
+    return { id, wait: (waitOptions) => this.waitForBatch(id, waitOptions), results };
   }
 
   waitForBatch(id: string, options: WaitOptions<Batch> = {}): Promise<Batch> {
-    return waitForBatch(this.#desk, id, options);
+    return batches.waitForBatch(this.#context, id, options);
   }
 
   batchStatus(id: string): Promise<Batch> {
-    return batchStatus(this.#desk, id);
+    return batches.getBatch(this.#context, id);
   }
 
-  /** A batch's items as they stand, in the input's order. */
+  /** Yields the current result of each item in a batch, in input order. */
   results(id: string): AsyncIterable<ItemResult> {
-    return batchResults(this.#desk, id);
+    return batches.streamResults(this.#context, id);
   }
 
-  /** The latest batches, and every one that has not ended. */
+  /** Returns the latest batches, and every batch that has not ended. */
   listBatches(): Promise<Batch[]> {
-    return listBatches(this.#desk);
+    return batches.listBatches(this.#context);
   }
 
-  /** The status of whichever has the id: a run or a batch. */
+  /** Returns the run or the batch that has this id. */
   async find(id: string): Promise<Run | Batch> {
-    return (await findBatch(this.#desk, id)) ? this.batchStatus(id) : this.status(id);
+    return (await batches.findBatch(this.#context, id)) ? this.batchStatus(id) : this.status(id);
   }
 
   /** No call begins after this resolves. Started writes finish, and then the run or the batch ends. */
   async cancel(id: string): Promise<void> {
-    const batch = await findBatch(this.#desk, id);
-    return batch ? cancelBatch(this.#desk, batch) : cancelRun(this.#desk, id);
+    const batch = await batches.findBatch(this.#context, id);
+    return batch ? batches.cancelBatch(this.#context, batch) : runs.cancelRun(this.#context, id);
   }
 
   /**
-   * Takes up a failed, incomplete or cancelled run again, without repeating an effect.
-   * Of a batch, takes up the items that need it, with new limits if they are given.
+   * Retries a failed, incomplete or cancelled run, without repeating an effect.
+   * For a batch, retries the items that did not complete, under the new limits if any are given.
    */
   async retry(id: string, { concurrency, maxCostUsd }: BatchLimits = {}): Promise<void> {
-    const batch = await findBatch(this.#desk, id);
-    if (batch) return retryBatch(this.#desk, batch, { concurrency, maxCostUsd });
-    if ((concurrency ?? maxCostUsd) === undefined) return retryRun(this.#desk, id);
+    const batch = await batches.findBatch(this.#context, id);
+    if (batch) return batches.retryBatch(this.#context, batch, { concurrency, maxCostUsd });
+    if ((concurrency ?? maxCostUsd) === undefined) return runs.retryRun(this.#context, id);
     throw new UsageError(
-      `--max-cost and --concurrency are for a batch, and "${id}" is none. A run has the job's limits.`,
+      `--max-cost and --concurrency only apply to a batch, and "${id}" is not a batch. A run uses its job's limits.`,
     );
   }
 
-  /** Takes a call's id, or a run's for all of its calls that wait for approval. Gives the calls that it decided. */
+  /** Approves one call by its id, or all of a run's waiting calls by the run's id. Returns the approved calls. */
   approve(id: string, options: DecisionOptions = {}): Promise<WaitingCall[]> {
-    return decide(this.#desk, id, 'approved', options);
+    return decide(this.#context, id, 'approved', options);
   }
 
   reject(id: string, options: DecisionOptions = {}): Promise<WaitingCall[]> {
-    return decide(this.#desk, id, 'rejected', options);
+    return decide(this.#context, id, 'rejected', options);
   }
 
-  /** Says what became of a write in doubt, or of all of a run's. */
+  /** Records whether a write in doubt was done. With a run's id, it resolves all of that run's writes in doubt. */
   async resolve(id: string, resolution: Resolution, options: DecisionOptions = {}): Promise<WaitingCall[]> {
-    return resolve(this.#desk, id, resolution, options);
+    return resolve(this.#context, id, resolution, options);
   }
 
-  /** A completed run's working code as one script, proved by replay. It needs the sandbox on this machine. */
+  /** Returns a completed run's working code as one script, verified by replay. It needs the sandbox on this machine. */
   async pin(id: string): Promise<Pin> {
     const { pinRun } = await import('../pinning/pin.js');
-    return pinRun(this.#desk, await runStatus(this.#desk, id));
+    return pinRun(this.#context, await runs.getRun(this.#context, id));
   }
 
-  /** Replays a finished run's cells against the journal, with no tool and no model. It needs the sandbox too. */
+  /** Replays a finished run's cells against the journal, without calling a tool or the model. It needs the sandbox. */
   async verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
     const { verifyRun } = await import('../pinning/verify.js');
-    return verifyRun(this.#desk, await runStatus(this.#desk, id), options);
+    return verifyRun(this.#context, await runs.getRun(this.#context, id), options);
   }
 
-  /** The evidence of a run or a batch, whole, as plain JSON. */
+  /** Returns the full report of a run or a batch as plain JSON. */
   report(id: string, options: ReportOptions = {}): Promise<Report> {
-    return report(this.#desk, id, options, true);
+    return getReport(this.#context, id, options, true);
   }
 
-  /** The same evidence as one HTML page that needs nothing else. */
+  /** Returns the report as a self-contained HTML page. */
   reportPage(id: string, options: ReportOptions = {}): Promise<string> {
-    return reportPage(this.#desk, id, options);
+    return renderReportPage(this.#context, id, options);
   }
 
-  /** Runs a job with programmatic and then with direct calls, both as dry runs. The model is paid for both. */
+  /** Runs a job with programmatic calls and then with direct calls. Both are dry runs, and both cost model tokens. */
   compare<Name extends NameOf<Jobs>>(
     job: Name,
     input?: InputOf<Jobs, Name>,
     options: CompareOptions = {},
   ): Promise<Comparison> {
-    return compare(this.#desk, job, input, options);
+    return compare(this.#context, job, input, options);
   }
 
-  /** Removes the data of ended runs and batches, and keeps what stops an effect from repeating. */
+  /** Deletes the data of ended runs and batches, except for what keeps an effect from being repeated. */
   purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<Purge> {
-    return purge(this.#desk, target, options);
+    return purge(this.#context, target, options);
   }
 
-  /** Temporal's own client, on the same connection: for starting and signalling workflows of your own. */
+  /** Returns Temporal's client on the same connection, for starting and signalling your own workflows. */
   temporal(): Promise<TemporalClient> {
-    return this.#desk.temporal(async (client) => client);
+    return this.#context.temporal(async (client) => client);
   }
 
-  /** Whether a worker has polled the queue in about the last minute. */
-  hasWorker(taskQueue = taskQueueOf(this.#desk.config)): Promise<boolean> {
-    return isPolled(this.#desk, taskQueue);
+  /** Returns whether a worker has polled the queue in about the last minute. */
+  hasWorker(taskQueue = taskQueueOf(this.#context.config)): Promise<boolean> {
+    return hasPoller(this.#context, taskQueue);
   }
 
   async close(): Promise<void> {
-    await this.#desk.close();
+    await this.#context.close();
     await this.#onClosed?.();
   }
 }
@@ -208,7 +199,7 @@ export async function openClient<Jobs extends readonly Job[]>(
   endpoints: Endpoints,
   { notify = console.error, onClosed }: { notify?: (line: string) => void; onClosed?: () => Promise<void> } = {},
 ): Promise<Client<Jobs>> {
-  const desk = new ClientContext(config, endpoints, notify);
-  await desk.open();
-  return new Client(desk, onClosed);
+  const context = new ClientContext(config, endpoints, notify);
+  await context.open();
+  return new Client(context, onClosed);
 }

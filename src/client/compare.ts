@@ -6,16 +6,16 @@ import { differencesOf } from '../report/changes.js';
 import { findingsOf } from '../report/findings.js';
 import { msBetween } from '../report/timeline.js';
 import type { ClientContext } from './context.js';
-import { cancelRun, startRun } from './runs.js';
-import { type WaitOptions, waitForRun } from './wait.js';
+import { cancelRun, startRun, waitForRun } from './runs.js';
+import type { WaitOptions } from './wait.js';
 
-/** An aborted `signal` cancels the run that is under way, since half a comparison is worth nothing. */
+/** Aborting `signal` cancels the current run, since half a comparison is of no use. */
 export type CompareOptions = Pick<WaitOptions, 'signal' | 'onProgress'>;
 
-/** `ms` runs from when a worker took the run up. */
+/** `ms` is the run's duration, from when a worker began it. */
 export type MeasuredRun = Run & { ms: number };
 
-/** `reordered` is the same but for the order of rows. It is `unknown` where a run has nothing to compare. */
+/** `reordered` means equal except for the order of rows. `unknown` means that a run has nothing to compare. */
 export type Agreement = 'same' | 'reordered' | 'different' | 'unknown';
 
 export interface Comparison {
@@ -23,28 +23,23 @@ export interface Comparison {
   programmatic: MeasuredRun;
   direct: MeasuredRun;
   outputs: Agreement;
-  /** Of the writes that each would have done, in any order. */
+  /** Whether the two runs would have done the same writes, in any order. */
   writes: Exclude<Agreement, 'reordered'>;
-  /** Whether the emulator played the model, which makes every figure an estimate. */
+  /** Whether the responses came from the emulator, in which case every figure is an estimate. */
   estimated: boolean;
 }
 
-/** One after the other, so that neither waits for a tool's limits or the worker on the other's account. */
-export async function compare(
-  desk: ClientContext,
-  job: string,
-  input: unknown,
-  options: CompareOptions,
-): Promise<Comparison> {
-  const terms = { dryRun: true, pinned: false, asOf: new Date() } as const;
+/** The two runs are sequential, so that they do not compete for the worker or for a tool's limits. */
+export async function compare(context: ClientContext, job: string, input: unknown, options: CompareOptions) {
+  const runOptions = { dryRun: true, pinned: false, asOf: new Date() } as const;
   const measure = async (direct: boolean) => {
     options.signal?.throwIfAborted();
-    const id = await startRun(desk, job, input, { ...terms, direct });
-    const run = await waitForRun(desk, id, options).catch(async (error) => {
-      await cancelRun(desk, id);
+    const id = await startRun(context, job, input, { ...runOptions, direct });
+    const run = await waitForRun(context, id, options).catch(async (error) => {
+      await cancelRun(context, id);
       throw error;
     });
-    const [{ startedAt = null, endedAt = null, emulated = false } = {}] = await readRunRecords(desk.journal, id);
+    const [{ startedAt = null, endedAt = null, emulated = false } = {}] = await readRunRecords(context.journal, id);
     return { run: { ...run, ms: startedAt && endedAt ? msBetween(startedAt, endedAt) : 0 }, emulated };
   };
   const [programmatic, direct] = [await measure(false), await measure(true)];
@@ -52,22 +47,22 @@ export async function compare(
     job,
     programmatic: programmatic.run,
     direct: direct.run,
-    outputs: outputsOf(programmatic.run, direct.run),
-    writes: writesOf(programmatic.run, direct.run),
+    outputs: compareOutputs(programmatic.run, direct.run),
+    writes: compareWrites(programmatic.run, direct.run),
     estimated: programmatic.emulated || direct.emulated,
   };
 }
 
-function outputsOf(one: Run, other: Run): Agreement {
-  if (one.output === null || other.output === null) return 'unknown';
-  if (digest(one.output) === digest(other.output)) return 'same';
-  const differences = differencesOf(findingsOf(one.output), findingsOf(other.output), () => true);
+function compareOutputs(first: Run, second: Run): Agreement {
+  if (first.output === null || second.output === null) return 'unknown';
+  if (digest(first.output) === digest(second.output)) return 'same';
+  const differences = differencesOf(findingsOf(first.output), findingsOf(second.output), () => true);
   return differences.facts.length + differences.new.length + differences.gone.length === 0 ? 'reordered' : 'different';
 }
 
-function writesOf(...runs: [Run, Run]): Comparison['writes'] {
+function compareWrites(...runs: [Run, Run]): Comparison['writes'] {
   if (runs.some(({ status }) => status === 'failed' || status === 'cancelled')) return 'unknown';
-  // The same write asked for twice is done once.
-  const [one, other] = runs.map(({ skippedWrites }) => [...new Set(skippedWrites.map(callDigest))].sort().join());
-  return one === other ? 'same' : 'different';
+  // A write that is requested twice is done once, so duplicates are ignored.
+  const [first, second] = runs.map(({ skippedWrites }) => [...new Set(skippedWrites.map(callDigest))].sort().join());
+  return first === second ? 'same' : 'different';
 }

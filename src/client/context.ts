@@ -4,10 +4,10 @@ import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js
 import { Journal } from '../journal/journal.js';
 import { migrate } from '../journal/migrate.js';
 
-/** gRPC's codes for a server that cannot be used: deadline exceeded, permission denied, unavailable, unauthenticated. */
-const UNUSABLE = [4, 7, 14, 16];
+/** These are DEADLINE_EXCEEDED, PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
+const UNREACHABLE_GRPC_CODES = [4, 7, 14, 16];
 
-/** What every operation of a client shares. */
+/** The config and the connections that all of a client's operations share. */
 export class ClientContext {
   readonly journal: Journal;
   #temporal: Promise<TemporalClient> | undefined;
@@ -15,7 +15,7 @@ export class ClientContext {
   constructor(
     readonly config: Config,
     readonly endpoints: Endpoints,
-    /** Hears of what the user should know, but is no error. */
+    /** Shows the user a message that is not an error. */
     readonly notify: (line: string) => void,
   ) {
     this.journal = new Journal(endpoints.databaseUrl);
@@ -28,7 +28,7 @@ export class ClientContext {
     });
   }
 
-  /** Connects at first use, since reading the journal needs no Temporal. An outage is always a `ServiceError`. */
+  /** Connects on first use, since reading the journal does not need Temporal. An outage throws a `ServiceError`. */
   async temporal<Result>(use: (client: TemporalClient) => Promise<Result>): Promise<Result> {
     this.#temporal ??= this.#connect().catch((error) => {
       this.#temporal = undefined;
@@ -38,8 +38,8 @@ export class ClientContext {
     try {
       return await use(client);
     } catch (error) {
-      const { code } = Object(Object(error).cause ?? error);
-      throw UNUSABLE.includes(code) ? temporalUnreachable(this.endpoints, Object(error).cause ?? error) : error;
+      const cause = Object(error).cause ?? error;
+      throw UNREACHABLE_GRPC_CODES.includes(Object(cause).code) ? temporalUnreachable(this.endpoints, cause) : error;
     }
   }
 

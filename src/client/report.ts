@@ -1,23 +1,17 @@
 import { type ReportOptions, readReport } from '../report/read-report.js';
-import type { Report } from '../report/report.js';
 import { findBatch } from './batches.js';
 import type { ClientContext } from './context.js';
-import { requireOrder } from './runs.js';
+import { requireRun } from './runs.js';
 
-/** `results` adds what each successful call returned, which a page has no use for. */
-export async function report(
-  desk: ClientContext,
-  id: string,
-  options: ReportOptions,
-  results: boolean,
-): Promise<Report> {
-  for (const each of [id, options.against]) {
-    if (each !== undefined && !(await findBatch(desk, each))) await requireOrder(desk, each);
+/** `withResults` includes what each successful call returned. */
+export async function getReport(context: ClientContext, id: string, options: ReportOptions, withResults = false) {
+  for (const reportedId of [id, options.against]) {
+    if (reportedId !== undefined && !(await findBatch(context, reportedId))) await requireRun(context, reportedId);
   }
-  return readReport(desk.journal, id, options, results);
+  return readReport(context.journal, id, options, withResults);
 }
 
-export async function reportPage(desk: ClientContext, id: string, options: ReportOptions): Promise<string> {
+export async function renderReportPage(context: ClientContext, id: string, options: ReportOptions): Promise<string> {
   const { renderPage } = await import('../report/page/page.js');
-  return renderPage(await report(desk, id, options, false));
+  return renderPage(await getReport(context, id, options));
 }

@@ -1,93 +1,77 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ServiceError } from '../base/errors.js';
 import { hasEnded, type Run, type Status } from '../definitions/run.js';
-import { readStatus } from '../journal/summaries.js';
 import type { ClientContext } from './context.js';
-import { requireOrder, runStatus } from './runs.js';
-import { isPolled, reconcileRun } from './workflow.js';
+import { hasPoller } from './workflow.js';
 
-export interface WaitOptions<Subject = Run> {
-  /** Stops the waiting, and not the work. */
+export interface WaitOptions<Summary = Run> {
+  /** Aborting stops the wait. The run or the batch continues. */
   signal?: AbortSignal;
   /** Called a few times a second. */
-  onProgress?(subject: Subject): void;
-  /** With `'waiting'`, also returns when nothing can go on without a person. */
+  onProgress?(summary: Summary): void;
+  /** With `'waiting'`, the wait also ends when nothing can continue without a person. */
   until?: 'ended' | 'waiting';
 }
 
-/** Something that can be waited for: a run or a batch. */
-export interface Watched<Subject> {
-  status(): Promise<Status | undefined>;
-  read(): Promise<Subject>;
-  /** Makes sure that Temporal is working on it. */
+/** The run or the batch to wait for. */
+interface WaitTarget<Summary> {
+  job: string;
+  taskQueue: string;
+  readStatus(): Promise<Status | undefined>;
+  readSummary(): Promise<Summary>;
+  /** Makes sure that its workflow is running. */
   reconcile(): Promise<void>;
-  taskQueues: string[];
 }
 
-const PROGRESS_MS = 250;
-const FIRST_CHECK_MS = 2000;
-const CHECK_MS = 5000;
+const PROGRESS_INTERVAL_MS = 250;
+const FIRST_HEALTH_CHECK_MS = 2000;
+const HEALTH_CHECK_INTERVAL_MS = 5000;
 
-export async function waitForRun(desk: ClientContext, id: string, options: WaitOptions): Promise<Run> {
-  const order = await requireOrder(desk, id);
-  const watched = {
-    status: () => readStatus(desk.journal, id),
-    read: () => runStatus(desk, id),
-    reconcile: () => reconcileRun(desk, id),
-    taskQueues: queuesOf(desk, order),
+/** Polls the journal until the target ends. During an outage, it notifies the user once and keeps polling. */
+export async function waitFor<Summary>(
+  context: ClientContext,
+  target: WaitTarget<Summary>,
+  { signal, onProgress, until = 'ended' }: WaitOptions<Summary>,
+): Promise<Summary> {
+  const tools = context.config.jobs.find(({ name }) => name === target.job)?.tools ?? [];
+  const taskQueues = new Set([target.taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])]);
+  const notified = new Set<string>();
+  const notifyOnce = (line: string) => {
+    if (!notified.has(line)) context.notify(line);
+    notified.add(line);
   };
-  return waitFor(desk, watched, options);
-}
-
-export function queuesOf({ config }: ClientContext, { job, taskQueue }: { job: string; taskQueue: string }): string[] {
-  const tools = config.jobs.find(({ name }) => name === job)?.tools ?? [];
-  return [...new Set([taskQueue, ...tools.flatMap((tool) => tool.taskQueue ?? [])])];
-}
-
-/** Polls the journal. An outage is reported and waited out. */
-export async function waitFor<Subject>(
-  desk: ClientContext,
-  watched: Watched<Subject>,
-  options: WaitOptions<Subject>,
-): Promise<Subject> {
-  const { signal, onProgress, until = 'ended' } = options;
-  const began = performance.now();
-  const said = new Set<string>();
-  const say = (line: string) => said.has(line) || (said.add(line) && desk.notify(line));
-  const tolerate = (error: unknown) => {
-    if (!(error instanceof ServiceError)) throw error;
-    say(`Still waiting. ${error.message}`);
-  };
-  let progressAt = began;
-  let checkAt = began + FIRST_CHECK_MS;
+  const startedAt = performance.now();
+  let nextProgressAt = startedAt;
+  let nextHealthCheckAt = startedAt + FIRST_HEALTH_CHECK_MS;
 
   for (;;) {
     try {
-      const status = await watched.status();
-      if (!status || hasEnded(status) || status === until) return await watched.read();
-      if (onProgress && performance.now() >= progressAt) {
-        const askedAt = performance.now();
-        onProgress(await watched.read());
-        // A summary of a huge run is not cheap, and must not take the database from the work.
-        progressAt = performance.now() + Math.max(PROGRESS_MS, 10 * (performance.now() - askedAt));
+      const status = await target.readStatus();
+      if (!status || hasEnded(status) || status === until) return await target.readSummary();
+      if (onProgress && performance.now() >= nextProgressAt) {
+        const readAt = performance.now();
+        onProgress(await target.readSummary());
+        // The summary of a huge run is slow to read, so it is read less often to leave the database to the workers.
+        nextProgressAt = performance.now() + Math.max(PROGRESS_INTERVAL_MS, 10 * (performance.now() - readAt));
       }
-      if (performance.now() >= checkAt) {
-        checkAt = performance.now() + CHECK_MS;
-        await watched.reconcile();
-        for (const queue of watched.taskQueues) {
-          if (!(await isPolled(desk, queue)))
-            say(`No worker is polling the task queue "${queue}". Start one with \`durable-ptc worker\`.`);
+      if (performance.now() >= nextHealthCheckAt) {
+        nextHealthCheckAt = performance.now() + HEALTH_CHECK_INTERVAL_MS;
+        await target.reconcile();
+        for (const queue of taskQueues) {
+          if (await hasPoller(context, queue)) continue;
+          notifyOnce(`No worker is polling the task queue "${queue}". Start one with \`durable-ptc worker\`.`);
         }
       }
     } catch (error) {
-      tolerate(error);
+      if (!(error instanceof ServiceError)) throw error;
+      notifyOnce(`Still waiting. ${error.message}`);
     }
-    await sleep(untilNextLook(performance.now() - began), undefined, { signal });
+    await sleep(msUntilNextPoll(performance.now() - startedAt), undefined, { signal });
   }
 }
 
-/** Up to a twentieth of the time waited so far. All waiters keep one beat, so that they share a statement. */
-function untilNextLook(waitedMs: number): number {
-  const beat = Math.min(256, Math.max(8, 2 ** Math.floor(Math.log2(waitedMs / 20))));
-  return Math.ceil(beat - (performance.now() % beat));
+/** The interval grows to a twentieth of the time waited. Polls align to the clock, so that waits can share a query. */
+function msUntilNextPoll(waitedMs: number): number {
+  const intervalMs = Math.min(256, Math.max(8, 2 ** Math.floor(Math.log2(waitedMs / 20))));
+  return Math.ceil(intervalMs - (performance.now() % intervalMs));
 }

@@ -1,4 +1,4 @@
-// The workflows of runs and batches, as the client sees them.
+// Starts, signals and inspects the Temporal workflows of runs and batches.
 
 import { ignoreWorkflowNotFound, ServiceError } from '../base/errors.js';
 import { hasEnded, TERMINATED } from '../definitions/run.js';
@@ -8,23 +8,21 @@ import { endRun, readStoredRun, type StoredRun } from '../journal/runs.js';
 import { BATCH_WORKFLOW, RUN_WORKFLOW, WAKE_SIGNAL } from '../workflows/protocol.js';
 import type { ClientContext } from './context.js';
 
-/** Temporal lists a poller for minutes after its last poll, and a live one polls at least once a minute. */
-const POLLED_WITHIN_MS = 70_000;
+/** Temporal lists a worker for minutes after its last poll, and a live worker polls at least once a minute. */
+const MAX_POLLER_AGE_MS = 70_000;
 
-type Startable = Pick<StoredRun, 'id' | 'job' | 'taskQueue' | 'retries'>;
+type RunTarget = Pick<StoredRun, 'id' | 'job' | 'taskQueue' | 'retries'>;
+type BatchTarget = Pick<StoredBatch, 'id' | 'job' | 'taskQueue'>;
 
-/** Called before the journal is written to, so that an unreachable Temporal leaves nothing half started. */
-export function requireTemporal(desk: ClientContext): Promise<void> {
-  return desk.temporal(async () => {});
+/** Throws if Temporal is unreachable. Call it before writing to the journal, so that nothing is left half started. */
+export function requireTemporal(context: ClientContext): Promise<void> {
+  return context.temporal(async () => {});
 }
 
-/** After a retry, `replace` ends an execution that has finished its work but not yet closed. */
-export async function startWorkflow(
-  desk: ClientContext,
-  { id, job, taskQueue, retries }: Startable,
-  replace = false,
-): Promise<void> {
-  await desk.temporal(({ workflow }) =>
+/** A retry sets `replace`, which terminates a previous execution that has finished its work but not yet closed. */
+export async function startRunWorkflow(context: ClientContext, run: RunTarget, replace = false) {
+  const { id, job, taskQueue, retries } = run;
+  await context.temporal(({ workflow }) =>
     workflow.start(RUN_WORKFLOW, {
       workflowId: id,
       taskQueue,
@@ -36,63 +34,60 @@ export async function startWorkflow(
 }
 
 /**
- * Makes Temporal agree with the journal about an unfinished run. A crash between the two leaves a run with no
- * workflow, which is started. A workflow that was terminated by hand fails its run.
+ * Makes Temporal agree with the journal about an unfinished run. If a crash left the run without a workflow, this
+ * starts one. If somebody terminated the workflow, this fails the run.
  */
-export async function reconcileRun(desk: ClientContext, id: string): Promise<void> {
-  const execution = await executionOf(desk, id);
+export async function reconcileRun(context: ClientContext, id: string): Promise<void> {
+  const execution = await describeWorkflow(context, id);
   if (execution?.status.name === 'RUNNING') return;
-  const order = await readStoredRun(desk.journal, id);
-  if (!order || hasEnded(order.status)) return;
+  const run = await readStoredRun(context.journal, id);
+  if (!run || hasEnded(run.status)) return;
   // A batch starts its own items.
-  if (order.batchId !== null) return reconcileBatch(desk, order.batchId);
-  if (execution?.status.name !== 'TERMINATED' || Number(execution.memo?.retries ?? order.retries) < order.retries) {
-    return startWorkflow(desk, order);
+  if (run.batchId !== null) return reconcileBatch(context, run.batchId);
+  if (execution?.status.name !== 'TERMINATED' || Number(execution.memo?.retries ?? run.retries) < run.retries) {
+    return startRunWorkflow(context, run);
   }
-  await markOpenEffectsInDoubt(desk.journal, id);
-  await endRun(desk.journal, id, order.retries, { ...TERMINATED, text: null });
+  await markOpenEffectsInDoubt(context.journal, id);
+  await endRun(context.journal, id, run.retries, { ...TERMINATED, text: null });
 }
 
-/** Has the batch's workflow look at the journal, and starts one if there is none. */
-export async function wakeBatch(
-  desk: ClientContext,
-  { id, job, taskQueue }: Pick<StoredBatch, 'id' | 'job' | 'taskQueue'>,
-): Promise<void> {
+/** Signals the batch's workflow to read the journal again, and starts the workflow if it is not running. */
+export async function wakeBatch(context: ClientContext, { id, job, taskQueue }: BatchTarget): Promise<void> {
   const options = { workflowId: id, taskQueue, staticSummary: job, signal: WAKE_SIGNAL };
-  await desk.temporal(({ workflow }) => workflow.signalWithStart(BATCH_WORKFLOW, options));
+  await context.temporal(({ workflow }) => workflow.signalWithStart(BATCH_WORKFLOW, options));
 }
 
-/** As `reconcile`. A batch that was terminated by hand starts no more items, and sees the started ones to their end. */
-export async function reconcileBatch(desk: ClientContext, id: string): Promise<void> {
-  const execution = await executionOf(desk, id);
+/** Like `reconcileRun`. If somebody terminated the batch, its started items finish and no more are started. */
+export async function reconcileBatch(context: ClientContext, id: string): Promise<void> {
+  const execution = await describeWorkflow(context, id);
   if (execution?.status.name === 'RUNNING') return;
-  const batch = await readStoredBatch(desk.journal, id);
+  const batch = await readStoredBatch(context.journal, id);
   if (!batch || hasEnded(batch.status)) return;
-  if (execution?.status.name === 'TERMINATED') await stopBatch(desk.journal, id, TERMINATED);
-  await wakeBatch(desk, batch);
+  if (execution?.status.name === 'TERMINATED') await stopBatch(context.journal, id, TERMINATED);
+  await wakeBatch(context, batch);
 }
 
-/** Tells runs that the journal has news. A run that cannot be told finds out when it next looks. */
-export async function wake(desk: ClientContext, ids: string[]): Promise<void> {
+/** Signals workflows to read the journal again. A workflow that misses the signal sees the change at its next poll. */
+export async function wakeWorkflows(context: ClientContext, ids: string[]): Promise<void> {
   try {
-    await desk.temporal(({ workflow }) =>
+    await context.temporal(({ workflow }) =>
       Promise.all(ids.map((id) => workflow.getHandle(id).signal(WAKE_SIGNAL).catch(ignoreWorkflowNotFound))),
     );
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
-    desk.notify(
-      `This is recorded, and the run will see it within an hour. To hurry it, repeat it later. ${error.message}`,
+    context.notify(
+      `The change is recorded, and the run will see it within an hour. To apply it sooner, repeat the command once Temporal is back. ${error.message}`,
     );
   }
 }
 
-export async function isPolled(desk: ClientContext, name: string): Promise<boolean> {
-  const { pollers } = await desk.temporal(({ workflowService, options }) =>
+export async function hasPoller(context: ClientContext, name: string): Promise<boolean> {
+  const { pollers } = await context.temporal(({ workflowService, options }) =>
     workflowService.describeTaskQueue({ namespace: options.namespace, taskQueue: { name }, taskQueueType: 2 }),
   );
-  return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLED_WITHIN_MS);
+  return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < MAX_POLLER_AGE_MS);
 }
 
-function executionOf(desk: ClientContext, id: string) {
-  return desk.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ignoreWorkflowNotFound));
+function describeWorkflow(context: ClientContext, id: string) {
+  return context.temporal(({ workflow }) => workflow.getHandle(id).describe().catch(ignoreWorkflowNotFound));
 }

@@ -2,11 +2,18 @@ import { UsageError } from '../base/errors.js';
 import type { BatchLimits } from '../definitions/batch.js';
 import { CANCELLED, type FinalStatus, type Status } from '../definitions/run.js';
 import { type Journal, json, type Sql } from './journal.js';
-import type { RunRequest } from './runs.js';
-import { reopenRuns } from './runs.js';
+import { type RunRequest, reopenRuns } from './runs.js';
 
-/** The most JSON, in characters, that one statement inserts. */
-const CHUNK_CHARACTERS = 2_000_000;
+/** An insert takes no more items once their JSON has reached this many characters. */
+const MAX_CHUNK_CHARACTERS = 2_000_000;
+
+export interface BatchRequest extends Omit<RunRequest, 'input' | 'after' | 'direct'> {
+  inputs: unknown[];
+  /** A digest of the inputs, in order. */
+  digest: string;
+  concurrency: number;
+  maxCostUsd: number | null;
+}
 
 export type StoredBatch = Omit<BatchRequest, 'inputs' | 'digest'> & {
   /** Null until a scheduled batch has its items. */
@@ -21,16 +28,16 @@ export interface BatchStop {
   error: string;
 }
 
-/** Inserts the batch with all its items, or nothing. False if a batch or a run has that id already. */
-export function insertBatch(journal: Journal, order: BatchRequest): Promise<boolean> {
-  return journal.transaction(async (sql) => (await reserveBatch(sql, order)) && fill(sql, order));
+/** Inserts the batch and all of its items atomically. Returns false if a batch or a run already has that id. */
+export function insertBatch(journal: Journal, request: BatchRequest): Promise<boolean> {
+  return journal.transaction(async (sql) => (await reserveBatch(sql, request)) && insertItems(sql, request));
 }
 
-/** Inserts a batch whose items are still to come. */
-export async function reserveBatch(
-  sql: Sql,
-  { id, job, dryRun, taskQueue, asOf }: Pick<BatchRequest, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>,
-): Promise<boolean> {
+/** The fields of a run or a batch that are known before its input or its items are. */
+export type Reservation = Pick<RunRequest, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>;
+
+/** Inserts a batch with no items yet. Returns false if the id is taken. */
+export async function reserveBatch(sql: Sql, { id, job, dryRun, taskQueue, asOf }: Reservation): Promise<boolean> {
   const rows = await sql.query(
     `insert into durable_ptc._batches (id, job, dry_run, task_queue, as_of) values ($1, $2, $3, $4, $5)
      on conflict do nothing returning id`,
@@ -39,21 +46,21 @@ export async function reserveBatch(
   return rows.length > 0;
 }
 
-/** Gives a reserved batch its items, unless it has them or has been stopped. */
-export function fillBatch(journal: Journal, order: BatchRequest): Promise<boolean> {
-  return journal.transaction((sql) => fill(sql, order));
+/** Adds the items to a reserved batch. Returns false if the batch already has items or has been stopped. */
+export function fillBatch(journal: Journal, request: BatchRequest): Promise<boolean> {
+  return journal.transaction((sql) => insertItems(sql, request));
 }
 
-async function fill(sql: Sql, { id, inputs, ...order }: BatchRequest): Promise<boolean> {
+async function insertItems(sql: Sql, { id, inputs, ...request }: BatchRequest): Promise<boolean> {
   const filled = await sql.query(
     `update durable_ptc._batches set digest = $2, pinned = $3, concurrency = $4, max_cost_usd = coalesce(max_cost_usd, $5)
      where id = $1 and digest is null and stopped_as is null returning id`,
-    [id, order.digest, json(order.pinned), order.concurrency, order.maxCostUsd],
+    [id, request.digest, json(request.pinned), request.concurrency, request.maxCostUsd],
   );
   if (filled.length === 0) return false;
 
-  let done = 0;
-  for (const chunk of chunksOf(inputs)) {
+  let offset = 0;
+  for (const chunk of serializeInChunks(inputs)) {
     const [row] = await sql.query<{ inserted: number }>(
       `with inserted as (
          insert into durable_ptc._runs (id, job, input, dry_run, task_queue, as_of, batch_id, item, queued)
@@ -62,24 +69,24 @@ async function fill(sql: Sql, { id, inputs, ...order }: BatchRequest): Promise<b
          where b.id = $1 and not exists (select from durable_ptc._batches where id = b.id || '/' || ($2 + i.n))
          on conflict do nothing returning 1)
        select count(*) as inserted from inserted`,
-      [id, done, chunk],
+      [id, offset, chunk],
     );
     if (row?.inserted !== chunk.length) {
       throw new UsageError(`A batch's items get the ids "${id}/1" and up, and one of those is taken. Use another id.`);
     }
-    done += chunk.length;
+    offset += chunk.length;
   }
   return true;
 }
 
-function* chunksOf(inputs: unknown[]): Iterable<string[]> {
+function* serializeInChunks(inputs: unknown[]): Iterable<string[]> {
   let chunk: string[] = [];
   let characters = 0;
   for (const input of inputs) {
     const text = JSON.stringify(input);
     chunk.push(text);
     characters += text.length;
-    if (characters < CHUNK_CHARACTERS) continue;
+    if (characters < MAX_CHUNK_CHARACTERS) continue;
     yield chunk;
     [chunk, characters] = [[], 0];
   }
@@ -96,13 +103,13 @@ export async function readStoredBatch(sql: Sql, id: string): Promise<StoredBatch
   return batch;
 }
 
-/** Ends the items that have not started. A cancellation also asks those that have to stop. */
+/** Ends the items that have not started. A cancellation also asks the running items to stop. */
 export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promise<void> {
   const cancelled = stop.status === 'cancelled';
   return journal.transaction(async (sql) => {
-    // The batch's row comes first, so that a scheduled batch cannot get its items in between.
+    // Locking the batch's row first keeps a scheduled batch from getting its items between these statements.
     await sql.query('select from durable_ptc._batches where id = $1 and digest is null for update', [id]);
-    // An item that was queued for a retry has run before, and gets back the ending that it had.
+    // An item that was queued for a retry has run before, so its earlier result is restored from `former`.
     const stopped = await sql.query(
       `update durable_ptc._runs
        set stop = coalesce(stop, $3), queued = queued and (former).status is null,
@@ -120,39 +127,39 @@ export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promis
   });
 }
 
-type Reopening = BatchLimits & { only?: string };
+export type ReopenOptions = BatchLimits & { only?: string };
 
-/** Puts the items that ended short of completing back in the queue: all of them, or the one that is named. */
-export function reopenBatch(journal: Journal, id: string, how: Reopening = {}): Promise<void> {
+/** Queues the failed, incomplete and cancelled items again: all of them, or the item whose id is `only`. */
+export function reopenBatch(journal: Journal, id: string, options: ReopenOptions = {}): Promise<void> {
   return journal.transaction(async (sql) => {
-    await checkReopening(sql, id, how);
-    const short = await sql.query<{ id: string }>(
+    await checkCanReopen(sql, id, options);
+    const items = await sql.query<{ id: string }>(
       `update durable_ptc._runs
        set former = case when not queued then (status, output, error, ended_at)::durable_ptc._ending end
        where batch_id = $1 and status not in ('running', 'completed') and id = coalesce($2, id) returning id`,
-      [id, how.only],
+      [id, options.only],
     );
-    const ids = short.map((run) => run.id);
+    const ids = items.map((item) => item.id);
     await sql.query('update durable_ptc._runs set queued = true where id = any($1)', [await reopenRuns(sql, ids)]);
     await sql.query(
       `update durable_ptc._batches
        set stopped_as = case when $2 then stopped_as end, error = case when $2 then error end, opened_at = now(),
          concurrency = coalesce($3, concurrency), max_cost_usd = coalesce($4, max_cost_usd)
        where id = $1`,
-      [id, how.only !== undefined, how.concurrency, how.maxCostUsd],
+      [id, options.only !== undefined, options.concurrency, options.maxCostUsd],
     );
   });
 }
 
-async function checkReopening(sql: Sql, id: string, { maxCostUsd, only }: Reopening): Promise<void> {
-  const [spent] = await sql.query<{ cost: number; most: number }>(
-    `select cost_usd as cost, coalesce($2, max_cost_usd) as most from durable_ptc._batches
+async function checkCanReopen(sql: Sql, id: string, { maxCostUsd, only }: ReopenOptions): Promise<void> {
+  const [spent] = await sql.query<{ cost: number; max: number }>(
+    `select cost_usd as cost, coalesce($2, max_cost_usd) as max from durable_ptc._batches
      where id = $1 and cost_usd >= coalesce($2, max_cost_usd)`,
     [id, maxCostUsd],
   );
   if (spent) {
     throw new UsageError(
-      `Batch "${id}" has cost $${spent.cost.toFixed(4)}, so a limit of $${spent.most} leaves nothing. Retry the batch with a higher --max-cost.`,
+      `Batch "${id}" has already cost $${spent.cost.toFixed(4)}, so a limit of $${spent.max} leaves nothing to spend. Retry the batch with a higher --max-cost.`,
     );
   }
   const [stopping] = await sql.query<{ id: string }>(
@@ -163,13 +170,4 @@ async function checkReopening(sql: Sql, id: string, { maxCostUsd, only }: Reopen
   if (stopping) {
     throw new UsageError(`Item "${stopping.id}" is still stopping. Wait for it to end, and then retry the batch.`);
   }
-}
-
-/** What a batch was asked to do. */
-export interface BatchRequest extends Omit<RunRequest, 'input' | 'after' | 'direct'> {
-  inputs: unknown[];
-  /** Of the inputs, in their order. */
-  digest: string;
-  concurrency: number;
-  maxCostUsd: number | null;
 }

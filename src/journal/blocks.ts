@@ -6,12 +6,12 @@ import type { Entry } from './entry.js';
 
 export type Block = BetaContentBlockParam;
 
-/** The cell that made a call, or null for a direct call. */
+/** Returns the id of the cell that made a call, or null for a direct call. */
 export function callingCellOf({ caller }: Extract<Block, { type: 'tool_use' }>): string | null {
   return caller && 'tool_id' in caller ? caller.tool_id : null;
 }
 
-/** The id and code of the cell that a block begins, hosted or local. A shell command has no code. */
+/** Returns the id and code of the hosted or local cell that a block starts, if any. A shell command has no code. */
 export function cellStartedBy(block: Block): { id: string; code?: string } | undefined {
   const isCell =
     (block.type === 'server_tool_use' && block.name.endsWith(CODE_EXECUTION)) ||
@@ -21,7 +21,7 @@ export function cellStartedBy(block: Block): { id: string; code?: string } | und
   return { id: block.id, code: typeof code === 'string' ? code : undefined };
 }
 
-/** The code of every cell in the entries, by the cell's id. */
+/** Returns the code of every cell in the entries, keyed by cell id. */
 export function codeByCell(entries: Entry[]): Map<string, string | undefined> {
   const cells = entries.flatMap(({ body }) => {
     if (body.kind === 'script') return { id: body.cell, code: body.code };
@@ -32,4 +32,5 @@ export function codeByCell(entries: Entry[]): Map<string, string | undefined> {
   return new Map(cells.map(({ id, code }) => [id, code]));
 }
 
+/** The Python that runs in place of a local cell whose call has no `code` argument. */
 export const MISSING_CODE = `raise TypeError('${RUN_PYTHON} takes one argument, code, as text')`;

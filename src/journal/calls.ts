@@ -1,7 +1,6 @@
 import type { ResultBlocks } from '../definitions/tool-content.js';
-
-import { grouped } from './grouped.js';
-import { json, list, msUntil, type Sql } from './journal.js';
+import { groupQueries } from './group-queries.js';
+import { arrayParam, json, msUntil, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
 
 export interface CallKey {
@@ -9,7 +8,16 @@ export interface CallKey {
   seq: number;
 }
 
-/** A call with no outcome, and what a worker needs to know of its run. */
+export interface Outcome {
+  /** The tool or a person `declined` the call, durable-ptc `refused` it, or the tool `failed` with an error. */
+  state: 'succeeded' | 'declined' | 'refused' | 'failed';
+  /** What is sent to Claude. */
+  result: string | ResultBlocks;
+  /** The error's own text. It is only stored in the journal, since it may contain secrets. */
+  detail?: string;
+}
+
+/** A call that has no outcome yet, with the fields of its run that a worker needs. */
 export interface OpenCall extends CallKey {
   entry: number;
   tool: string;
@@ -23,15 +31,15 @@ export interface OpenCall extends CallKey {
   dryRun: boolean;
   mustStop: boolean;
   effectId: string | null;
-  /** Null if the run never had such a tool. */
+  /** The tool's contract when the run began, or null if the run had no such tool. */
   contract: string | null;
 }
 
-/** Undefined if the call has its outcome. */
-export const readOpenCall = grouped(async (sql, keys: CallKey[]) => {
-  const rows = await sql.query<OpenCall & { place: number }>(
-    `select k.place, c.*
-     from unnest(${list('$1', 'text')}, ${list('$2', 'int')}) with ordinality k(run_id, seq, place), lateral (
+/** Returns undefined if the call already has an outcome. */
+export const readOpenCall = groupQueries(async (sql, keys: CallKey[]) => {
+  const rows = await sql.query<OpenCall & { ordinal: number }>(
+    `select k.ordinal, c.*
+     from unnest(${arrayParam('$1', 'text')}, ${arrayParam('$2', 'int')}) with ordinality k(run_id, seq, ordinal), lateral (
        select c.run_id as "runId", c.seq, c.entry, c.tool, c.input, c.digest, c.cell is null as direct, c.failures,
          c.effect_id as "effectId",
          (select ${msUntil('deadline')} from durable_ptc._entries where run_id = c.run_id and n = c.entry) as "msLeft",
@@ -42,26 +50,26 @@ export const readOpenCall = grouped(async (sql, keys: CallKey[]) => {
     [keys.map(({ runId }) => runId), keys.map(({ seq }) => seq)],
   );
   const calls = new Array<OpenCall | undefined>(keys.length);
-  for (const row of rows) calls[row.place - 1] = row;
+  for (const row of rows) calls[row.ordinal - 1] = row;
   return calls;
 });
 
 export interface Settlement extends Outcome {
   effectId?: string;
-  /** The run that did the effect, if another call did. */
+  /** The id of the run that did the write, if this call reuses another call's effect. */
   reusedFrom?: string | null;
-  /** A write that a dry run left undone. */
+  /** Whether this is a write that a dry run skipped. */
   skipped?: boolean;
 }
 
-function rowOf({ runId, seq }: CallKey, { state, result, detail, effectId, reusedFrom, skipped = false }: Settlement) {
+function toRow({ runId, seq }: CallKey, { state, result, detail, effectId, reusedFrom, skipped = false }: Settlement) {
   const text = JSON.stringify(result);
   const bytes = Buffer.byteLength(text);
   return { run_id: runId, seq, state, result: text, bytes, detail: json(detail), effectId, reusedFrom, skipped };
 }
 
-/** The first outcome stands for ever, since Claude may have been told it. */
-async function settleRows(sql: Sql, rows: ReturnType<typeof rowOf>[]): Promise<never[]> {
+/** Records the calls' outcomes. An outcome is never overwritten, since it may already have been sent to Claude. */
+async function settleRows(sql: Sql, rows: ReturnType<typeof toRow>[]): Promise<never[]> {
   const seqs = rows.map(({ seq }) => seq);
   return sql.query(
     `update durable_ptc._calls c
@@ -71,51 +79,46 @@ async function settleRows(sql: Sql, rows: ReturnType<typeof rowOf>[]): Promise<n
      from json_to_recordset($1) as o(run_id text, seq int, state text, result text, bytes int, detail text,
        "effectId" text, "reusedFrom" text, skipped boolean)
      where c.run_id = o.run_id and c.seq = o.seq and c.state = 'open'
-       -- Said twice, or a plan that was made while the table was small goes on reading all of it.
-       and c.run_id = any(${list('$2', 'text')}) and c.seq between $3 and $4`,
+       -- Without this redundant condition, a plan that was cached while the table was small keeps scanning all of it.
+       and c.run_id = any(${arrayParam('$2', 'text')}) and c.seq between $3 and $4`,
     [JSON.stringify(rows), [...new Set(rows.map((row) => row.run_id))], Math.min(...seqs), Math.max(...seqs)],
   );
 }
 
-const settleInGroup = grouped(settleRows, ({ bytes }) => bytes);
+const settleGrouped = groupQueries(settleRows, ({ bytes }) => bytes);
 
 export async function settleRead(sql: Sql, call: CallKey, outcome: Outcome): Promise<void> {
-  await settleInGroup(sql, rowOf(call, outcome));
+  await settleGrouped(sql, toRow(call, outcome));
 }
 
-/** Alone, because it may be part of a transaction or wait for one. */
+/** A write is not grouped with other calls, because it may be part of a transaction or be blocked by one. */
 export async function settleWrite(sql: Sql, call: CallKey, settlement: Settlement): Promise<void> {
-  await settleRows(sql, [rowOf(call, settlement)]);
+  await settleRows(sql, [toRow(call, settlement)]);
 }
 
-/** Counts a failed attempt. With `lastResort`, the call may be answered so at the deadline. */
-export async function recordFailure(
-  sql: Sql,
-  call: OpenCall,
-  detail?: string,
-  lastResort?: Outcome['result'],
-): Promise<void> {
+/** Counts a failed attempt. `fallbackResult` is the call's result if no retry succeeds before the deadline. */
+export async function recordFailure(sql: Sql, call: OpenCall, detail?: string, fallbackResult?: Outcome['result']) {
   await sql.query(
     `update durable_ptc._calls set failures = $3, detail = $4, last_resort = $5
      where run_id = $1 and seq = $2 and state = 'open'`,
-    [call.runId, call.seq, call.failures + 1, json(detail), json(lastResort)],
+    [call.runId, call.seq, call.failures + 1, json(detail), json(fallbackResult)],
   );
 }
 
-/** Fails a pause's open calls, if every one has a last resort. True if it did, or none was open. */
+/** Fails a pause's open calls if all of them have a fallback result. Returns whether no call is left open. */
 export async function failCallsAtDeadline(sql: Sql, { runId, entry }: OpenCall): Promise<boolean> {
   const rows = await sql.query(
     `with open as (
        select c.seq, c.last_resort from durable_ptc._entries e
        join durable_ptc._calls c on c.run_id = e.run_id and c.seq between e.first_seq and e.last_seq
        where e.run_id = $1 and e.n = $2 and c.state = 'open'
-     ), all_tried as (
+     ), all_have_fallback as (
        select where not exists (select from open where last_resort is null)
      ), failed as (
        update durable_ptc._calls set state = 'failed', result = last_resort, settled_at = clock_timestamp()
-       where run_id = $1 and seq in (select seq from open) and state = 'open' and exists (select from all_tried)
+       where run_id = $1 and seq in (select seq from open) and state = 'open' and exists (select from all_have_fallback)
      )
-     select from all_tried`,
+     select from all_have_fallback`,
     [runId, entry],
   );
   return rows.length > 0;
@@ -126,22 +129,13 @@ export interface CallAnswer extends Pick<Outcome, 'state' | 'result'> {
   useId: string;
 }
 
-/** The outcomes of some entries' calls, in the order in which they were asked. */
+/** Returns the outcomes of these entries' calls, in the order in which the calls were made. */
 export function readAnswers(sql: Sql, runId: string, entries: number[]): Promise<CallAnswer[]> {
   return sql.query(
-    `select c.* from unnest(${list('$2', 'int')}) as wanted(n), lateral (
+    `select c.* from unnest(${arrayParam('$2', 'int')}) as wanted(n), lateral (
        select c.entry, c.use_id as "useId", c.state, c.result from durable_ptc._entries e
        join durable_ptc._calls c on c.run_id = e.run_id and c.seq between e.first_seq and e.last_seq
        where e.run_id = $1 and e.n = wanted.n and c.state <> 'open' order by c.block) c`,
     [runId, entries],
   );
-}
-
-export interface Outcome {
-  /** `declined` is the tool's or a person's no, `refused` is ours, and `failed` is a tool that broke. */
-  state: 'succeeded' | 'declined' | 'refused' | 'failed';
-  /** What Claude is told. */
-  result: string | ResultBlocks;
-  /** For the journal alone, since it may hold secrets. */
-  detail?: string;
 }

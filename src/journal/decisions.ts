@@ -10,7 +10,7 @@ export interface Decision extends Decider {
   verdict: 'approved' | 'rejected' | 'done' | 'not_done';
 }
 
-/** An approval or a rejection is bound to the run, the tool and the exact input. */
+/** Returns the approval or rejection of a call. It applies to every call in the run with the same tool and input. */
 export async function readApproval(sql: Sql, { runId, digest }: OpenCall): Promise<Decision | undefined> {
   const [decision] = await sql.query<Decision>(
     `select verdict, decided_by as by, reason from durable_ptc._decisions
@@ -20,7 +20,7 @@ export async function readApproval(sql: Sql, { runId, digest }: OpenCall): Promi
   return decision;
 }
 
-/** What has been decided about a call, or about its twin in the same run, oldest first. */
+/** Returns the decisions on a call, and on the run's other calls with the same tool and input, oldest first. */
 export function readDecisions(sql: Sql, { runId, seq }: CallKey): Promise<Decision[]> {
   return sql.query(
     `select verdict, decided_by as by, reason from durable_ptc._decisions d
@@ -29,33 +29,29 @@ export function readDecisions(sql: Sql, { runId, seq }: CallKey): Promise<Decisi
   );
 }
 
-/** False if the call does not wait for approval. A rejection also marks the key, for every run. */
-export async function decideApproval(
-  sql: Sql,
-  { runId, seq }: CallKey,
-  { verdict, by, reason }: Decision,
-): Promise<boolean> {
+/** Returns false if the call is not waiting for approval. A rejection also marks the effect's key, for all runs. */
+export async function recordApproval(sql: Sql, call: CallKey, { verdict, by, reason }: Decision): Promise<boolean> {
   const rows = await sql.query(
     `with call as (
        select * from durable_ptc._waiting where run_id = $1 and seq = $2 and waits = 'approval'
      ), decided as (
        insert into durable_ptc._decisions (run_id, seq, digest, verdict, decided_by, reason)
        select run_id, seq, digest, $3, $4, $5 from call on conflict do nothing returning verdict
-     ), marked as (
+     ), rejected_effect as (
        insert into durable_ptc._effects (id, tool, state, rejected)
        select effect_id, tool, 'free', true from call, decided where verdict = 'rejected' and effect_id is not null
        on conflict (id) do update set rejected = true
-     ), roused as (
+     ), flagged_runs as (
        update durable_ptc._runs set decided = true where id = $1 and exists (select from decided)
      )
      select from decided`,
-    [runId, seq, verdict, json(by), json(reason)],
+    [call.runId, call.seq, verdict, json(by), json(reason)],
   );
   return rows.length > 0;
 }
 
-/** Settles the effect of a call in doubt: done with `outcome`, or without one not done. Gives the effect's id. */
-export async function decideDoubt(
+/** Resolves a write in doubt as done with `outcome`, or as not done if there is none. Returns the effect's id. */
+export async function recordResolution(
   sql: Sql,
   { runId, seq }: CallKey,
   outcome: Outcome | undefined,
@@ -72,7 +68,7 @@ export async function decideDoubt(
      ), decided as (
        insert into durable_ptc._decisions (run_id, seq, digest, verdict, decided_by, reason)
        select $1, $2, digest, case when state = 'done' then 'done' else 'not_done' end, $4, $5 from effect
-     ), roused as (
+     ), flagged_runs as (
        update durable_ptc._runs set decided = true
        where status = 'running' and id in (
          select run_id from durable_ptc._calls where effect_id = (select id from effect) and waits = 'in_doubt')

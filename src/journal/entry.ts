@@ -1,3 +1,5 @@
+// Entries and positions are stored as JSON, so none of their keys can be renamed.
+
 import type {
   BetaContentBlockParam,
   BetaMessage,
@@ -10,26 +12,28 @@ export interface Cut {
   block: number;
 }
 
-/** A first entry has the run's input as the job's schema left it, where that is not as it was given. */
-interface Opening {
+/** A run's first entry stores the input as parsed by the job's schema, if parsing changed it. */
+interface FirstEntryFields {
   jobInput?: unknown;
 }
 
-/** One line of a run's log. The transcript is worked out from these and the calls' outcomes. */
+/** One entry in a run's log. The transcript is derived from the entries and the calls' outcomes. */
 export type EntryBody =
-  /** Our words to Claude: the prompt, a reminder, or the note that begins a recovery. */
-  | (Opening & {
+  /** A message to Claude: the prompt, a reminder, or the note that begins a recovery. */
+  | (FirstEntryFields & {
       kind: 'message';
       content: BetaContentBlockParam[];
       cut?: Cut;
+      /** The transcript of the run that this run continues. */
       earlier?: BetaMessageParam[];
+      /** The cause of the recovery that this message begins. */
       recovery?: string;
     })
   /** The API's response, unchanged. The calls of a halted response are never run. */
   | { kind: 'response'; message: BetaMessage; halted?: true }
-  /** A pinned script is to be run. */
-  | (Opening & { kind: 'script'; cell: string; code: string })
-  /** A local cell asked for calls. `now` is what its clock showed, and `asked` a digest of the calls. */
+  /** A pinned script is about to run. */
+  | (FirstEntryFields & { kind: 'script'; cell: string; code: string })
+  /** A local cell paused to make calls. `now` is the time on its clock, and `asked` is a digest of the calls. */
   | { kind: 'pause'; cell: string; now: number; asked: string }
   /** A local cell ended, or was killed with its process. */
   | { kind: 'cell'; cell: string; now: number; stdout: string; stderr: string; returnCode: number; killed?: true };
@@ -42,44 +46,45 @@ export interface Entry {
 /** A cell with no result yet. */
 export interface OpenCell {
   id: string;
-  /** The entry that holds its code. */
+  /** The number of the entry that contains the cell's code. */
   entry: number;
-  /** A digest of the calls that it first asked for. */
+  /** A digest of the calls in the cell's first pause. */
   firstPause?: string;
 }
 
-/** Where a run stands after an entry: all that is needed to go on without reading the entries before it. */
+/** A run's state after an entry. It is enough to continue the run without reading the earlier entries. */
 export interface Position {
-  /** Set once Claude, or the pinned script, has no more to say. */
+  /** Set once Claude or the pinned script has finished. */
   over: null | { error: string | null };
   text: string | null;
   cells: OpenCell[];
   container: string | null;
-  /** Whether a pinned script, and not Claude, is in charge. */
+  /** Whether a pinned script drives the run, in place of Claude. */
   pinned: boolean;
-  /** False once the API has refused to thread this run. */
+  /** False once the API has refused to continue this run from an earlier response. */
   threads: boolean;
   /** The response that the next request can continue from. */
   thread: { id: string; entry: number } | null;
-  /** The local Python process holds what the entries after `since` did, up to `at`. */
+  /** The local Python process has the state left by the entries after `since`, up to and including `at`. */
   python: { since: number; at: number };
   /** The number of the latest call. */
   seq: number;
-  /** Without repeats of lost calls. */
+  /** The number of calls, not counting repeats of lost calls. */
   calls: number;
   rounds: number;
   turns: number;
   recoveries: number;
   lastCut: null | {
-    /** The entry that made it, and the last call before it. */
+    /** The entry that cut the transcript, and the number of the last call before it. */
     entry: number;
     seq: number;
-    /** How many recoveries in a row, before this one, finished no new call. */
+    /** The count of recoveries without progress: those in a row, before this one, that finished no new call. */
     barren: number;
+    /** Whether a retry of the run caused the cut. */
     byRetry: boolean;
   };
   reminded: boolean;
-  /** How often the run had been retried when the entry was written. */
+  /** How many times the run had been retried when the entry was written. */
   retries: number;
 }
 

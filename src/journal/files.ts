@@ -1,6 +1,6 @@
 import { json, type Sql } from './journal.js';
 
-/** A file that a hosted cell wrote: its content, or why that was not saved. */
+/** A file that a hosted cell wrote. It has either its content, or the problem that kept it from being saved. */
 export interface CellFile {
   id: string;
   cell: string;
@@ -9,7 +9,7 @@ export interface CellFile {
   problem: string | null;
 }
 
-/** A later attempt may save a file that an earlier one could not. */
+/** Saves a file. If an earlier attempt stored only a problem, that row is replaced. */
 export async function insertFile(sql: Sql, runId: string, file: CellFile): Promise<void> {
   await sql.query(
     `insert into durable_ptc._files as f (run_id, id, cell, name, content, problem) values ($1, $2, $3, $4, $5, $6)
@@ -27,12 +27,12 @@ export function readFileSizes(sql: Sql, runId: string): Promise<{ id: string; by
 
 export type StoredFile = CellFile & { runId: string; bytes: number | null };
 
-/** The runs' files. Those beyond the first `mostBytes` come without their content. */
-export function readFiles(sql: Sql, runIds: string[], mostBytes: number): Promise<StoredFile[]> {
+/** Returns the runs' files. Once their total size passes `maxBytes`, the content is left out. */
+export function readFiles(sql: Sql, runIds: string[], maxBytes: number): Promise<StoredFile[]> {
   return sql.query(
     `select run_id as "runId", id, cell, name, problem, length(content) as bytes,
        case when sum(length(content)) over (order by saved_at, id) <= $2 then content end as content
      from durable_ptc._files where run_id = any($1) order by saved_at, id`,
-    [runIds, mostBytes],
+    [runIds, maxBytes],
   );
 }

@@ -1,14 +1,12 @@
-// A firing is in the journal before its schedule's function is called, so a function that fails leaves a failed run
-// or batch to see and to retry.
+// A firing is inserted before its schedule's `input` or `items` function is called. If that function throws, there is
+// then a failed run or batch for the user to see and retry.
 
-import { readStoredBatch, reserveBatch } from './batches.js';
+import { type Reservation, readStoredBatch, reserveBatch } from './batches.js';
 import { json, type Sql } from './journal.js';
 import type { RunRequest } from './runs.js';
 
-type Firing = Pick<RunRequest, 'id' | 'job' | 'dryRun' | 'taskQueue' | 'asOf'>;
-
-/** Says what has the id now, which is of the other kind if an earlier version of the schedule has fired for it. */
-export async function reserveFiring(sql: Sql, firing: Firing, kind: 'run' | 'batch'): Promise<'run' | 'batch'> {
+/** Returns the kind that has the id, which can differ from `kind` if an earlier version of the schedule fired. */
+export async function reserveFiring(sql: Sql, firing: Reservation, kind: 'run' | 'batch'): Promise<'run' | 'batch'> {
   if (kind === 'batch') await reserveBatch(sql, firing);
   else {
     await sql.query(
@@ -20,7 +18,7 @@ export async function reserveFiring(sql: Sql, firing: Firing, kind: 'run' | 'bat
   return (await readStoredBatch(sql, firing.id)) ? 'batch' : 'run';
 }
 
-/** When the run was due, if it still awaits its input. */
+/** Returns the time for which the run was scheduled, or undefined if the run already has its input. */
 export async function readDueTime(sql: Sql, id: string): Promise<Date | undefined> {
   const [run] = await sql.query<{ asOf: Date }>(
     'select as_of as "asOf" from durable_ptc._runs where id = $1 and awaits_input',

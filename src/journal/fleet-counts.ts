@@ -1,17 +1,18 @@
 import type { Sql } from './journal.js';
 
-/** Counts over the whole fleet. */
+/** Counts across all workers, for the metrics. */
 export interface FleetCounts {
   /** Runs that a worker has begun and not ended. */
   active: number;
-  /** Those of them whose pause is past its deadline with no reply sent. */
+  /** Active runs whose pause is past its deadline with no reply sent. */
   parked: number;
+  /** Calls that wait for a person, by reason. */
   approval: number;
   in_doubt: number;
 }
 
 export async function readFleetCounts(sql: Sql): Promise<FleetCounts> {
-  const [census] = await sql.query<FleetCounts>(
+  const [counts] = await sql.query<FleetCounts>(
     `select * from (
        select count(*) as active, count(*) filter (where e.deadline < now() and r.sent_after < e.n) as parked
        from durable_ptc._runs r
@@ -20,5 +21,5 @@ export async function readFleetCounts(sql: Sql): Promise<FleetCounts> {
        select count(*) filter (where waits = 'approval') as approval, count(*) filter (where waits = 'in_doubt') as in_doubt
        from durable_ptc._waiting where waits is not null) calls`,
   );
-  return census as FleetCounts;
+  return counts as FleetCounts;
 }

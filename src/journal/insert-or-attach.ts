@@ -1,60 +1,51 @@
-// Starting is idempotent: an order whose id is taken attaches to what has that id, if that was asked to do the same.
+// Starting is idempotent: a request whose id is taken attaches to the existing run or batch, if their fields match.
 
 import { UsageError } from '../base/errors.js';
 import { digest } from '../base/json.js';
-import type { BatchRequest } from './batches.js';
-import { insertBatch, readStoredBatch, type StoredBatch } from './batches.js';
+import { type BatchRequest, insertBatch, readStoredBatch } from './batches.js';
 import type { Journal } from './journal.js';
-import type { RunRequest } from './runs.js';
-import { insertRun, readStoredRun, type StoredRun } from './runs.js';
+import { insertRun, type RunRequest, readStoredRun } from './runs.js';
 
-/** Inserts the run, or gives the one that has its id. `asOf` is the order's, if the caller chose it. */
-export async function insertOrAttachRun(
-  journal: Journal,
-  order: RunRequest,
-  asOf?: Date,
-): Promise<StoredRun | undefined> {
-  if (await insertRun(journal, order)) return undefined;
-  const found = (await readStoredRun(journal, order.id)) ?? taken('batch', order.id);
-  checkSame('run', { ...order, asOf }, found, {
-    'a different input': digest(order.input) !== digest(found.input),
-    'a different way of calling tools': order.direct !== found.direct,
-    'a different run to continue': order.after !== found.after,
+/** Inserts the run, or returns the existing run with its id. `asOf` is only compared if the caller chose it. */
+export async function insertOrAttachRun(journal: Journal, request: RunRequest, asOf?: Date) {
+  if (await insertRun(journal, request)) return undefined;
+  const existing = (await readStoredRun(journal, request.id)) ?? throwIdTaken('batch', request.id);
+  checkSameRequest('run', { ...request, asOf }, existing, {
+    'a different input': digest(request.input) !== digest(existing.input),
+    'a different way of calling tools': request.direct !== existing.direct,
+    'a different run to continue': request.after !== existing.after,
   });
-  return found;
+  return existing;
 }
 
-/** Inserts the batch, or gives the one that has its id. */
-export async function insertOrAttachBatch(
-  journal: Journal,
-  order: BatchRequest,
-  asOf?: Date,
-): Promise<StoredBatch | undefined> {
-  if (await insertBatch(journal, order)) return undefined;
-  const found = (await readStoredBatch(journal, order.id)) ?? taken('run', order.id);
-  checkSame('batch', { ...order, asOf }, found, { 'different items': order.digest !== found.digest });
-  return found;
+/** Inserts the batch, or returns the existing batch with its id. */
+export async function insertOrAttachBatch(journal: Journal, request: BatchRequest, asOf?: Date) {
+  if (await insertBatch(journal, request)) return undefined;
+  const existing = (await readStoredBatch(journal, request.id)) ?? throwIdTaken('run', request.id);
+  checkSameRequest('batch', { ...request, asOf }, existing, { 'different items': request.digest !== existing.digest });
+  return existing;
 }
 
-type Terms = Pick<RunRequest, 'id' | 'job' | 'dryRun' | 'pinned'>;
+type SharedFields = Pick<RunRequest, 'id' | 'job' | 'dryRun' | 'pinned'>;
 
-function checkSame(
+function checkSameRequest(
   kind: string,
-  wanted: Terms & { asOf?: Date },
-  found: Terms & { asOf: Date },
-  others: Record<string, boolean>,
+  requested: SharedFields & { asOf?: Date },
+  existing: SharedFields & { asOf: Date },
+  otherDifferences: Record<string, boolean>,
 ): void {
   const differences: Record<string, boolean> = {
-    [`a different job ("${found.job}")`]: wanted.job !== found.job,
-    ...others,
-    [`a different mode (it is ${found.dryRun ? 'a' : 'no'} dry run)`]: wanted.dryRun !== found.dryRun,
-    [`a different asOf (${found.asOf.toISOString()})`]: Number(wanted.asOf ?? found.asOf) !== Number(found.asOf),
-    'a different pinned script': wanted.pinned !== found.pinned,
+    [`a different job ("${existing.job}")`]: requested.job !== existing.job,
+    ...otherDifferences,
+    [`a different mode (it is ${existing.dryRun ? 'a' : 'not a'} dry run)`]: requested.dryRun !== existing.dryRun,
+    [`a different asOf (${existing.asOf.toISOString()})`]:
+      Number(requested.asOf ?? existing.asOf) !== Number(existing.asOf),
+    'a different pinned script': requested.pinned !== existing.pinned,
   };
-  const what = Object.keys(differences).find((name) => differences[name]);
-  if (what) taken(kind, wanted.id, `, with ${what}`);
+  const difference = Object.keys(differences).find((name) => differences[name]);
+  if (difference) throwIdTaken(kind, requested.id, `, with ${difference}`);
 }
 
-function taken(kind: string, id: string, how = ''): never {
-  throw new UsageError(`A ${kind} with the id "${id}" exists already${how}. Use another id.`);
+function throwIdTaken(kind: string, id: string, detail = ''): never {
+  throw new UsageError(`A ${kind} with the id "${id}" exists already${detail}. Use another id.`);
 }

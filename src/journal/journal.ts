@@ -10,13 +10,13 @@ export interface Transaction extends Sql {
   connection: pg.PoolClient;
 }
 
-/** SQLSTATEs that say "not now": connection, failover, login, deadlock, resources, shutdown. */
-const PASSING = /^(08|25006|25P03|28|3D|40|53|57|58)/;
-/** The SQLSTATE with which the schema refuses a purged id. */
-const PURGED_ID = 'DP001';
-const RETRY_MS = 250;
+/** Errors that a retry may fix: a lost connection, a failover, a login, a deadlock, low resources or a shutdown. */
+const TRANSIENT_SQLSTATES = /^(08|25006|25P03|28|3D|40|53|57|58)/;
+/** A trigger in the schema raises this when a purged id is used again. */
+const PURGED_ID_SQLSTATE = 'DP001';
+const RETRY_INTERVAL_MS = 250;
 
-/** Our counts and spans of time all fit a double. */
+/** By default pg returns these types as strings. All of our counts and durations fit in a JavaScript number. */
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 types.setTypeParser(pg.types.builtins.NUMERIC, Number);
@@ -25,33 +25,34 @@ const statementNames = new Map<string, string>();
 
 /** The connection to the journal's database. A failure to reach it is always a `ServiceError`. */
 export class Journal implements Sql {
-  /** A lone statement is tried again for this many milliseconds, so each must be safe to run twice. */
+  /** How long a statement outside a transaction is retried. Every such statement must therefore be idempotent. */
   retryForMs = 0;
   readonly #address: string;
-  readonly #statements: pg.Pool;
-  // Apart, so that slow transactional tools cannot starve the statements that keep runs alive.
-  readonly #transactions: pg.Pool;
+  readonly #statementPool: pg.Pool;
+  // Transactions have their own pool, so that slow transactional tools cannot starve the statements that runs need.
+  readonly #transactionPool: pg.Pool;
 
   constructor(url: string) {
-    this.#address = addressOf(url);
-    this.#statements = pool(url);
-    this.#transactions = pool(url);
+    this.#address = parseAddress(url);
+    this.#statementPool = createPool(url);
+    this.#transactionPool = createPool(url);
   }
 
   async query<Row extends object = never>(text: string, values: unknown[] = []): Promise<Row[]> {
-    const giveUpAt = performance.now() + this.retryForMs;
+    const deadline = performance.now() + this.retryForMs;
     for (;;) {
       try {
-        return await this.#run(this.#statements, text, values);
+        return await this.#run(this.#statementPool, text, values);
       } catch (error) {
-        if (!(error instanceof ServiceError) || performance.now() >= giveUpAt || this.#statements.ending) throw error;
-        await sleep(RETRY_MS);
+        const canRetry = error instanceof ServiceError && performance.now() < deadline && !this.#statementPool.ending;
+        if (!canRetry) throw error;
+        await sleep(RETRY_INTERVAL_MS);
       }
     }
   }
 
   async transaction<Result>(work: (sql: Transaction) => Promise<Result>): Promise<Result> {
-    const connection = await this.#transactions.connect().catch((error) => this.#rethrow(error));
+    const connection = await this.#transactionPool.connect().catch((error) => this.#rethrow(error));
     const sql: Transaction = { connection, query: (text, values = []) => this.#run(connection, text, values) };
     let committed = false;
     try {
@@ -61,13 +62,13 @@ export class Journal implements Sql {
       committed = true;
       return result;
     } finally {
-      // Closing the connection rolls back even a tool that is still running, and takes `db` away from it.
+      // Closing the connection rolls back, and stops a tool that is still running from using its `db`.
       connection.release(!committed);
     }
   }
 
   async close(): Promise<void> {
-    if (!this.#statements.ending) await Promise.all([this.#statements.end(), this.#transactions.end()]);
+    if (!this.#statementPool.ending) await Promise.all([this.#statementPool.end(), this.#transactionPool.end()]);
   }
 
   async #run<Row extends object>(db: pg.Pool | pg.PoolClient, text: string, values: unknown[]): Promise<Row[]> {
@@ -77,8 +78,8 @@ export class Journal implements Sql {
   }
 
   #rethrow(error: unknown): never {
-    if (error instanceof pg.DatabaseError && error.code === PURGED_ID) throw new UsageError(error.message);
-    if (error instanceof pg.DatabaseError && !PASSING.test(error.code ?? '')) throw error;
+    if (error instanceof pg.DatabaseError && error.code === PURGED_ID_SQLSTATE) throw new UsageError(error.message);
+    if (error instanceof pg.DatabaseError && !TRANSIENT_SQLSTATES.test(error.code ?? '')) throw error;
     throw new ServiceError(
       `Cannot use PostgreSQL at ${this.#address} (${messageOf(error)}). Start it, or correct DURABLE_PTC_DATABASE_URL.`,
       { cause: error },
@@ -86,8 +87,8 @@ export class Journal implements Sql {
   }
 }
 
-/** Where a URL points, without its password. */
-function addressOf(url: string): string {
+/** Returns the URL's host and port. Unlike the URL, they hold no password and can be shown in a message. */
+function parseAddress(url: string): string {
   try {
     const { host, port } = new pg.Client(url);
     return `${host}:${port}`;
@@ -97,34 +98,34 @@ function addressOf(url: string): string {
   }
 }
 
-function pool(connectionString: string): pg.Pool {
-  // A connection's prepared statements go with it, so an idle one is kept for longer than by default.
+function createPool(connectionString: string): pg.Pool {
+  // Closing a connection discards its prepared statements, so idle connections stay open for longer than by default.
   const timeouts = { connectionTimeoutMillis: 10_000, idleTimeoutMillis: 120_000 };
   const connections = new pg.Pool({ connectionString, ...timeouts, keepAlive: true });
-  // A broken connection also fails the next statement on it, which is where the failure is handled.
+  // These events can be ignored: a broken connection also fails its next statement, and the error is handled there.
   const ignore = () => {};
   return connections.on('error', ignore).on('connect', (connection) => connection.on('error', ignore));
 }
 
-/** A value for a `json` column, where nothing is SQL's null. */
+/** Serializes a value for a `json` column. Both undefined and null become SQL's null. */
 export function json(value: unknown): string | null {
   return value === undefined || value === null ? null : JSON.stringify(value);
 }
 
 /**
- * SQL for an array parameter, hidden from the planner. If it saw the length, it would plan the statement anew each
- * time, which costs several times what running it does.
+ * Returns SQL for an array parameter that the planner cannot inspect. If it saw the array's length, it would plan the
+ * statement again on every execution, which costs several times as much as running it.
  */
-export function list(parameter: string, type: 'text' | 'int'): string {
+export function arrayParam(parameter: string, type: 'text' | 'int'): string {
   return `(select ${parameter}::${type}[])::${type}[]`;
 }
 
-/** SQL for the milliseconds from now until an instant. Only the database's clock is trusted. */
-export function msUntil(instant: string): string {
-  return `(extract(epoch from ${instant} - clock_timestamp()) * 1000)`;
+/** Returns SQL for the milliseconds until a timestamp. It uses the database's clock, since workers' clocks differ. */
+export function msUntil(timestamp: string): string {
+  return `(extract(epoch from ${timestamp} - clock_timestamp()) * 1000)`;
 }
 
-/** SQL for the instant a number of milliseconds from now. */
-export function inMs(milliseconds: string): string {
+/** Returns SQL for the timestamp that is a number of milliseconds from now. */
+export function msFromNow(milliseconds: string): string {
   return `(clock_timestamp() + ${milliseconds}::float8 * interval '1 ms')`;
 }

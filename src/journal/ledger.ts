@@ -1,8 +1,8 @@
 import type { CallKey, OpenCall, Outcome } from './calls.js';
-import { inMs, json, type Sql } from './journal.js';
+import { json, msFromNow, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
 
-/** How long a hold outlasts its last renewal. */
+/** How long after its last renewal the lease on an effect or a slot expires. */
 export const LEASE_MS = 7000;
 
 export interface EffectKey {
@@ -12,7 +12,7 @@ export interface EffectKey {
 
 export interface LedgerEntry extends CallKey {
   state: 'free' | 'open' | 'in_doubt' | 'done';
-  /** Of the call that began it. */
+  /** The digest of the call that claimed the effect. */
   digest: string | null;
   /** Whether an attempt is still running. */
   leased: boolean;
@@ -32,14 +32,14 @@ export async function readLedgerEntry(sql: Sql, id: string): Promise<LedgerEntry
 
 export interface Claim extends EffectKey {
   holder: string;
-  /** Whether an attempt of unknown outcome may be followed by another. */
+  /** Whether the write may be retried when the outcome of an attempt is unknown. */
   repeatable: boolean;
   approved: boolean;
 }
 
 /**
- * The one gate before every write. It gives the number of the attempt, or nothing if the call may not go now:
- * it has an outcome, its run must stop, or the key is taken.
+ * Leases an effect to one attempt. Every write must get this lease before it runs. Returns the attempt's number, or
+ * undefined if the call already has an outcome, its run must stop, or the key is taken.
  */
 export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promise<number | undefined> {
   const [row] = await sql.query<{ attempts: number }>(
@@ -49,7 +49,7 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
          and not exists (select from durable_ptc._runs r where r.id = $1 and ${MUST_STOP})
        returning tool, digest)
      insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until)
-     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${inMs(String(LEASE_MS))} from call
+     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${msFromNow(String(LEASE_MS))} from call
      on conflict (id) do update
        set state = 'open', key = excluded.key, digest = excluded.digest, run_id = $1, seq = $2, holder = $5,
          held_until = excluded.held_until,
@@ -63,16 +63,16 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
   return row?.attempts;
 }
 
-/** Says that the attempt is still running, or with `ms` at zero that it no longer is. */
+/** Renews the claim's lease, or releases it if `ms` is zero. */
 export async function setEffectLease(sql: Sql, { id, holder }: Claim, ms = LEASE_MS): Promise<void> {
   await sql.query(
-    `update durable_ptc._effects set held_until = ${inMs('$3')}, holder = case when $3 > 0 then holder end
+    `update durable_ptc._effects set held_until = ${msFromNow('$3')}, holder = case when $3 > 0 then holder end
      where id = $1 and holder = $2`,
     [id, holder, ms],
   );
 }
 
-/** A success is a fact, so it is recorded whoever holds the key by now. False if one was recorded before. */
+/** Records a successful write, even if another attempt now has the lease. Returns false if it was already recorded. */
 export async function completeEffect(sql: Sql, id: string, call: OpenCall, outcome: Outcome): Promise<boolean> {
   const rows = await sql.query(
     `update durable_ptc._effects
@@ -83,31 +83,26 @@ export async function completeEffect(sql: Sql, id: string, call: OpenCall, outco
   return rows.length > 0;
 }
 
-const FREE = `update durable_ptc._effects set state = 'free', holder = null, held_until = '-infinity'
+const FREE_EFFECT = `update durable_ptc._effects set state = 'free', holder = null, held_until = '-infinity'
   where id = $1 and holder = $2 and state <> 'done'`;
 
-/** The claim's attempt, the first, is known to have done nothing. */
+/** Frees the key. Call this only when the claim's attempt was the first and is known to have changed nothing. */
 export async function freeEffect(sql: Sql, { id, holder }: Claim): Promise<void> {
-  await sql.query(FREE, [id, holder]);
+  await sql.query(FREE_EFFECT, [id, holder]);
 }
 
-/** Frees the key and gives the call its tool's no, in one statement so that no crash leaves one without the other. */
-export async function declineEffect(
-  sql: Sql,
-  { id, holder }: Claim,
-  call: CallKey,
-  { result }: Outcome,
-): Promise<void> {
+/** Frees the key and records that the tool declined. Both are one statement, so that a crash cannot separate them. */
+export async function declineEffect(sql: Sql, { id, holder }: Claim, call: CallKey, outcome: Outcome): Promise<void> {
   await sql.query(
-    `with freed as (${FREE} returning id)
+    `with freed as (${FREE_EFFECT} returning id)
      update durable_ptc._calls set state = 'declined', result = $5, bytes = octet_length($5::json::text),
        settled_at = clock_timestamp()
      where run_id = $3 and seq = $4 and state = 'open' and exists (select from freed)`,
-    [id, holder, call.runId, call.seq, json(result)],
+    [id, holder, call.runId, call.seq, json(outcome.result)],
   );
 }
 
-/** Leaves an open effect to a person, unless an attempt other than `holder`'s is running. */
+/** Marks an open effect for a person to resolve, unless an attempt other than `holder` still has the lease. */
 export async function markEffectInDoubt(sql: Sql, id: string, holder?: string): Promise<void> {
   await sql.query(
     `update durable_ptc._effects set state = 'in_doubt'
@@ -116,13 +111,13 @@ export async function markEffectInDoubt(sql: Sql, id: string, holder?: string): 
   );
 }
 
-/** A run that ends leaves its unfinished writes in doubt. */
+/** Marks the unfinished writes of a run that is ending as in doubt. */
 export async function markOpenEffectsInDoubt(sql: Sql, runId: string): Promise<void> {
   await sql.query(
-    `with doubted as (
+    `with in_doubt as (
        update durable_ptc._effects set state = 'in_doubt' where run_id = $1 and state in ('open', 'in_doubt') returning seq)
      update durable_ptc._calls set waits = 'in_doubt', announced = false
-     where run_id = $1 and seq in (select seq from doubted) and waits is distinct from 'in_doubt'`,
+     where run_id = $1 and seq in (select seq from in_doubt) and waits is distinct from 'in_doubt'`,
     [runId],
   );
 }
@@ -134,7 +129,7 @@ export function countEffects(sql: Sql, runId: string): Promise<{ tool: string; d
   );
 }
 
-/** Has the server end the transaction if its worker freezes or a statement hangs, so that its key is not held for ever. */
+/** Makes PostgreSQL end the transaction if its worker freezes or a statement hangs, so that the key is released. */
 export async function setTransactionTimeout(sql: Sql, ms: number): Promise<void> {
   await sql.query(
     `select set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $1, true)`,

@@ -9,18 +9,12 @@ export interface LostCall {
   direct: boolean;
   state: 'open' | Outcome['state'];
   write: boolean;
-  /** Whether the world may have moved on since this call saw it. */
+  /** Whether the data that this call read may have changed since. */
   stale: boolean;
 }
 
 /** Marks the calls of `cells`, and the direct calls from `cut` on, as lost. */
-export async function markCallsLost(
-  sql: Sql,
-  runId: string,
-  cells: string[],
-  cut: Cut | undefined,
-  stale: boolean,
-): Promise<void> {
+export async function markCallsLost(sql: Sql, runId: string, cells: string[], cut: Cut | undefined, stale: boolean) {
   await sql.query(
     `update durable_ptc._calls set lost = case when $5 then 'stale' else coalesce(lost, 'fresh') end
      where run_id = $1 and not repeated
@@ -30,8 +24,8 @@ export async function markCallsLost(
 }
 
 /**
- * The lost calls with these digests that nothing has repeated yet, in recorded order. An effect that is new since
- * call `cutSeq` makes them stale, but for those that come before a lost write: it must get the input that it had.
+ * Returns the lost calls with these digests that have not been repeated, in recorded order. A write done after call
+ * `cutSeq` makes them stale, except for those before a lost write, which must be given the same input again.
  */
 export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq: number): Promise<LostCall[]> {
   return sql.query(
@@ -49,21 +43,21 @@ export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq
   );
 }
 
-/** Whether more than `ms` have ever gone by, since entry `from`, with no new entry and no call settled. */
+/** Returns whether, since entry `from`, more than `ms` ever passed with no new entry and no settled call. */
 export async function hasIdleGap(sql: Sql, runId: string, from: number, ms: number): Promise<boolean> {
   const rows = await sql.query(
-    `with moments(at) as (
+    `with events(at) as (
        select created_at from durable_ptc._entries where run_id = $1 and n >= $2
        union all select settled_at from durable_ptc._calls where run_id = $1 and entry >= $2
        union all select clock_timestamp()
-     ), gaps(gap) as (select at - lag(at) over (order by at) from moments)
+     ), gaps(gap) as (select at - lag(at) over (order by at) from events)
      select from gaps where gap > $3::float8 * interval '1 ms' limit 1`,
     [runId, from, ms],
   );
   return rows.length > 0;
 }
 
-/** Whether any call after `seq` came to an outcome that a repeat could use. */
+/** Returns whether any call after `seq` got a new outcome that a repeat could reuse. */
 export async function hasProgressSince(sql: Sql, runId: string, seq: number): Promise<boolean> {
   const rows = await sql.query(
     `select from durable_ptc._calls

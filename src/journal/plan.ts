@@ -1,7 +1,7 @@
 import type { BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import type { Job, Limits, Params } from '../definitions/job.js';
 
-/** What a run keeps from the moment it begins, whatever is deployed later. */
+/** The parts of a job that are fixed when a run begins. Later deployments do not change them. */
 export interface Plan {
   model: string;
   system?: Job['system'];
@@ -9,11 +9,11 @@ export interface Plan {
   execution: 'hosted' | 'local';
   /** The tools that a script can call. */
   functions: string[];
-  /** By tool: see `contractOf`. */
+  /** Each tool's contract, keyed by tool name. A contract changes when the tool's calls could mean something else. */
   contracts: Record<string, string>;
 }
 
-/** What a run takes afresh from the config when it is retried. */
+/** The parts of a job that are read from the config again when a run is retried. */
 export interface RunSettings {
   params: Omit<Params, 'tools'> & { max_tokens: number };
   limits: Record<Exclude<keyof Limits, 'costUsd'>, number> & Pick<Limits, 'costUsd'>;

@@ -1,6 +1,6 @@
-import { inMs, json, type Sql } from './journal.js';
+import { json, msFromNow, type Sql } from './journal.js';
 
-/** What a repeat of a write is told once the tool's own result is gone. */
+/** The outcome that a repeated write gets once the tool's own result has been purged. */
 const PURGED_OUTCOME = {
   state: 'succeeded',
   result: JSON.stringify({
@@ -16,48 +16,47 @@ export interface PurgeCandidate {
   obstacle: 'unfinished' | 'in_doubt' | 'continued' | null;
 }
 
-/** The batches, and the runs outside a batch, that ended at least this long ago. */
+/** Returns the ids of the batches, and of the runs outside a batch, that ended at least `ageMs` ago. */
 export async function listEndedBefore(sql: Sql, ageMs: number): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
     `select id from (
        select id, ended_at from durable_ptc._runs where batch_id is null
        union all
        select id, ended_at from durable_ptc.batches) ended
-     where ended_at <= ${inMs('$1')} order by ended_at`,
+     where ended_at <= ${msFromNow('$1')} order by ended_at`,
     [-ageMs],
   );
   return rows.map(({ id }) => id);
 }
 
-/** Says what stands in the way of purging each. Until the transaction ends, none of them can be retried. */
+/** Returns the candidates, with what prevents purging each. Their locks block a retry until the transaction ends. */
 export async function lockCandidates(sql: Sql, ids: string[]): Promise<PurgeCandidate[]> {
   await sql.query('select from durable_ptc._batches where id = any($1) order by id for update', [ids]);
-  await sql.query('select from durable_ptc._runs where id = any($1) or batch_id = any($1) order by id for update', [
-    ids,
-  ]);
+  const lockRuns = 'select from durable_ptc._runs where id = any($1) or batch_id = any($1) order by id for update';
+  await sql.query(lockRuns, [ids]);
   return sql.query(
-    `with parts as (
-       select id as whole, null as run_id, status from durable_ptc.batches where id = any($1)
+    `with members as (
+       select id as candidate_id, null as run_id, status from durable_ptc.batches where id = any($1)
        union all
        select coalesce(batch_id, id), id, status from durable_ptc._runs
        where (id = any($1) and batch_id is null) or batch_id = any($1)
-     ), doubted as (
-       select run_id from durable_ptc._effects where run_id in (select run_id from parts) and state in ('open', 'in_doubt')
+     ), in_doubt as (
+       select run_id from durable_ptc._effects where run_id in (select run_id from members) and state in ('open', 'in_doubt')
      ), continued as (
        select after_id as run_id from durable_ptc._runs r
        where status = 'running' and after_id is not null
          and not exists (select from durable_ptc._entries where run_id = r.id)
      )
-     select whole as id, count(run_id) as runs,
+     select candidate_id as id, count(run_id) as runs,
        case when bool_or(status = 'running') then 'unfinished'
-         when bool_or(run_id in (select run_id from doubted)) then 'in_doubt'
+         when bool_or(run_id in (select run_id from in_doubt)) then 'in_doubt'
          when bool_or(run_id in (select run_id from continued)) then 'continued' end as obstacle
-     from parts group by whole order by whole`,
+     from members group by candidate_id order by candidate_id`,
     [ids],
   );
 }
 
-/** Deletes runs and batches. Their ids stay, and so do their ledger entries, as digests. */
+/** Deletes runs and batches. Their ids stay reserved, and their ledger entries are kept without keys or results. */
 export async function deleteRuns(sql: Sql, ids: string[]): Promise<void> {
   await sql.query(
     `with runs as (

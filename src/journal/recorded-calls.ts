@@ -1,4 +1,4 @@
-// What a replay reads of a finished run.
+// The queries with which a replay reads a finished run.
 
 import type { Outcome } from './calls.js';
 import type { Sql } from './journal.js';
@@ -14,7 +14,7 @@ export interface RecordedCall {
   write: boolean;
 }
 
-/** The answered calls outside lost cells, in the order in which they were asked, without their results. */
+/** Returns the answered calls outside lost cells, without their results, in the order in which they were made. */
 export function readRecordedCalls(sql: Sql, runId: string): Promise<RecordedCall[]> {
   return sql.query(
     `select seq, entry, cell, tool, input, state, effect_id is not null or skipped as write
@@ -26,13 +26,13 @@ export function readRecordedCalls(sql: Sql, runId: string): Promise<RecordedCall
 export async function readCallResults(sql: Sql, runId: string, seqs: number[]): Promise<string[]> {
   const rows = await sql.query<{ result: unknown }>(
     `select (select result from durable_ptc._calls where run_id = $1 and seq = wanted.seq) as result
-     from unnest($2::int[]) with ordinality wanted(seq, place) order by place`,
+     from unnest($2::int[]) with ordinality wanted(seq, ordinal) order by ordinal`,
     [runId, seqs],
   );
   return rows.map(({ result }) => String(result));
 }
 
-/** When each entry was written, by its number, in epoch milliseconds. */
+/** Returns when each entry was written, in epoch milliseconds, keyed by entry number. */
 export async function readEntryTimes(sql: Sql, runId: string): Promise<Map<number, number>> {
   const rows = await sql.query<{ n: number; at: Date }>(
     'select n, created_at as at from durable_ptc._entries where run_id = $1',

@@ -1,4 +1,4 @@
-// What a report reads. No query here selects a call's `detail`, which may hold secrets: a report is handed on.
+// The queries behind a report. Reports get shared, so none of these selects a call's `detail`, which may hold secrets.
 
 import { EMULATED_ID_PREFIX } from '../definitions/ids.js';
 import type { Run } from '../definitions/run.js';
@@ -8,41 +8,40 @@ import type { Entry, Position } from './entry.js';
 import type { Sql } from './journal.js';
 import type { LedgerEntry } from './ledger.js';
 import { usageJson } from './usage.js';
+import { waitingCallExists } from './waiting.js';
 
-/** SQL for an instant as ISO 8601 text. */
-function iso(instant: string): string {
-  return `to_char(${instant} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+/** Returns SQL that formats a timestamp as ISO 8601 text. */
+function iso(timestamp: string): string {
+  return `to_char(${timestamp} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 }
 
-/** Makes the rest of a transaction see the journal as it is at one moment, and gives that moment. */
+/** Makes the rest of the transaction read one snapshot of the journal, and returns the time of that snapshot. */
 export async function beginSnapshot(sql: Sql): Promise<string> {
   await sql.query('set transaction isolation level repeatable read, read only');
   const [row] = await sql.query<{ now: string }>(`select ${iso('now()')} as now`);
   return String(row?.now);
 }
 
-export interface RunRecord
-  extends Pick<
-    Run,
-    'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dryRun' | 'usage' | 'rounds' | 'recoveries'
-  > {
+type RunField = 'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dryRun' | 'usage' | 'rounds' | 'recoveries';
+
+export interface RunRecord extends Pick<Run, RunField> {
   input: unknown;
   model: string | null;
-  /** An item that its batch has not started. */
+  /** Whether the run is an item that its batch has not started. */
   queued: boolean;
-  /** Whether it began with a pinned script. */
+  /** Whether the run began with a pinned script. */
   pinned: boolean;
-  /** Whether the emulator, and not the API, gave its responses. */
+  /** Whether the run's responses came from the emulator and not from the API. */
   emulated: boolean;
   asOf: string;
-  /** When a worker took it up. */
+  /** When a worker began the run. */
   startedAt: string | null;
   endedAt: string | null;
 }
 
-/** The run with this id, or the items of the batch with this id. */
+/** Returns the run with this id, or the items of the batch with this id. */
 export async function readRunRecords(sql: Sql, id: string): Promise<RunRecord[]> {
-  // A JSON operator fails on a document that holds a NUL, so such documents are read whole, or matched as text.
+  // PostgreSQL's JSON operators fail on a document that contains a NUL, so documents are read whole or matched as text.
   const rows = await sql.query<RunRecord & { position: Position | null }>(
     `select r.id, r.job, v.status, r.input, r.output, r.text, r.error, r.dry_run as "dryRun", r.model, r.queued,
        r.pinned is not null as pinned, ${iso('r.as_of')} as "asOf", ${iso('r.ended_at')} as "endedAt",
@@ -95,24 +94,24 @@ export interface CallRecord {
   tool: string;
   input: unknown;
   state: 'open' | Outcome['state'];
-  /** What Claude was told. */
+  /** What was sent to Claude. */
   result: Outcome['result'] | null;
   failedAttempts: number;
-  /** Whether it was answered with what an earlier call in a lost cell had got. */
+  /** Whether the call reused the outcome of an earlier call in a lost cell. */
   fromJournal: boolean;
-  /** Whether a later call, after a recovery, stands for it. */
+  /** Whether a later call repeats this call after a recovery, and so replaces it. */
   repeated: boolean;
   settledAt: string | null;
 }
 
-/** The results of successful calls can be huge, so they are read only when asked for. */
-export function readCallRecords(sql: Sql, runId: string, results: boolean): Promise<CallRecord[]> {
+/** The results of successful calls can be huge, so they are only read if `withResults` is set. */
+export function readCallRecords(sql: Sql, runId: string, withResults: boolean): Promise<CallRecord[]> {
   return sql.query(
     `select run_id || '#' || seq as id, entry, cell, tool, input, state, failures as "failedAttempts",
        case when $2 or state <> 'succeeded' then result end as result, copied as "fromJournal", repeated,
        ${iso('settled_at')} as "settledAt"
      from durable_ptc._calls where run_id = $1 order by seq`,
-    [runId, results],
+    [runId, withResults],
   );
 }
 
@@ -135,7 +134,7 @@ export function tallyCalls(sql: Sql, runIds: string[]): Promise<Tally[]> {
 
 export interface PauseTally {
   total: number;
-  /** Those whose calls did not all have an outcome by the deadline. */
+  /** The pauses in which a call had no outcome by the deadline. */
   late: number;
 }
 
@@ -152,16 +151,16 @@ export async function tallyPauses(sql: Sql, runIds: string[]): Promise<PauseTall
   return tally;
 }
 
-/** A call of a write tool, with what the ledger says of its effect. */
+/** A call of a write tool, with the ledger entry of its effect. */
 export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 'state' | 'result'> {
   runId: string;
   digest: string;
   skipped: boolean;
   awaitsApproval: boolean;
-  /** Null unless the ledger's entry is for this very input. */
+  /** The state of the ledger entry, or null if there is no entry for exactly this input. */
   ledger: LedgerEntry['state'] | null;
   ledgerRun: string | null;
-  /** Whether that entry was made by this call, or by one that this call repeats. */
+  /** Whether the ledger entry was made by this call, or by a call that this call repeats. */
   own: boolean;
   key: string | null;
   doneAt: string | null;
@@ -174,13 +173,12 @@ export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
        ${iso('e.done_at')} as "doneAt",
        coalesce(e.run_id = c.run_id
          and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own,
-       c.waits is not null and exists (
-         select from durable_ptc._waiting w where w.run_id = c.run_id and w.seq = c.seq and w.waits = 'approval' offset 0)
+       c.waits is not null and ${waitingCallExists('c.run_id', `w.seq = c.seq and w.waits = 'approval'`)}
          as "awaitsApproval"
-     from unnest($1::text[]) with ordinality wanted(id, place)
+     from unnest($1::text[]) with ordinality wanted(id, ordinal)
      join durable_ptc._calls c on c.run_id = wanted.id
      left join durable_ptc._effects e on e.id = c.effect_id and e.digest = c.digest
-     where c.effect_id is not null and not c.repeated order by wanted.place, c.seq`,
+     where c.effect_id is not null and not c.repeated order by wanted.ordinal, c.seq`,
     [runIds],
   );
 }
@@ -193,7 +191,7 @@ export interface DecisionRecord extends Decision {
   at: string;
 }
 
-/** What people decided in these runs, and where in any run they confirmed that one of these calls was done. */
+/** Returns the decisions made in these runs, and those in any run that resolved one of these digests as done. */
 export function readDecisionRecords(sql: Sql, runIds: string[], digests: string[]): Promise<DecisionRecord[]> {
   return sql.query(
     `select d.run_id as "runId", d.run_id || '#' || d.seq as call, d.digest, d.verdict, d.decided_by as by, d.reason,

@@ -2,15 +2,16 @@ import { callId } from '../definitions/ids.js';
 import { hasEnded, type Run, type Status } from '../definitions/run.js';
 import type { Position } from './entry.js';
 import { readFailures } from './failures.js';
-import { grouped } from './grouped.js';
-import { list, msUntil, type Sql } from './journal.js';
+import { groupQueries } from './group-queries.js';
+import { arrayParam, msUntil, type Sql } from './journal.js';
 import { usageJson } from './usage.js';
 import { readWaiting, toWaitingCall } from './waiting.js';
 
-const MOST_CALLS = 100;
+/** The limit on the length of a list of calls or items in a summary. */
+export const MAX_LISTED = 100;
 
 type Row = Pick<Run, 'id' | 'job' | 'status' | 'text' | 'output' | 'error' | 'dryRun' | 'usage'> &
-  Record<'total' | 'declined' | 'faulty' | 'waits' | 'done' | 'reused' | 'pauseDone' | 'pauseTotal', number> & {
+  Record<'total' | 'declined' | 'errors' | 'waiting' | 'done' | 'reused' | 'pauseDone' | 'pauseTotal', number> & {
     position: Position | null;
     msLeft: number | null;
     notice: string | null;
@@ -29,8 +30,8 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
      cross join lateral (
        select count(*) filter (where not repeated) as total,
          count(*) filter (where not repeated and state = 'declined') as declined,
-         count(*) filter (where state in ('failed', 'refused')) as faulty,
-         count(*) filter (where state = 'open' and waits is not null) as waits,
+         count(*) filter (where state in ('failed', 'refused')) as errors,
+         count(*) filter (where state = 'open' and waits is not null) as waiting,
          count(*) filter (where not repeated and reused_from is not null) as reused,
          count(*) filter (where entry = e.n and state <> 'open') as "pauseDone",
          count(*) filter (where entry = e.n) as "pauseTotal"
@@ -40,7 +41,8 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
   );
   if (!row) return undefined;
   const { job, status, text, output, error, dryRun, usage, position, msLeft, notice } = row;
-  const failures = row.faulty > 0 ? await readFailures(sql, id, MOST_CALLS) : [];
+  const failures = row.errors > 0 ? await readFailures(sql, id, MAX_LISTED) : [];
+  const calls = { done: row.pauseDone, total: row.pauseTotal };
   return {
     id,
     job,
@@ -54,49 +56,40 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
     calls: { total: row.total, failed: failures[0]?.total ?? 0, declined: row.declined },
     effects: { done: row.done, reused: row.reused },
     usage,
-    waiting: row.waits > 0 ? (await readWaiting(sql, id)).map(toWaitingCall) : [],
+    waiting: row.waiting > 0 ? (await readWaiting(sql, id)).map(toWaitingCall) : [],
     failures: failures.map(({ seq, tool, result, detail }) => ({
       call: callId(id, seq),
       tool,
       error: detail ?? result,
     })),
     declinedCalls: row.declined > 0 ? await readDeclinedCalls(sql, id) : [],
-    skippedWrites: dryRun ? await readSkippedWrites(sql, id) : [],
-    progress: hasEnded(status)
-      ? null
-      : {
-          calls: { done: row.pauseDone, total: row.pauseTotal },
-          msLeft: msLeft && Math.max(0, Math.round(msLeft)),
-          notice,
-        },
+    skippedWrites: dryRun ? await readSkippedWrites(sql, 'run', id) : [],
+    progress: hasEnded(status) ? null : { calls, msLeft: msLeft && Math.max(0, Math.round(msLeft)), notice },
   };
 }
 
 async function readDeclinedCalls(sql: Sql, id: string): Promise<Run['declinedCalls']> {
-  const rows = await sql.query<{ seq: number; tool: string; result: string }>(
-    `select seq, tool, result from durable_ptc._calls
+  const calls = await sql.query<Run['declinedCalls'][number]>(
+    `select run_id || '#' || seq as call, tool, result as message from durable_ptc._calls
      where run_id = $1 and state = 'declined' and not repeated order by seq limit $2`,
-    [id, MOST_CALLS],
+    [id, MAX_LISTED],
   );
-  return rows.map(({ seq, tool, result }) => ({
-    call: callId(id, seq),
-    tool,
-    message: result.replace(/^Error: /, ''),
-  }));
+  return calls.map((call) => ({ ...call, message: call.message.replace(/^Error: /, '') }));
 }
 
-async function readSkippedWrites(sql: Sql, id: string): Promise<Run['skippedWrites']> {
-  const rows = await sql.query<{ seq: number; tool: string; input: unknown }>(
-    'select seq, tool, input from durable_ptc._calls where run_id = $1 and skipped and not repeated order by seq',
-    [id],
-  );
-  return rows.map(({ seq, ...call }) => ({ call: callId(id, seq), ...call }));
+/** Returns the writes that a dry run skipped: all of them for a run, and the first `MAX_LISTED` for a batch. */
+export function readSkippedWrites(sql: Sql, kind: 'run' | 'batch', id: string): Promise<Run['skippedWrites']> {
+  const select = `select c.run_id || '#' || c.seq as call, c.tool, c.input
+    from durable_ptc._calls c ${kind === 'batch' ? 'join durable_ptc._runs r on r.id = c.run_id' : ''}
+    where c.skipped and not c.repeated`;
+  if (kind === 'run') return sql.query(`${select} and c.run_id = $1 order by c.seq`, [id]);
+  return sql.query(`${select} and r.batch_id = $1 order by r.item, c.seq limit $2`, [id, MAX_LISTED]);
 }
 
-/** Cheap enough to ask many times a second, for many runs. */
-export const readStatus = grouped(async (sql, ids: string[]) => {
+/** This is cheap enough to poll many times a second, for many runs. */
+export const readStatus = groupQueries(async (sql, ids: string[]) => {
   const rows = await sql.query<{ id: string; status: Status }>(
-    `select r.* from unnest(${list('$1', 'text')}) wanted(id),
+    `select r.* from unnest(${arrayParam('$1', 'text')}) wanted(id),
        lateral (select id, status from durable_ptc.runs where id = wanted.id limit 1) r`,
     [ids],
   );
@@ -104,7 +97,7 @@ export const readStatus = grouped(async (sql, ids: string[]) => {
   return ids.map((id) => statuses.get(id));
 });
 
-/** The latest runs that are not items of a batch, and every run that has a call waiting for a person. */
+/** Returns the ids of the latest runs outside a batch, and of every run with a call that waits for a person. */
 export async function listRunIds(sql: Sql, latest: number): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
     `select id from durable_ptc._runs

@@ -7,15 +7,8 @@ export interface Trace {
   traceFlags: number;
 }
 
-/** Gives the run this trace unless it has one, and returns the one that it has. */
-export async function setTraceIfMissing(
-  sql: Sql,
-  id: string,
-  trace: Trace,
-): Promise<{ job: string; trace: Trace } | undefined> {
-  const [run] = await sql.query<{ job: string; trace: Trace }>(
-    'update durable_ptc._runs set trace = coalesce(trace, $2) where id = $1 returning job, trace',
-    [id, json(trace)],
-  );
-  return run;
+/** Stores the trace unless the run already has one. Returns the run's job and its stored trace. */
+export async function setTraceIfMissing(sql: Sql, id: string, trace: Trace) {
+  const text = 'update durable_ptc._runs set trace = coalesce(trace, $2) where id = $1 returning job, trace';
+  return (await sql.query<{ job: string; trace: Trace }>(text, [id, json(trace)])).at(0);
 }

@@ -8,21 +8,21 @@ export interface Turn {
   halted?: true;
 }
 
-/** What is left of the entries' messages once every cut is made. Tool results are added by `messagesOf`. */
+/** Returns the turns that remain after every cut is applied. They do not include tool results. */
 export function turnsOf(entries: Entry[]): Turn[] {
   let turns: Turn[] = [];
   for (const { n, body } of entries) {
     if (body.kind === 'response') {
       turns.push({ entry: n, role: 'assistant', content: body.message.content as Block[], halted: body.halted });
     } else if (body.kind === 'message') {
-      if (body.cut) turns = before(turns, body.cut);
+      if (body.cut) turns = applyCut(turns, body.cut);
       turns.push({ entry: n, role: 'user', content: body.content });
     }
   }
   return turns;
 }
 
-function before(turns: Turn[], cut: Cut): Turn[] {
+function applyCut(turns: Turn[], cut: Cut): Turn[] {
   return turns
     .filter(({ entry }) => entry <= cut.entry)
     .map((turn) => (turn.entry === cut.entry ? { ...turn, content: turn.content.slice(0, cut.block) } : turn));

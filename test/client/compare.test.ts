@@ -4,7 +4,10 @@ import { anyOutput, refund, shop, submit } from '../support/shop.js';
 
 const INVOICES = ['a', 'b', 'c'];
 
-/** With code, one script. Without, a turn for each call, and then `answer` and a refund of `amount`. */
+/**
+ * A model that runs one script if it can run code. Otherwise it makes one call a turn, refunds `amount` and submits
+ * `answer`.
+ */
 const modelFor =
   (answer, amount = 1) =>
   ({ tools }) =>
@@ -16,7 +19,7 @@ const modelFor =
           { calls: [{ name: 'submit_result', input: answer }] },
         ];
 
-test('a comparison runs the job both ways, writes nothing, and says how far they agree', async () => {
+test('a comparison runs the job both ways, writes nothing, and reports whether the two runs agree', async () => {
   const { job, paid } = shop({ output: anyOutput });
   const local = { ...job, name: 'local', execution: 'local', pinned: 'never-read.py' };
   const { client, api } = await testHarness(
@@ -48,11 +51,11 @@ test('a comparison runs the job both ways, writes nothing, and says how far they
   expect(paid).toEqual([]);
 });
 
-test('an abandoned comparison spends no more', async () => {
+test('aborting a comparison cancels the current run and does not start the second', async () => {
   const { client, api } = await testHarness({ jobs: [shop().job] }, { model: [] });
   api.inject({ type: 'hang' });
-  const abandoned = new AbortController();
-  const options = { signal: abandoned.signal, onProgress: () => abandoned.abort() };
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onProgress: () => controller.abort() };
   await expect(client.compare('job', { code: 'Audit.' }, options)).rejects.toThrow('aborted');
   const runs = await client.list();
   expect(runs).toHaveLength(1);

@@ -1,6 +1,6 @@
 import { Client, Connection } from '@temporalio/client';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { parseCron, specOf, timesOf } from '../../src/client/schedules/cron.js';
+import { firingTimes, parseCron, toScheduleSpec } from '../../src/client/schedules/cron.js';
 import { checkDaylightSaving } from '../../src/client/schedules/daylight-saving.js';
 import { unique } from '../support/harness.js';
 
@@ -15,22 +15,25 @@ test.for([
   ['@daily', 'America/Santiago', '00:00 never comes', '0 1 * * *'],
   ['45 1 * * *', 'Australia/Lord_Howe', '01:45 comes twice', '45 2 * * *'],
   ['0 2 1 * *', 'Australia/Sydney', '-01, and 02:00', '0 3 1 * *'],
-])('"%s" in %s is refused, with a better time', ([cron, zone, why, better]) => {
-  expect(() => check(cron, zone)).toThrow(why);
-  expect(() => check(cron, zone)).toThrow(`Use "${better}"`);
-});
+])(
+  '"%s" in %s is rejected because of daylight saving, and the error suggests another time',
+  ([cron, zone, message, suggestion]) => {
+    expect(() => check(cron, zone)).toThrow(message);
+    expect(() => check(cron, zone)).toThrow(`Use "${suggestion}"`);
+  },
+);
 
 test.for([
   ['0 2 * *', 'UTC', 'five fields'],
   ['0 2 * * * *', 'UTC', 'five fields'],
   ['61 2 * * *', 'UTC', '61'],
-  ['0 2 L * *', 'UTC', 'nothing like L'],
-  ['0 2 * * 1#2', 'UTC', 'nothing like L'],
+  ['0 2 L * *', 'UTC', 'does not support L'],
+  ['0 2 * * 1#2', 'UTC', 'does not support L'],
   ['0 2 30 2 *', 'UTC', 'cannot be used'],
-  ['0 2 * * *', 'London', 'no time zone'],
-  ['0 2 * * *', '+01:00', 'no time zone'],
-])('"%s" in %s is no schedule', ([cron, zone, why]) => {
-  expect(() => parseCron(cron, zone)).toThrow(why);
+  ['0 2 * * *', 'London', 'not a time zone'],
+  ['0 2 * * *', '+01:00', 'not a time zone'],
+])('"%s" in %s is rejected as invalid', ([cron, zone, message]) => {
+  expect(() => parseCron(cron, zone)).toThrow(message);
 });
 
 test.for([
@@ -44,13 +47,13 @@ test.for([
   ['15 * * * *', 'Europe/Berlin', '2027-03-27', '2027-03-29', 48],
   ['*/30 * * * *', 'Europe/Berlin', '2027-10-30', '2027-11-01', 97],
   ['*/20 0 12 * * * *', 'UTC', '2027-01-01', '2027-01-03', 6],
-] as const)('Temporal fires "%s" in %s at the times that a backfill would', async ([text, zone, from, to, count]) => {
+] as const)('Temporal fires "%s" in %s at the same times as a backfill', async ([text, zone, from, to, count]) => {
   check(text, zone);
   const cron = parseCron(text, zone);
   const connection = await Connection.connect({ address: inject('temporalAddress') });
   const handle = await new Client({ connection }).schedule.create({
     scheduleId: unique('schedule'),
-    spec: specOf(cron),
+    spec: toScheduleSpec(cron),
     action: { type: 'startWorkflow', workflowType: 'none', taskQueue: 'none' },
     state: { paused: true },
   });
@@ -62,7 +65,7 @@ test.for([
     startTime: { seconds: (Date.parse(from) / 1000 - 1) as any },
     endTime: { seconds: (Date.parse(to) / 1000) as any },
   });
-  const times = [...timesOf(cron, new Date(from), new Date(to))];
+  const times = [...firingTimes(cron, new Date(from), new Date(to))];
   expect(times).toEqual(startTime.map(({ seconds }) => new Date(Number(seconds) * 1000)));
   expect(times).toHaveLength(count);
 });

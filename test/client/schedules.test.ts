@@ -4,12 +4,12 @@ import { all, batchHarness } from '../support/batch-harness.js';
 import { LONG_POLL, project } from '../support/cli.js';
 import { freshEndpoints, jobWith, unique } from '../support/harness.js';
 
-const NONE = { created: [], updated: [], unchanged: [], removed: [] };
-const dayOf = ({ asOf }) => ({ n: asOf.getUTCDate() });
+const NO_CHANGES = { created: [], updated: [], unchanged: [], removed: [] };
+const dayOfMonthInput = ({ asOf }) => ({ n: asOf.getUTCDate() });
 
-test("sync makes Temporal's Schedules match the config, and touches no others", async () => {
+test("sync makes Temporal's Schedules match the config, and leaves other Schedules alone", async () => {
   const { endpoints } = await freshEndpoints();
-  const clientOf = async (taskQueue, crons) => {
+  const createClientWith = async (taskQueue, crons) => {
     const jobs = Object.entries(crons).map(([name, cron]) =>
       jobWith({ name, schedule: cron && { cron, timezone: 'Europe/London' } }),
     );
@@ -18,23 +18,23 @@ test("sync makes Temporal's Schedules match the config, and touches no others", 
     return client;
   };
   const [ours, theirs] = [unique('ours'), unique('theirs')];
-  const first = await clientOf(ours, { a: '0 4 1 1 *', b: '0 5 1 1 1', c: '0 6 1 1 *' });
-  const neighbour = await clientOf(theirs, { c: '0 6 1 1 *' });
+  const first = await createClientWith(ours, { a: '0 4 1 1 *', b: '0 5 1 1 1', c: '0 6 1 1 *' });
+  const neighbour = await createClientWith(theirs, { c: '0 6 1 1 *' });
   const { schedule } = await first.temporal();
   const action = { type: 'startWorkflow', workflowType: 'other', taskQueue: ours } as const;
   const foreign = await schedule.create({ scheduleId: `durable-ptc/${ours}/foreign`, spec: {}, action });
 
-  expect(await neighbour.schedules.sync()).toEqual({ ...NONE, created: ['c'] });
-  expect(await first.schedules.sync()).toEqual({ ...NONE, created: ['a', 'b', 'c'] });
-  expect(await first.schedules.sync()).toEqual({ ...NONE, unchanged: ['a', 'b', 'c'] });
+  expect(await neighbour.schedules.sync()).toEqual({ ...NO_CHANGES, created: ['c'] });
+  expect(await first.schedules.sync()).toEqual({ ...NO_CHANGES, created: ['a', 'b', 'c'] });
+  expect(await first.schedules.sync()).toEqual({ ...NO_CHANGES, unchanged: ['a', 'b', 'c'] });
 
-  const unsafe = await clientOf(ours, { a: '0 7 1 1 *', b: '30 1 * * *' });
+  const unsafe = await createClientWith(ours, { a: '0 7 1 1 *', b: '30 1 * * *' });
   await expect(unsafe.schedules.sync()).rejects.toThrow(/job "b".*daylight saving.*"30 2 \* \* \*"/);
 
   await schedule.getHandle(`durable-ptc/${ours}/a`).pause();
-  const second = await clientOf(ours, { a: '0 7 1 1 *', b: undefined });
+  const second = await createClientWith(ours, { a: '0 7 1 1 *', b: undefined });
   await expect.poll(async () => (await second.schedules.list()).length, LONG_POLL).toBe(3);
-  expect(await second.schedules.sync()).toEqual({ ...NONE, updated: ['a'], removed: ['b', 'c'] });
+  expect(await second.schedules.sync()).toEqual({ ...NO_CHANGES, updated: ['a'], removed: ['b', 'c'] });
   await expect
     .poll(() => second.schedules.list(), LONG_POLL)
     .toMatchObject([{ job: 'a', cron: '0 7 1 1 *', timezone: 'Europe/London', paused: true }]);
@@ -42,10 +42,10 @@ test("sync makes Temporal's Schedules match the config, and touches no others", 
   expect((await foreign.describe()).action.workflowType).toBe('other');
 });
 
-test('a firing that waits for a person silences no later one, and a late one keeps its scheduled time', async () => {
+test('a firing that waits for a person does not block later firings, and a late firing keeps its time', async () => {
   const schedule = { cron: '* * * * * * *', input: ({ asOf }) => ({ n: asOf.getTime() / 1000 }) };
   const { config, api, endpoints, sql } = await batchHarness({ job: { schedule }, tool: { approval: true } });
-  // A queue that nobody polls yet.
+  // No worker polls this queue yet, so its firings start late.
   const late = { ...config, taskQueue: unique('late'), anthropic: api.client() };
   const client = await createClient(late, { endpoints });
   onTestFinished(() => client.close());
@@ -67,9 +67,10 @@ test('a firing that waits for a person silences no later one, and a late one kee
   expect(await client.schedules.backfill('job', { from: new Date(first), to: new Date(first + 2000) })).toEqual(fired);
 });
 
-test('a backfill does each firing of its period once, and one whose input failed can be retried', async () => {
+test('a backfill runs each firing in its period once, and a firing whose input threw can be retried', async () => {
   let down = true;
-  const input = (context) => (down && dayOf(context).n === 29 ? Promise.reject(new Error('ERP down')) : dayOf(context));
+  const input = (context) =>
+    down && dayOfMonthInput(context).n === 29 ? Promise.reject(new Error('ERP down')) : dayOfMonthInput(context);
   const schedule = { cron: '0 4 * * *', timezone: 'Europe/London', input };
   const { client, done } = await batchHarness({ job: { schedule } });
   const backfill = async (from, to) =>
@@ -93,7 +94,7 @@ test('a backfill does each firing of its period once, and one whose input failed
   await expect(backfill('2001-01-01', '2020-01-01')).rejects.toThrow('in parts');
 });
 
-test("a schedule's items become a batch, which fails whole if one is wrong, and can be retried", async () => {
+test("a schedule's items become a batch, which fails as a whole if an item is invalid and can be retried", async () => {
   let second: unknown = 'two';
   async function* items() {
     yield { n: 1 };

@@ -6,48 +6,49 @@ import { z } from 'zod';
 import { freshEndpoints, jobWith, query, testHarness, unique } from '../support/harness.js';
 import { toolWith } from '../support/tools.js';
 
-const MIGRATIONS = readdirSync('src/journal/migrations').length;
-const open = (endpoints) => createClient({ jobs: [jobWith({})] }, { endpoints }).then((client) => client.close());
-const changed = (endpoints, parts) => ({
+const MIGRATION_COUNT = readdirSync('src/journal/migrations').length;
+const connectAndClose = (endpoints) =>
+  createClient({ jobs: [jobWith({})] }, { endpoints }).then((client) => client.close());
+const withUrlParts = (endpoints, parts) => ({
   ...endpoints,
   databaseUrl: Object.assign(new URL(endpoints.databaseUrl), parts).href,
 });
 
-test('starters that race make the schema once, and touch no other', async () => {
+test('clients that start together create the schema once, and leave the public schema empty', async () => {
   const { endpoints } = await freshEndpoints();
 
-  await Promise.all(Array.from({ length: 8 }, () => open(endpoints)));
+  await Promise.all(Array.from({ length: 8 }, () => connectAndClose(endpoints)));
 
   const sql = (text) => query(endpoints.databaseUrl, text);
-  expect(await sql('select from durable_ptc._migrations')).toHaveLength(MIGRATIONS);
+  expect(await sql('select from durable_ptc._migrations')).toHaveLength(MIGRATION_COUNT);
   expect(await sql(`select from pg_class where relnamespace = 'public'::regnamespace`)).toEqual([]);
 });
 
 test('a journal from a later release is refused', async () => {
   const { endpoints } = await freshEndpoints();
-  await open(endpoints);
-  await query(endpoints.databaseUrl, 'insert into durable_ptc._migrations values ($1)', [MIGRATIONS + 1]);
-  await expect(open(endpoints)).rejects.toThrow(/Upgrade durable-ptc/);
+  await connectAndClose(endpoints);
+  await query(endpoints.databaseUrl, 'insert into durable_ptc._migrations values ($1)', [MIGRATION_COUNT + 1]);
+  await expect(connectAndClose(endpoints)).rejects.toThrow(/Upgrade durable-ptc/);
 });
 
-test('a role that may not make the schema is told so, and needs only a schema of its own', async () => {
+test('a role that cannot create the schema gets a clear error, and works once it owns the schema', async () => {
   const { endpoints } = await freshEndpoints();
   const username = unique('role').replace('-', '_');
   await query(endpoints.databaseUrl, `create role ${username} login password 'password'`);
-  const asRole = changed(endpoints, { username, password: 'password' });
+  const asRole = withUrlParts(endpoints, { username, password: 'password' });
 
-  await expect(open(asRole)).rejects.toThrow(/permission denied.*create schema durable_ptc authorization/);
+  await expect(connectAndClose(asRole)).rejects.toThrow(/permission denied.*create schema durable_ptc authorization/);
 
   await query(endpoints.databaseUrl, `create schema durable_ptc authorization ${username}`);
-  await open(asRole);
+  await connectAndClose(asRole);
   expect(await query(asRole.databaseUrl, 'select from durable_ptc.runs')).toEqual([]);
 });
 
-test('a database that cannot hold all text is refused', async () => {
+test('a database whose encoding cannot store all text is refused', async () => {
   const name = unique('latin').replace('-', '_');
   await query(inject('databaseUrl'), `create database ${name} encoding 'LATIN1' locale 'C' template template0`);
   const endpoints = { databaseUrl: inject('databaseUrl'), temporal: { address: inject('temporalAddress') } };
-  await expect(open(changed(endpoints, { pathname: name }))).rejects.toThrow(/LATIN1.*UTF8/);
+  await expect(connectAndClose(withUrlParts(endpoints, { pathname: name }))).rejects.toThrow(/LATIN1.*UTF8/);
 });
 
 test('the public views show a run and its calls', async () => {

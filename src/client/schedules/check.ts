@@ -1,4 +1,4 @@
-import { UsageError } from '../../base/errors.js';
+import { UsageError, withPrefix } from '../../base/errors.js';
 import type { Config } from '../../definitions/config.js';
 import type { Job } from '../../definitions/job.js';
 import { firingId, scheduleOf } from '../../definitions/schedule.js';
@@ -7,7 +7,9 @@ import { prepareRunRequest } from '../../engine/run-request.js';
 import { type Cron, parseCron } from './cron.js';
 import { checkDaylightSaving } from './daylight-saving.js';
 
-/** Checks by day all that could go wrong at night, short of calling the schedule's function. Gives its times. */
+/**
+ * Validates all of a schedule that can be checked without calling its function, so that it does not fail unattended.
+ */
 export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
   const schedule = scheduleOf(config, job.name);
   const { input, items, concurrency, maxCostUsd, pinned } = schedule;
@@ -27,6 +29,6 @@ export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
     checkDaylightSaving(cron);
     return cron;
   } catch (error) {
-    throw error instanceof UsageError ? new UsageError(`The schedule of job "${job.name}": ${error.message}`) : error;
+    throw withPrefix(`The schedule of job "${job.name}"`, error);
   }
 }

@@ -1,5 +1,5 @@
-// Temporal gets calendars, and not the cron text: it reads six fields, and a day of the month beside a day of the
-// week, otherwise than cron does.
+// Temporal is given calendars and not the cron text, because it differs from cron in how it reads six fields, and a day
+// of the month combined with a day of the week.
 
 import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS, type ScheduleSpecDescription } from '@temporalio/client';
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
@@ -13,61 +13,61 @@ export interface Cron {
 }
 
 export function parseCron(text: string, timezone = 'UTC'): Cron {
-  // Temporal takes a zone's name only as it is spelled, and no bare offset.
+  // Temporal needs a zone's name with its exact capitals, and does not accept a bare offset.
   if (!/^[A-Z]/.test(timezone) || !IANAZone.isValidZone(timezone)) {
-    throw new UsageError(`"${timezone}" is no time zone. Use an IANA name, such as Europe/London.`);
+    throw new UsageError(`"${timezone}" is not a time zone. Use an IANA name, such as Europe/London.`);
   }
-  const refuse = (why: string) => new UsageError(`The cron expression "${text}" cannot be used: ${why}.`);
+  const invalidCron = (reason: string) => new UsageError(`The cron expression "${text}" cannot be used: ${reason}.`);
   const fields = text.trim().split(/\s+/);
   const withSeconds = fields.length === 7 && fields.pop() === '*';
   if (!withSeconds && fields.length !== (text.startsWith('@') ? 1 : 5)) {
-    throw refuse('give five fields (minute, hour, day, month, weekday), or seven, with seconds first and * last');
+    throw invalidCron('give five fields (minute, hour, day, month, weekday), or seven, with seconds first and * last');
   }
-  if (/#|\b\d*(L|W|LW|H)\b/i.test(text)) throw refuse('Temporal has nothing like L, W, H or #');
+  if (/#|\b\d*(L|W|LW|H)\b/i.test(text)) throw invalidCron('Temporal does not support L, W, H or #');
   try {
     const expression = CronExpressionParser.parse(fields.join(' '), { tz: timezone });
     expression.next();
     return { text, timezone, expression };
   } catch (error) {
-    throw refuse(messageOf(error));
+    throw invalidCron(messageOf(error));
   }
 }
 
-/** The times from `from` to `to`, both included. */
-export function* timesOf({ expression }: Cron, from: Date, to: Date): Generator<Date> {
+/** Yields the times at which the expression fires from `from` to `to`, inclusive. */
+export function* firingTimes({ expression }: Cron, from: Date, to: Date): Generator<Date> {
   expression.reset(new Date(from.getTime() - 1));
   for (let time = expression.next().toDate(); time <= to; time = expression.next().toDate()) yield time;
 }
 
-/** Whether the zone makes no difference: it fires in every hour of every day, and the zone is whole hours from UTC. */
-export function ignoresZone({ timezone, expression: { fields } }: Cron): boolean {
+/** The zone makes no difference if the expression fires in every hour of every day and the offset is whole hours. */
+export function isZoneIndependent({ timezone, expression: { fields } }: Cron): boolean {
   const everyDay = [fields.dayOfMonth, fields.month, fields.dayOfWeek].every(({ isWildcard }) => isWildcard);
   const offsets = [0, 6].map((months) => DateTime.now().setZone(timezone).plus({ months }).offset);
   return everyDay && fields.hour.values.length === 24 && offsets.every((minutes) => minutes % 60 === 0);
 }
 
-/** In a zone east of UTC, Temporal loses an hour's firings when the clocks go back. In UTC it loses none. */
-export function specOf(cron: Cron): { calendars: CalendarSpecDescription[]; timezone: string } {
-  return { calendars: calendarsOf(cron), timezone: ignoresZone(cron) ? 'UTC' : cron.timezone };
+/** Uses UTC where it can, because in a zone east of UTC, Temporal loses an hour's firings when the clocks go back. */
+export function toScheduleSpec(cron: Cron): { calendars: CalendarSpecDescription[]; timezone: string } {
+  return { calendars: toCalendars(cron), timezone: isZoneIndependent(cron) ? 'UTC' : cron.timezone };
 }
 
-/** The expression and the zone that `specOf` was given. */
-export function sourceOf({ calendars }: ScheduleSpecDescription): { cron: string; timezone: string } {
+/** Returns the expression and the zone that `toScheduleSpec` stored in the calendar's comment. */
+export function readCronFromSpec({ calendars }: ScheduleSpecDescription): { cron: string; timezone: string } {
   const [timezone = '', ...fields] = calendars?.[0]?.comment?.split(' ') ?? [];
   return { cron: fields.join(' '), timezone };
 }
 
-/** Temporal fires at the union of calendars, so cron's "this day or that weekday" is two of them. */
-function calendarsOf({ text, timezone, expression: { fields } }: Cron): CalendarSpecDescription[] {
-  const numbers = (values: readonly (number | string)[]) => rangesOf(values.map(Number), (value) => value);
+/** Temporal fires when any calendar matches, so cron's "this day of the month or that weekday" needs two calendars. */
+function toCalendars({ text, timezone, expression: { fields } }: Cron): CalendarSpecDescription[] {
+  const numbers = (values: readonly (number | string)[]) => toRanges(values.map(Number), (value) => value);
   const weekdays = (values: readonly (number | string)[]) =>
-    rangesOf([...new Set(values.map((day) => Number(day) % 7))], (day) => DAYS_OF_WEEK[day] ?? 'SUNDAY');
+    toRanges([...new Set(values.map((day) => Number(day) % 7))], (day) => DAYS_OF_WEEK[day] ?? 'SUNDAY');
   const calendar = {
     second: numbers(fields.second.values),
     minute: numbers(fields.minute.values),
     hour: numbers(fields.hour.values),
     dayOfMonth: numbers(fields.dayOfMonth.values),
-    month: rangesOf(fields.month.values, (month) => MONTHS[month - 1] ?? 'JANUARY'),
+    month: toRanges(fields.month.values, (month) => MONTHS[month - 1] ?? 'JANUARY'),
     year: [],
     dayOfWeek: weekdays(fields.dayOfWeek.values),
     comment: `${timezone} ${text}`.slice(0, 200),
@@ -79,7 +79,7 @@ function calendarsOf({ text, timezone, expression: { fields } }: Cron): Calendar
   ];
 }
 
-function rangesOf<Unit>(values: readonly number[], unit: (value: number) => Unit) {
+function toRanges<Unit>(values: readonly number[], unit: (value: number) => Unit) {
   const sorted = values.toSorted((a, b) => a - b);
   const ends = sorted.filter((value) => !values.includes(value + 1));
   return sorted

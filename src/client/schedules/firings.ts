@@ -1,5 +1,5 @@
-// Firings by hand. Temporal's own backfill answers before it has started anything and does not say what it started,
-// so these go to the journal directly, under the ids that Temporal would give them.
+// Manual firings. Temporal's own backfill returns before it has started anything and does not report what it started,
+// so these are inserted into the journal directly, under the ids that Temporal would use.
 
 import { DateTime } from 'luxon';
 import { UsageError } from '../../base/errors.js';
@@ -10,9 +10,9 @@ import { readPurgedAt } from '../../journal/purge.js';
 import type { ClientContext } from '../context.js';
 import { reconcileBatch, reconcileRun, requireTemporal } from '../workflow.js';
 import { checkSchedule } from './check.js';
-import { timesOf } from './cron.js';
+import { firingTimes } from './cron.js';
 
-const MOST_FIRINGS = 1000;
+const MAX_BACKFILL_FIRINGS = 1000;
 
 /** Both ends are included. Text is an ISO date or time, in the schedule's time zone unless it has an offset. */
 export interface Period {
@@ -20,23 +20,23 @@ export interface Period {
   to: Date | string;
 }
 
-export async function trigger(desk: ClientContext, job: string, { dryRun = false } = {}): Promise<string> {
-  await checkSchedule(desk.config, findJob(desk.config, job));
-  // A whole second may be the time of a real firing, whose id this must not take.
+export async function trigger(context: ClientContext, job: string, { dryRun = false } = {}): Promise<string> {
+  await checkSchedule(context.config, findJob(context.config, job));
+  // A scheduled firing may be due on any whole second, and a manual firing must not take its id.
   const now = Date.now();
-  return fire(desk, job, new Date(now % 1000 === 0 ? now + 1 : now), dryRun);
+  return fire(context, job, new Date(now % 1000 === 0 ? now + 1 : now), dryRun);
 }
 
-export async function backfill(desk: ClientContext, job: string, period: Period): Promise<string[]> {
-  const cron = await checkSchedule(desk.config, findJob(desk.config, job));
-  const from = instantOf(period.from, '--from', cron.timezone);
-  const to = instantOf(period.to, '--to', cron.timezone);
+export async function backfill(context: ClientContext, job: string, period: Period): Promise<string[]> {
+  const cron = await checkSchedule(context.config, findJob(context.config, job));
+  const from = parsePeriodBound(period.from, '--from', cron.timezone);
+  const to = parsePeriodBound(period.to, '--to', cron.timezone);
   const times: Date[] = [];
-  for (const time of timesOf(cron, from, to)) {
-    // A firing that was done ahead of its time would stand in for the real one.
+  for (const time of firingTimes(cron, from, to)) {
+    // A future firing that was started now would take the id of the scheduled one, which would then not run.
     if (time > new Date()) break;
-    if (times.push(time) > MOST_FIRINGS) {
-      throw new UsageError(`That period has over ${MOST_FIRINGS} firings. Backfill it in parts.`);
+    if (times.push(time) > MAX_BACKFILL_FIRINGS) {
+      throw new UsageError(`That period has over ${MAX_BACKFILL_FIRINGS} firings. Backfill it in parts.`);
     }
   }
   if (times.length === 0) {
@@ -44,26 +44,26 @@ export async function backfill(desk: ClientContext, job: string, period: Period)
   }
   const ids: string[] = [];
   for (const time of times) {
-    const id = firingId(desk.config, job, time);
-    if (await readPurgedAt(desk.journal, id)) desk.notify(`"${id}" has been purged, and is not done again.`);
-    else ids.push(await fire(desk, job, time, false));
+    const id = firingId(context.config, job, time);
+    if (await readPurgedAt(context.journal, id)) context.notify(`"${id}" has been purged, so it is not run again.`);
+    else ids.push(await fire(context, job, time, false));
   }
   return ids;
 }
 
-async function fire(desk: ClientContext, job: string, asOf: Date, dryRun: boolean): Promise<string> {
-  const { config, journal } = desk;
+async function fire(context: ClientContext, job: string, asOf: Date, dryRun: boolean): Promise<string> {
+  const { config, journal } = context;
   const id = firingId(config, job, asOf);
-  await requireTemporal(desk);
+  await requireTemporal(context);
   const firing = { id, job, asOf, dryRun, taskQueue: taskQueueOf(config) };
   const kind = await reserveFiring(journal, firing, scheduleOf(config, job).items ? 'batch' : 'run');
-  await (kind === 'batch' ? reconcileBatch : reconcileRun)(desk, id);
+  await (kind === 'batch' ? reconcileBatch : reconcileRun)(context, id);
   return id;
 }
 
-function instantOf(given: Date | string, flag: '--from' | '--to', zone: string): Date {
-  if (given instanceof Date && !Number.isNaN(given.getTime())) return given;
-  const text = String(given);
+function parsePeriodBound(value: Date | string, flag: '--from' | '--to', zone: string): Date {
+  if (value instanceof Date && !Number.isNaN(value.getTime())) return value;
+  const text = String(value);
   const time = DateTime.fromISO(text.replace(' ', 'T'), { zone });
   if (!/^\d{4}-\d\d-\d\d/.test(text) || !time.isValid) {
     throw new UsageError(`${flag} is "${text}". Give a date such as 2026-01-31, or a time such as 2026-01-31T04:00.`);
