@@ -1,83 +1,82 @@
 import { DateTime } from 'luxon';
 import { z } from 'zod';
+import { type AmbiguousFormat, createColumnParser } from './ambiguity.js';
 import type { Field } from './fields.js';
-import { quote, Refusal } from './problems.js';
-import { type Notation, settle } from './two-ways.js';
+import { InvalidValue, quote } from './problems.js';
 
-const SETTINGS = { locale: 'en-US', zone: 'utc' };
+const LUXON_OPTIONS = { locale: 'en-US', zone: 'utc' };
 
-const ONE_WAY = parser([
+const parseUnambiguous = createParser([
   ...['yyyy-M-d', 'yyyy/M/d', 'yyyy.M.d', 'yyyyMMdd', 'd-MMM-yyyy', 'd-MMM-yy', 'd/MMM/yyyy'],
   ...['MMM', 'MMMM'].flatMap((month) => [`d ${month} yyyy`, `d ${month} yy`, `${month} d, yyyy`, `${month} d yyyy`]),
 ]);
-// Neither has a short year after dashes: 15-08-03 is as often year-first.
-const DAY_FIRST = parser(['d/M/yyyy', 'd/M/yy', 'd.M.yyyy', 'd.M.yy', 'd-M-yyyy']);
-const MONTH_FIRST = parser(['M/d/yyyy', 'M/d/yy', 'M.d.yyyy', 'M.d.yy', 'M-d-yyyy']);
-const CLOCK = parser(['H:mm:ss', 'H:mm', 'h:mm:ss a', 'h:mm a', 'h:mma']);
+// Neither list has a two-digit year after dashes, because 15-08-03 is just as often written with the year first.
+const parseDayFirst = createParser(['d/M/yyyy', 'd/M/yy', 'd.M.yyyy', 'd.M.yy', 'd-M-yyyy']);
+const parseMonthFirst = createParser(['M/d/yyyy', 'M/d/yy', 'M.d.yyyy', 'M.d.yy', 'M-d-yyyy']);
+const parseTime = createParser(['H:mm:ss', 'H:mm', 'h:mm:ss a', 'h:mm a', 'h:mma']);
 
-const TIME =
+/** Captures the time, the fraction of a second, AM or PM, and the time zone. */
+const TIME_SUFFIX =
   /(?:T|,? )(\d\d?:\d\d(?::\d\d)?)(?:(?<=:\d\d:\d\d)[.,](\d+))?( ?[ap]m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$/i;
 
-function parser(formats: string[]): (text: string) => DateTime<true> | undefined {
-  const parsers = formats.map((format) => DateTime.buildFormatParser(format, SETTINGS));
+function createParser(formats: string[]): (text: string) => DateTime<true> | undefined {
+  const parsers = formats.map((format) => DateTime.buildFormatParser(format, LUXON_OPTIONS));
   return (text) => {
     for (const format of parsers) {
-      const parsed = DateTime.fromFormatParser(text, format, SETTINGS);
-      // Luxon's `yy` also takes three digits, which are a slip of the hand.
+      const parsed = DateTime.fromFormatParser(text, format, LUXON_OPTIONS);
+      // Luxon's `yy` also takes three digits, but a three-digit year is a typing error.
       if (parsed.isValid && parsed.year >= 1000) return parsed;
     }
     return undefined;
   };
 }
 
-/** A column repeats its days and its times of day, and parsing is the slow part. */
-function remembered<Value>(compute: (text: string) => Value): (text: string) => Value {
-  const known = new Map<string, Value>();
+/** Parsing is slow, and a column repeats the same dates and times many times. */
+function memoize<Value>(compute: (text: string) => Value): (text: string) => Value {
+  const cache = new Map<string, Value>();
   return (text) => {
-    if (!known.has(text)) known.set(text, compute(text));
-    return known.get(text) as Value;
+    if (!cache.has(text)) cache.set(text, compute(text));
+    return cache.get(text) as Value;
   };
 }
 
-function days(): Notation<'dmy' | 'mdy', string> {
+function createDateFormat(): AmbiguousFormat<'dmy' | 'mdy'> {
   return {
-    ways: ['dmy', 'mdy'],
+    conventions: ['dmy', 'mdy'],
     flag: '--date-order',
-    read: remembered((text) => {
-      const day = ONE_WAY(text)?.toISODate();
-      return [day ?? DAY_FIRST(text)?.toISODate(), day ?? MONTH_FIRST(text)?.toISODate()];
+    parse: memoize((text) => {
+      const day = parseUnambiguous(text)?.toISODate();
+      return [day ?? parseDayFirst(text)?.toISODate(), day ?? parseMonthFirst(text)?.toISODate()];
     }),
-    explain: (text) =>
+    explainInvalid: (text) =>
       /^\d{5}(?:[.,]\d+)?$/.test(text)
         ? "looks like a spreadsheet's serial number for a date. Format the column as dates and save it again"
         : 'is not a date. Write it like 2024-01-31',
   };
 }
 
-/** Reads a column of dates, with or without times, into the ISO spelling that the field accepts. */
-export function dateReader(
-  field: Field,
-  column: string[],
-  order: 'dmy' | 'mdy' | undefined,
-): (text: string) => string | Refusal {
-  const withoutTime = (text: string) => text.replace(TIME, '');
-  const readDay = settle(days(), column.map(withoutTime), order);
-  const readClock = remembered((text) => CLOCK(text)?.toISOTime({ includeOffset: false }).slice(0, 8));
+/** Returns a parser that converts a date, with or without a time, to the ISO 8601 format that the field accepts. */
+export function createDateParser(field: Field, column: string[], order: 'dmy' | 'mdy' | undefined) {
+  const stripTime = (text: string) => text.replace(TIME_SUFFIX, '');
+  const parseDay = createColumnParser(createDateFormat(), column.map(stripTime), order);
+  const toIsoTime = memoize((text) => parseTime(text)?.toISOTime({ includeOffset: false }).slice(0, 8));
 
-  return (text) => {
-    const day = readDay(withoutTime(text));
-    if (day instanceof Refusal) return day;
-    const [, time = '0:00', fraction = '', half = '', zone = ''] = TIME.exec(text) ?? [];
-    const clock = readClock(time + half);
-    if (!clock) return new Refusal(`${quote(text)} has no valid time of day`);
-    if (field.kind === 'datetime') return spell(field, `${day}T${clock}`, fraction, zone);
-    if (clock === '00:00:00' && !Number(fraction)) return day;
-    return new Refusal(`${quote(text)} has a time of day, which a date would lose. Remove it, or use z.iso.datetime()`);
+  return (text: string): string | InvalidValue => {
+    const day = parseDay(stripTime(text));
+    if (day instanceof InvalidValue) return day;
+    const [, time = '0:00', fraction = '', amPm = '', zone = ''] = TIME_SUFFIX.exec(text) ?? [];
+    const isoTime = toIsoTime(time + amPm);
+    if (!isoTime) return new InvalidValue(`${quote(text)} has no valid time of day`);
+    if (field.kind === 'datetime') return formatDateTime(field, `${day}T${isoTime}`, fraction, zone);
+    if (isoTime === '00:00:00' && !Number(fraction)) return day;
+    return new InvalidValue(
+      `${quote(text)} has a time of day, which a date would lose. Remove it, or use z.iso.datetime()`,
+    );
   };
 }
 
-/** Always with a zone, if the field allows one: `new Date` reads a time without it by the worker's own clock. */
-function spell(field: Field, local: string, fraction: string, zone: string): string | Refusal {
+/** Adds a time zone unless the field takes local times, because `new Date` would assume the worker's own zone. */
+function formatDateTime(field: Field, local: string, fraction: string, zone: string): string {
   const accepts = (text: string) => field.types.some((type) => z.safeParse(type, text).success);
   const keepsLocal = !zone && field.types.some(({ _zod }) => 'local' in _zod.def && _zod.def.local);
   const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(3).replace(':', '') || '00'}` : 'Z';
@@ -85,9 +84,8 @@ function spell(field: Field, local: string, fraction: string, zone: string): str
   const asWritten = `${local}${decimals}${keepsLocal ? '' : offset}`;
   if (accepts(asWritten)) return asWritten;
 
-  const utc = DateTime.fromISO(local + offset, SETTINGS)
-    .toISO()
-    ?.slice(0, 19);
-  const spellings = utc ? [`${utc}${decimals}Z`, `${utc}.${fraction.padEnd(3, '0')}Z`] : [];
-  return spellings.find(accepts) ?? asWritten;
+  const instant = DateTime.fromISO(local + offset, LUXON_OPTIONS);
+  const utc = instant.toISO()?.slice(0, 19);
+  const candidates = utc ? [`${utc}${decimals}Z`, `${utc}.${fraction.padEnd(3, '0')}Z`] : [];
+  return candidates.find(accepts) ?? asWritten;
 }

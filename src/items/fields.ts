@@ -2,79 +2,81 @@ import { z } from 'zod';
 
 type Schema = z.core.$ZodType;
 
-export type Kind =
-  'text' | 'number' | 'integer' | 'bigint' | 'boolean' | 'choice' | 'date' | 'datetime' | 'json' | 'mixed';
+type FieldKind =
+  'text' | 'number' | 'integer' | 'bigint' | 'boolean' | 'choice' | 'date' | 'datetime' | 'json' | 'union';
 
-/** One property of a job's input, and how a cell becomes it. */
+/** One property of a job's input. Its `kind` decides how a cell is parsed. */
 export interface Field {
   name: string;
-  kind: Kind;
+  kind: FieldKind;
   optional: boolean;
   nullable: boolean;
-  /** The types that it may have, with `optional`, `default`, unions and the like taken off. */
+  /** The field's possible types, without wrappers such as `optional`, `default` and `union`. */
   types: Schema[];
 }
 
-export interface Shape {
+export interface InputShape {
   fields: Field[];
-  /** Whether the schema keeps properties that it does not name. */
-  open: boolean;
+  /** Returns the field that a column heading or a JSON key refers to. */
+  findField(name: string): Field | undefined;
+  keepsUnknownKeys: boolean;
 }
 
-/** The fields of an object schema, or of a union of them. Any other schema is open and has none. */
-export function shapeOf(schema: Schema | undefined): Shape {
-  const objects = (schema ? typesOf(schema) : []).map(defOf).filter((def) => def.type === 'object');
+/** Lists the fields of an object schema or a union of objects. Any other schema has no fields and keeps all keys. */
+export function getInputShape(schema: Schema | undefined): InputShape {
+  const objects = (schema ? unwrapTypes(schema) : []).map(defOf).filter((def) => def.type === 'object');
   const names = new Set(objects.flatMap(({ shape }) => Object.keys(shape)));
   const fields = [...names].map((name) => {
     const schemas = objects.flatMap(({ shape }) => shape[name] ?? []);
-    const all = schemas.flatMap(typesOf);
-    const types = all.filter((type) => !['null', 'undefined'].includes(defOf(type).type));
+    const allTypes = schemas.flatMap(unwrapTypes);
+    const types = allTypes.filter((type) => !['null', 'undefined'].includes(defOf(type).type));
+    const nullable = allTypes.some((type) => defOf(type).type === 'null');
     const optional = schemas.length < objects.length || schemas.some(({ _zod }) => _zod.optin !== undefined);
-    return { name, kind: commonKind(types), optional, nullable: all.some(isNull), types };
+    return { name, kind: classifyField(types), optional, nullable, types };
   });
-  const open = objects.some(({ catchall }) => catchall && defOf(catchall).type !== 'never');
-  return { fields, open: open || objects.length === 0 };
+  const hasCatchall = objects.some(({ catchall }) => catchall && defOf(catchall).type !== 'never');
+  const findField = createLenientLookup(fields, ({ name }) => name, normalizeName);
+  return { fields, findField, keepsUnknownKeys: hasCatchall || objects.length === 0 };
 }
 
-/** The same for "Transaction Number", "transaction_number" and "transactionNumber". */
-function keyOf(name: string): string {
+/** Returns the same text for "Transaction Number", "transaction_number" and "transactionNumber". */
+function normalizeName(name: string): string {
   const lower = name.normalize('NFKC').toLowerCase();
   return lower.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || lower;
 }
 
-/** Finds the field that a column or key names. Two fields that differ in case alone need their exact names. */
-export function fieldFinder(fields: Field[]): (name: string) => Field | undefined {
-  const byName = new Map(fields.map((field) => [field.name, field]));
-  const byKey = new Map<string, Field | undefined>();
-  for (const field of fields) byKey.set(keyOf(field.name), byKey.has(keyOf(field.name)) ? undefined : field);
-  return (name) => byName.get(name) ?? byKey.get(keyOf(name));
+/** Looks a value up by its exact name, or else by its normalized name if no other value shares that. */
+export function createLenientLookup<T>(values: T[], nameOf: (value: T) => string, normalize: (name: string) => string) {
+  const byName = new Map(values.map((value) => [nameOf(value), value]));
+  const byNormalizedName = new Map<string, T | undefined>();
+  for (const value of values) {
+    const key = normalize(nameOf(value));
+    byNormalizedName.set(key, byNormalizedName.has(key) ? undefined : value);
+  }
+  return (name: string): T | undefined => byName.get(name) ?? byNormalizedName.get(normalize(name));
 }
 
 function defOf(schema: Schema) {
   return (schema as z.core.$ZodTypes)._zod.def;
 }
 
-function isNull(schema: Schema): boolean {
-  return defOf(schema).type === 'null';
-}
-
-function typesOf(schema: Schema): Schema[] {
+function unwrapTypes(schema: Schema): Schema[] {
   const def = defOf(schema);
-  if (def.type === 'nullable') return [...typesOf(def.innerType), z.null()];
-  if (def.type === 'union') return def.options.flatMap(typesOf);
-  if (def.type === 'pipe') return typesOf(def.in);
-  if (def.type === 'lazy') return typesOf(def.getter());
-  return 'innerType' in def ? typesOf(def.innerType) : [schema];
+  if (def.type === 'nullable') return [...unwrapTypes(def.innerType), z.null()];
+  if (def.type === 'union') return def.options.flatMap(unwrapTypes);
+  if (def.type === 'pipe') return unwrapTypes(def.in);
+  if (def.type === 'lazy') return unwrapTypes(def.getter());
+  return 'innerType' in def ? unwrapTypes(def.innerType) : [schema];
 }
 
-function commonKind(types: Schema[]): Kind {
-  const kinds = new Set(types.map(kindOf));
+function classifyField(types: Schema[]): FieldKind {
+  const kinds = new Set(types.map(classifyType));
   if (kinds.has('text')) return 'text';
   const [kind = 'text'] = kinds;
-  return kinds.size > 1 ? 'mixed' : kind;
+  return kinds.size > 1 ? 'union' : kind;
 }
 
-export function kindOf(schema: Schema): Kind {
+export function classifyType(schema: Schema): FieldKind {
   const def = defOf(schema);
   const format = 'format' in def ? def.format : (schema as Partial<z.ZodString>).format;
   switch (def.type) {

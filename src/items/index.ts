@@ -5,8 +5,8 @@ export type { ItemOptions } from './options.js';
 export { checkResultsPath, writeResults } from './write-results.js';
 
 /**
- * The items of a CSV, TSV, JSON or JSON Lines file, as plain JSON that `schema` accepts.
- * If any is wrong or could be read two ways, a `UsageError` gives the lines and columns.
+ * Reads the items of a CSV, TSV, JSON or JSON Lines file, and returns them as plain JSON that `schema` accepts.
+ * If any value is invalid or ambiguous, it throws a `UsageError` that lists the lines and columns.
  */
 export async function readItems<Schema extends z.ZodType = z.ZodUnknown>(
   file: string,

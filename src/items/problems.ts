@@ -1,46 +1,52 @@
 import { UsageError } from '../base/errors.js';
-import { formatCount } from '../base/wording.js';
+import { formatCount, formatNumber } from '../base/wording.js';
+import { MAX_ITEMS } from '../definitions/batch.js';
 
-const MOST_SHOWN = 10;
-const MOST_QUOTED_CHARACTERS = 60;
+const MAX_LISTED_PROBLEMS = 10;
+const MAX_QUOTED_CHARACTERS = 60;
 
-/** Why a cell has no value. Not an `Error`: a file can hold a million of them, and stack traces are slow. */
-export class Refusal {
+/** Replaces a cell that cannot be parsed. It is not an `Error`, because a million stack traces would be slow. */
+export class InvalidValue {
   constructor(readonly reason: string) {}
 }
 
-/** Counts all that is wrong with a file, and keeps what is nearest its top. */
-export class Problems {
+/** Counts all the problems in a file, and keeps those with the lowest line numbers for the error message. */
+export class ProblemList {
   #count = 0;
-  readonly #first: { line: number; text: string }[] = [];
+  readonly #listed: { line: number; text: string }[] = [];
 
   constructor(readonly file: string) {}
 
   add(line: number, message: string, column?: string): void {
     this.#count++;
-    if (line >= (this.#first[MOST_SHOWN - 1]?.line ?? Infinity)) return;
-    this.#first.push({ line, text: `line ${line}${column ? `, column ${column}` : ''}: ${message}` });
-    this.#first.sort((a, b) => a.line - b.line).splice(MOST_SHOWN);
+    if (line >= (this.#listed[MAX_LISTED_PROBLEMS - 1]?.line ?? Infinity)) return;
+    this.#listed.push({ line, text: `line ${line}${column ? `, column ${column}` : ''}: ${message}` });
+    this.#listed.sort((a, b) => a.line - b.line).splice(MAX_LISTED_PROBLEMS);
   }
 
-  /** For a problem past which nothing can be read. */
-  stop(line: number, message: string, column?: string): never {
+  /** Reports a problem that makes the rest of the file unreadable. */
+  addAndThrow(line: number, message: string, column?: string): never {
     this.add(line, message, column);
-    throw this.#error();
+    throw this.#toError();
   }
 
   throwIfAny(): void {
-    if (this.#count > 0) throw this.#error();
+    if (this.#count > 0) throw this.#toError();
   }
 
-  #error(): UsageError {
-    const lines = this.#first.map(({ text }) => text.replace(/\p{C}/gu, '\uFFFD'));
+  #toError(): UsageError {
+    const lines = this.#listed.map(({ text }) => text.replace(/\p{C}/gu, '\uFFFD'));
     if (this.#count > lines.length) lines.push(`and ${this.#count - lines.length} more`);
     const title = `${this.file} has ${formatCount(this.#count, 'problem')}:`;
     return new UsageError([title, ...lines].join('\n  '));
   }
 }
 
+export function checkItemCount(file: string, count: number): void {
+  if (count <= MAX_ITEMS) return;
+  throw new UsageError(`${file} has more than ${formatNumber(MAX_ITEMS)} items. Split it into several batches.`);
+}
+
 export function quote(text: string): string {
-  return JSON.stringify(text.length > MOST_QUOTED_CHARACTERS ? `${text.slice(0, MOST_QUOTED_CHARACTERS)}…` : text);
+  return JSON.stringify(text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text);
 }

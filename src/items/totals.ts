@@ -1,54 +1,56 @@
 import type { Row } from './csv.js';
-import { NUMBERS } from './numbers.js';
-import type { Problems } from './problems.js';
+import { NUMBER_FORMAT } from './numbers.js';
+import type { ProblemList } from './problems.js';
 
-const TOTAL = /\b(?:sub)?(?:totals?|totaal|totale|sum|summe|gesamt)\b/i;
-const ONLY_TOTAL = new RegExp(`^(?:(?:grand|sub)[ -]?)?${TOTAL.source} ?:?$`, 'i');
-const ADVICE = 'this looks like a totals row. Delete it, or, if it is an item, give the items as JSON';
+const TOTAL_WORD = /\b(?:sub)?(?:totals?|totaal|totale|sum|summe|gesamt)\b/i;
+const TOTAL_LABEL = new RegExp(`^(?:(?:grand|sub)[ -]?)?${TOTAL_WORD.source} ?:?$`, 'i');
+const SUSPECTED_TOTAL = 'this looks like a totals row. Delete it, or, if it is an item, give the items as JSON';
 
-/** Leaves out a last row that is labelled as a total and adds up. Refuses any other row that looks like one. */
-export function withoutTotals(rows: Row[], problems: Problems): Row[] {
+/** Drops a last row that is labelled as a total and adds up. Any other row that looks like a total is a problem. */
+export function dropTotalsRow(rows: Row[], problems: ProblemList): Row[] {
   return rows.filter((row, index) => {
-    const verdict = index === rows.length - 1 ? judgeLast(row, rows.slice(0, -1)) : judgeMiddle(row, rows[index - 1]);
-    if (verdict === 'doubtful') problems.add(row.line, ADVICE);
-    return verdict === 'item';
+    const isLast = index === rows.length - 1;
+    const kind = isLast ? classifyLastRow(row, rows.slice(0, -1)) : classifyEarlierRow(row, rows[index - 1]);
+    if (kind === 'suspect') problems.add(row.line, SUSPECTED_TOTAL);
+    return kind === 'item';
   });
 }
 
-function judgeLast(row: Row, above: Row[]): 'item' | 'total' | 'doubtful' {
-  if (isLabelled(row)) return addsUp(row, above) ? 'total' : 'doubtful';
-  const standsOut = TOTAL.test(labelOf(row)) || above.every((other) => filled(other) > filled(row));
-  return standsOut && addsUp(row, above) ? 'doubtful' : 'item';
+function classifyLastRow(row: Row, rowsAbove: Row[]): 'item' | 'total' | 'suspect' {
+  if (hasTotalLabel(row)) return sumsAnyColumn(row, rowsAbove) ? 'total' : 'suspect';
+  const isUnusual = TOTAL_WORD.test(labelOf(row)) || rowsAbove.every((other) => countFilled(other) > countFilled(row));
+  return isUnusual && sumsAnyColumn(row, rowsAbove) ? 'suspect' : 'item';
 }
 
-/** Total is also an oil company: a row as full as the one above it is an item. */
-function judgeMiddle(row: Row, previous = row): 'item' | 'doubtful' {
-  return isLabelled(row) && (filled(row) < filled(previous) || /^(?:grand|sub)/i.test(labelOf(row)))
-    ? 'doubtful'
-    : 'item';
+/** "Total" is also an oil company, so a row with as many filled cells as the previous row counts as an item. */
+function classifyEarlierRow(row: Row, previous = row): 'item' | 'suspect' {
+  if (!hasTotalLabel(row)) return 'item';
+  return countFilled(row) < countFilled(previous) || /^(?:grand|sub)/i.test(labelOf(row)) ? 'suspect' : 'item';
 }
 
 function labelOf({ cells }: Row): string {
   return cells.find(Boolean) ?? '';
 }
 
-function isLabelled(row: Row): boolean {
-  return ONLY_TOTAL.test(labelOf(row)) && row.cells.filter((cell) => cell && !isNumber(cell)).length === 1;
+/** Returns true if the row holds only a label such as "Total:" and numbers. */
+function hasTotalLabel(row: Row): boolean {
+  const isText = (cell: string) => cell && !NUMBER_FORMAT.parse(cell).some(Boolean);
+  return TOTAL_LABEL.test(labelOf(row)) && row.cells.filter(isText).length === 1;
 }
 
-function filled({ cells }: Row): number {
+function countFilled({ cells }: Row): number {
   return cells.filter(Boolean).length;
 }
 
-function isNumber(text: string): boolean {
-  return NUMBERS.read(text).some(Boolean);
-}
-
-function addsUp(total: Row, rows: Row[]): boolean {
+/** Returns true if any cell of `total` is the sum of its column in `rows`, under either decimal mark. */
+function sumsAnyColumn(total: Row, rows: Row[]): boolean {
   return total.cells.some((cell, column) =>
-    NUMBERS.read(cell).some((expected, way) => {
+    NUMBER_FORMAT.parse(cell).some((expected, convention) => {
       if (!Number(expected) || rows.length < 2) return false;
-      const sum = rows.reduce((sum, { cells }) => sum + Number(NUMBERS.read(cells[column] || '0')[way]), 0);
+      const sum = rows.reduce(
+        (sum, { cells }) => sum + Number(NUMBER_FORMAT.parse(cells[column] || '0')[convention]),
+        0,
+      );
       return Math.abs(sum - Number(expected)) < 0.005;
     }),
   );

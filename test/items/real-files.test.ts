@@ -15,7 +15,7 @@ const Payment = z.object({
   expenseType: z.string(),
 });
 
-test("a year of the Cabinet Office's published payments loads with no flags", async ({ skip }) => {
+test("a year of the Cabinet Office's published payments is read without any options", async ({ skip }) => {
   skip(!existsSync(FOLDER), `${FOLDER} is absent`);
   const names = readdirSync(FOLDER).sort();
   const months = await Promise.all(names.map((name) => readItems(join(FOLDER, name), Payment)));

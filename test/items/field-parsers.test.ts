@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { readColumn } from './files.js';
+import { readColumn } from './item-files.js';
 
 const number = z.number();
 const date = z.iso.date();
@@ -44,14 +44,14 @@ test.each([
   [['', '1'], number.nullable(), [null, 1]],
   [['2'], number.transform((value) => value * 2), [2]],
   [['["a", "b"]'], z.array(z.string()), [['a', 'b']]],
-])('the cells %j are converted by their field', async (cells, type, values) => {
+])('the cells %j are converted to the field type', async (cells, type, values) => {
   expect(await readColumn(cells, type)).toEqual(values);
 });
 
 test.each([
-  [['01/02/2024'], date, '"01/02/2024" could be 2024-02-01 or 2024-01-02. Say which with --date-order dmy'],
+  [['01/02/2024'], date, '"01/02/2024" could be 2024-02-01 or 2024-01-02. Choose one with --date-order dmy'],
   [['01/02/2024'], z.coerce.date(), '--date-order'],
-  [['01/02/2024', '13/01/2024', '01/13/2024'], date, 'the column has both spellings'],
+  [['01/02/2024', '13/01/2024', '01/13/2024'], date, 'the column mixes both formats'],
   [['30/02/2024'], date, 'is not a date'],
   [['15-08-03'], date, 'is not a date'],
   [['31/01/202'], date, 'is not a date'],
@@ -59,7 +59,7 @@ test.each([
   [['2024-01-31 10:00'], date, 'a time of day, which a date would lose'],
   [['2024-01-31 25:00'], datetime, 'no valid time'],
   [['2024-01-31'], z.date(), 'needs z.coerce.date()'],
-  [['1,234'], number, '"1,234" could be 1234 or 1.234. Say which with --decimal'],
+  [['1,234'], number, '"1,234" could be 1234 or 1.234. Choose one with --decimal'],
   [['9007199254740993'], number, 'would lose digits'],
   [['1e999'], number, 'would lose digits'],
   [['1.23457E+11'], z.string(), 'a spreadsheet cut short'],
@@ -75,21 +75,21 @@ test.each([
   [['maybe'], z.boolean(), 'is not true or false'],
   [['shut'], z.enum(['open', 'paid']), '"open"|"paid" (got "shut")'],
   [['a, b'], z.array(z.string()), 'written as JSON'],
-])('the cells %j are refused by name', async (cells, type, message) => {
+])('the cells %j are rejected with the reason', async (cells, type, message) => {
   await expect(readColumn(cells, type)).rejects.toThrow(message);
 });
 
-test('a flag settles what could be read two ways', async () => {
+test('a flag decides an ambiguous date or number', async () => {
   expect(await readColumn(['01/02/2024'], date, { dateOrder: 'mdy' })).toEqual(['2024-01-02']);
   expect(await readColumn(['1,234'], number, { decimal: ',' })).toEqual([1.234]);
 });
 
-test('a cell that contradicts the flag is refused', async () => {
-  await expect(readColumn(['31/01/2024'], date, { dateOrder: 'mdy' })).rejects.toThrow('not fit --date-order mdy');
-  await expect(readColumn(['1.5'], number, { decimal: ',' })).rejects.toThrow('not fit --decimal ,');
+test('a cell that contradicts the flag is rejected', async () => {
+  await expect(readColumn(['31/01/2024'], date, { dateOrder: 'mdy' })).rejects.toThrow('not match --date-order mdy');
+  await expect(readColumn(['1.5'], number, { decimal: ',' })).rejects.toThrow('not match --decimal ,');
 });
 
-test('amounts in any locale are read rightly or refused, never misread', async () => {
+test('amounts in any locale are parsed correctly or rejected, never misread', async () => {
   const amounts = fc.array(
     fc.integer().map((thousandths) => thousandths / 1000),
     { minLength: 1, maxLength: 3 },
@@ -98,8 +98,8 @@ test('amounts in any locale are read rightly or refused, never misread', async (
   const property = fc.asyncProperty(amounts, locales, async (values, locale) => {
     const cells = values.map((value) => value.toLocaleString(locale));
     await readColumn(cells, number).then(
-      (read) => expect(read).toEqual(values),
-      (error) => expect(error.message).toContain('Say which with --decimal'),
+      (parsed) => expect(parsed).toEqual(values),
+      (error) => expect(error.message).toContain('Choose one with --decimal'),
     );
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
