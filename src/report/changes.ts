@@ -3,22 +3,22 @@ import { digest } from '../base/json.js';
 import type { Finding, Findings } from './findings.js';
 
 export interface Differences {
-  /** The single facts whose value has changed. */
+  /** The facts whose value has changed. */
   facts: { name: string; was: unknown; now: unknown }[];
   new: Finding[];
   gone: Finding[];
   unchanged: Finding[];
-  /** No longer listed, but the work that might have found them again did not complete. */
+  /** These rows are no longer listed, but the run or item that could have found them again did not complete. */
   unchecked: Finding[];
 }
 
-/** Rows are matched whole and in any order, so a row that has changed is one gone and one new. */
-export function differencesOf(was: Findings, now: Findings, isChecked: (row: Finding) => boolean): Differences {
-  const unmatched = groupBy(was.rows, digest);
-  const current = groupBy(now.rows, (row) => (unmatched.get(digest(row))?.pop() ? 'unchanged' : 'new'));
+/** Compares whole rows and ignores their order, so a changed row counts as one `gone` and one `new`. */
+export function differencesOf(earlier: Findings, later: Findings, isChecked: (row: Finding) => boolean): Differences {
+  const unmatched = groupBy(earlier.rows, digest);
+  const current = groupBy(later.rows, (row) => (unmatched.get(digest(row))?.pop() ? 'unchanged' : 'new'));
   const missing = groupBy([...unmatched.values()].flat(), isChecked);
   return {
-    facts: changedFacts(was, now),
+    facts: findChangedFacts(earlier, later),
     new: current.get('new') ?? [],
     gone: missing.get(true) ?? [],
     unchanged: current.get('unchanged') ?? [],
@@ -26,9 +26,9 @@ export function differencesOf(was: Findings, now: Findings, isChecked: (row: Fin
   };
 }
 
-function changedFacts(was: Findings, now: Findings): Differences['facts'] {
-  const valuesOf = ({ facts }: Findings) => new Map(facts.map(({ name, value }) => [name, value]));
-  const [before, after] = [valuesOf(was), valuesOf(now)];
+function findChangedFacts(earlier: Findings, later: Findings): Differences['facts'] {
+  const indexByName = ({ facts }: Findings) => new Map(facts.map(({ name, value }) => [name, value]));
+  const [before, after] = [indexByName(earlier), indexByName(later)];
   return [...new Set([...after.keys(), ...before.keys()])]
     .map((name) => ({ name, was: before.get(name) ?? null, now: after.get(name) ?? null }))
     .filter((fact) => fact.was !== fact.now);

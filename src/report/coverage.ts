@@ -6,30 +6,31 @@ import { type Tally, tallyCalls } from '../journal/report-queries.js';
 
 export interface ToolCoverage extends Omit<Tally, 'faultyRuns'> {
   failed: number;
-  /** Those that failed or were refused, and that a later call made up for. */
+  /** The number of calls that failed or were refused, but that a later call corrected. */
   madeGood: number;
 }
 
 export interface Coverage {
   tools: ToolCoverage[];
-  /** Every call that leaves a gap. `error` is what Claude was told, and never what the tool threw. */
+  /** The calls that make a run incomplete. `error` is the message sent to Claude, never the tool's exception. */
   failures: { call: string; tool: string; input: unknown; error: string }[];
 }
 
-const ALL = 2 ** 31 - 1;
+/** This is the largest PostgreSQL integer. */
+const NO_LIMIT = 2 ** 31 - 1;
 
 export async function readCoverage(sql: Sql, runIds: string[]): Promise<Coverage> {
   const tallies = await tallyCalls(sql, runIds);
-  const faulty = new Set(tallies.flatMap(({ faultyRuns }) => faultyRuns));
+  const runsWithFailures = new Set(tallies.flatMap(({ faultyRuns }) => faultyRuns));
   const failures: Coverage['failures'] = [];
-  for (const runId of runIds.filter((id) => faulty.has(id))) {
-    for (const { seq, tool, input, result } of await readFailures(sql, runId, ALL)) {
+  for (const runId of runIds.filter((id) => runsWithFailures.has(id))) {
+    for (const { seq, tool, input, result } of await readFailures(sql, runId, NO_LIMIT)) {
       failures.push({ call: callId(runId, seq), tool, input, error: result });
     }
   }
-  const byTool = groupBy(failures, ({ tool }) => tool);
+  const failuresByTool = groupBy(failures, ({ tool }) => tool);
   const tools = tallies.map(({ faultyRuns: _, ...tally }) => {
-    const failed = byTool.get(tally.tool)?.length ?? 0;
+    const failed = failuresByTool.get(tally.tool)?.length ?? 0;
     return { ...tally, failed, madeGood: tally.total - tally.succeeded - tally.declined - tally.open - failed };
   });
   return { tools, failures };

@@ -1,37 +1,37 @@
-// A job's output has whatever shape its schema gives it. Here it becomes single facts, and lists of rows.
+// Flattens a job's output, which can have any shape, into facts (single values) and lists of rows.
 
 import { digest, isRecord } from '../base/json.js';
 
 export interface Fact {
-  /** Its path in the output, such as `totals.checked`. */
+  /** The value's path in the output, such as `totals.checked`. */
   name: string;
-  /** The path of the object that holds it. */
+  /** The path of the object that contains the value. */
   group: string;
   value: unknown;
 }
 
 export interface Finding {
-  /** The path of its list in the output. It is empty if the output is itself the list. */
+  /** The path of the row's list in the output, or an empty string if the output is itself the list. */
   list: string;
-  /** In a batch, the input of the item that found it. */
+  /** In a batch, the input of the item that produced the row. */
   item?: unknown;
   value: unknown;
 }
 
 export interface Findings {
   facts: Fact[];
-  /** Every list, empty ones too. */
+  /** The paths of all lists, including the empty ones. */
   lists: string[];
   rows: Finding[];
 }
 
-/** In a batch, the list that has each item's single facts as one row. */
+/** The name of an extra list in a batch's findings, which has one row of facts for each item. */
 export const BY_ITEM = '(by item)';
 
 export function findingsOf(output: unknown): Findings {
   const findings: Findings = { facts: [], lists: [], rows: [] };
   const visit = (value: unknown, path: string, group = '') => {
-    const rows = Array.isArray(value) ? value : rowsOfMap(value);
+    const rows = Array.isArray(value) ? value : convertMapToRows(value);
     if (rows) {
       findings.lists.push(path);
       for (const row of rows) findings.rows.push({ list: path, value: row });
@@ -44,7 +44,7 @@ export function findingsOf(output: unknown): Findings {
 }
 
 /** An object whose values all have the same plain fields, such as totals by department, reads best as a table. */
-function rowsOfMap(value: unknown): unknown[] | undefined {
+function convertMapToRows(value: unknown): unknown[] | undefined {
   if (!isRecord(value)) return undefined;
   const entries = Object.entries(value);
   const isRow = (row: unknown): row is object =>
@@ -54,18 +54,18 @@ function rowsOfMap(value: unknown): unknown[] | undefined {
   return entries.map(([name, row]) => ({ name, ...Object(row) }));
 }
 
-/** The lists of all the items, joined. An item with no output schema has Claude's words as its one fact. */
-export function findingsOfItems(items: { input: unknown; output: unknown; text: string | null }[]): Findings {
+/** Merges the lists of all the items. If an item has no output, Claude's final text is its only fact. */
+export function extractBatchFindings(items: { input: unknown; output: unknown; text: string | null }[]): Findings {
   const lists = new Set<string>();
-  const found: Finding[] = [];
+  const rows: Finding[] = [];
   const summaries: Finding[] = [];
   for (const { input: item, output, text } of items) {
     const findings = findingsOf(output ?? text);
     for (const list of findings.lists) lists.add(list);
-    for (const row of findings.rows) found.push({ ...row, item });
+    for (const row of findings.rows) rows.push({ ...row, item });
     const value = Object.fromEntries(findings.facts.map((fact) => [fact.name || 'answer', fact.value]));
     if (findings.facts.length > 0) summaries.push({ list: BY_ITEM, item, value });
   }
   if (summaries.length > 0) lists.add(BY_ITEM);
-  return { facts: [], lists: [...lists], rows: found.concat(summaries) };
+  return { facts: [], lists: [...lists], rows: rows.concat(summaries) };
 }

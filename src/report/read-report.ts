@@ -12,88 +12,84 @@ import {
   readWrites,
   tallyPauses,
 } from '../journal/report-queries.js';
-import { cellsOf } from './cells.js';
+import { buildCellRecords } from './cells.js';
 import { differencesOf } from './changes.js';
 import { readCoverage } from './coverage.js';
-import { effectsOf } from './effects.js';
+import { buildEffectRecords } from './effects.js';
 import type { Changes, FileRecord, Report } from './report.js';
-import { readSubject, type Subject } from './subject.js';
-import { timelineOf } from './timeline.js';
+import { type RunOrBatch, readRunOrBatch } from './run-or-batch.js';
+import { buildTimeline } from './timeline.js';
 
 export interface ReportOptions {
-  /** The id of an earlier run or batch, to set the findings against. */
+  /** The id of an earlier run or batch, to compare the findings with. */
   against?: string;
 }
 
-/** The evidence of a run or a batch, as it stands at one moment. `results` adds what each successful call returned. */
-export function readReport(
-  journal: Journal,
-  id: string,
-  { against }: ReportOptions,
-  results: boolean,
-): Promise<Report> {
-  return journal.transaction(async (sql) => {
+/** Reads a report from one snapshot of the journal. `withResults` adds what each successful call returned. */
+export function readReport(journal: Journal, id: string, { against }: ReportOptions, withResults: boolean) {
+  return journal.transaction(async (sql): Promise<Report> => {
     const reportedAt = await beginSnapshot(sql);
-    const subject = await readSubject(sql, id);
-    const { runs, head, findings } = subject;
+    const current = await readRunOrBatch(sql, id);
+    const { runs, header, findings } = current;
     const runIds = runs.map((run) => run.id);
     const writes = await readWrites(sql, runIds);
-    const doers = writes.flatMap(({ ledgerRun }) => ledgerRun ?? []);
+    const ledgerRunIds = writes.flatMap(({ ledgerRun }) => ledgerRun ?? []);
     const digests = writes.map((write) => write.digest);
-    const decisions = await readDecisionRecords(sql, [...runIds, ...doers], digests);
-    const shown = runs.find(({ status }) => status === 'completed') ?? runs.find(({ startedAt }) => startedAt);
-    const entries = shown ? await readTimedEntries(sql, shown.id) : [];
+    const decisions = await readDecisionRecords(sql, [...runIds, ...ledgerRunIds], digests);
+    // A batch's report shows the code of only one item.
+    const sampleRun = runs.find(({ status }) => status === 'completed') ?? runs.find(({ startedAt }) => startedAt);
+    const entries = sampleRun ? await readTimedEntries(sql, sampleRun.id) : [];
 
-    const evidence = {
-      ...head,
+    const common = {
+      ...header,
       reportedAt,
       findings,
-      changes: against === undefined ? null : changesOf(await readSubject(sql, against), subject),
+      changes: against === undefined ? null : compareFindings(await readRunOrBatch(sql, against), current),
       coverage: await readCoverage(sql, runIds),
       rounds: runs.reduce((sum, run) => sum + run.rounds, 0),
       recoveries: runs.reduce((sum, run) => sum + run.recoveries, 0),
-      cells: cellsOf(entries),
-      files: await filesOf(sql, runIds),
-      effects: effectsOf(writes, decisions),
+      cells: buildCellRecords(entries),
+      files: await readFileRecords(sql, runIds),
+      effects: buildEffectRecords(writes, decisions),
       models: [...new Set(runs.flatMap(({ model, rounds }) => (model && rounds > 0 ? model : [])))],
       pinned: runs.some((run) => run.pinned),
       estimated: runs.some((run) => run.emulated),
     };
-    if (subject.kind === 'batch') {
+    if (current.kind === 'batch') {
       const pauses = await tallyPauses(sql, runIds);
-      return { kind: 'batch', ...evidence, pauses, cellsOf: shown?.id ?? null, items: subject.items };
+      return { kind: 'batch', ...common, pauses, cellsOf: sampleRun?.id ?? null, items: current.items };
     }
-    const [run] = subject.runs;
-    const calls = await readCallRecords(sql, id, results);
-    const timeline = timelineOf({ run, entries, calls, decisions, now: reportedAt });
-    return { kind: 'run', ...evidence, input: run.input, output: run.output, text: run.text, timeline, calls };
+    const [run] = current.runs;
+    const calls = await readCallRecords(sql, id, withResults);
+    const timeline = buildTimeline({ run, entries, calls, decisions, now: reportedAt });
+    return { kind: 'run', ...common, input: run.input, output: run.output, text: run.text, timeline, calls };
   });
 }
 
-function changesOf(earlier: Subject, subject: Subject): Changes {
-  const { id, status, asOf } = earlier.head;
-  if (earlier.kind !== subject.kind) {
-    throw new UsageError(`"${id}" is a ${earlier.kind}, and a ${subject.kind} can only be set against another one.`);
+function compareFindings(earlier: RunOrBatch, current: RunOrBatch): Changes {
+  const { id, status, asOf } = earlier.header;
+  if (earlier.kind !== current.kind) {
+    throw new UsageError(`"${id}" is a ${earlier.kind}, so it cannot be compared with a ${current.kind}.`);
   }
-  const empty = [earlier, subject].find((each) => each.kind === 'run' && each.runs[0].output === null);
-  if (empty) {
-    const why = hasEnded(empty.head.status)
-      ? 'Only a job with an `output` schema has, if it gets that far.'
-      : 'Wait for it.';
-    throw new UsageError(`Run "${empty.head.id}" is ${empty.head.status}, and has no output to compare. ${why}`);
+  const withoutOutput = [earlier, current].find((each) => each.kind === 'run' && each.runs[0].output === null);
+  if (withoutOutput) {
+    const { id, status } = withoutOutput.header;
+    const hint = hasEnded(status) ? 'It needs an `output` schema and a submitted result.' : 'Wait for it to end.';
+    throw new UsageError(`Run "${id}" is ${status}, and has no output to compare. ${hint}`);
   }
-  // A finding is gone only if the work that found it has been done again, in full.
-  const completed = subject.runs.filter((run) => run.status === 'completed');
-  const checked = new Set(completed.map(({ input }) => digest(subject.kind === 'batch' ? input : undefined)));
-  const differences = differencesOf(earlier.findings, subject.findings, ({ item }) => checked.has(digest(item)));
+  // A row counts as gone only if the run or item that found it has been repeated and has completed.
+  const completed = current.runs.filter((run) => run.status === 'completed');
+  // The rows of a single run have no `item`, so they are all looked up under `undefined`.
+  const checked = new Set(completed.map(({ input }) => digest(current.kind === 'batch' ? input : undefined)));
+  const differences = differencesOf(earlier.findings, current.findings, ({ item }) => checked.has(digest(item)));
   return { against: { id, status, asOf }, ...differences };
 }
 
-async function filesOf(sql: Sql, runIds: string[]): Promise<FileRecord[]> {
+async function readFileRecords(sql: Sql, runIds: string[]): Promise<FileRecord[]> {
   const files = await readFiles(sql, runIds, SIZE_LIMITS.runFiles);
   return files.map(({ content, problem, ...file }) => ({
     ...file,
     base64: content?.toString('base64') ?? null,
-    problem: problem ?? (content ? null : `It is saved, but this report is full. The report of ${file.runId} has it.`),
+    problem: problem ?? (content ? null : `This report is at its size limit. See the report of ${file.runId}.`),
   }));
 }

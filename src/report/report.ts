@@ -14,7 +14,7 @@ export interface FileRecord {
   cell: string;
   name: string | null;
   bytes: number | null;
-  /** Null where there is a `problem`. */
+  /** The file's content, or null if there is a `problem`. */
   base64: string | null;
   problem: string | null;
 }
@@ -23,8 +23,7 @@ export interface Changes extends Differences {
   against: { id: string; status: Status; asOf: string };
 }
 
-/** What a run and a batch have in common. It is all plain JSON, with instants as ISO 8601 text. */
-interface Evidence {
+export interface ReportHeader {
   id: string;
   job: string;
   status: Status;
@@ -33,26 +32,30 @@ interface Evidence {
   asOf: string;
   startedAt: string | null;
   endedAt: string | null;
+  usage: Usage;
+}
+
+/** The fields that runs and batches share. A report is plain JSON, with timestamps as ISO 8601 text. */
+interface BaseReport extends ReportHeader {
   reportedAt: string;
   findings: Findings;
-  /** Null unless the report was made against an earlier one. */
+  /** The differences from the `against` run or batch, or null without that option. */
   changes: Changes | null;
   coverage: Coverage;
   rounds: number;
   recoveries: number;
-  /** For a batch, those of one item. */
+  /** For a batch, these are the cells of a single item. */
   cells: CellRecord[];
   files: FileRecord[];
   effects: EffectRecord[];
   models: string[];
   /** Whether a pinned script ran. */
   pinned: boolean;
-  usage: Usage;
-  /** Whether the emulator played the model, which makes tokens and cost estimates. */
+  /** Whether the model was emulated, in which case tokens and cost are estimates. */
   estimated: boolean;
 }
 
-export interface RunReport extends Evidence, Pick<RunRecord, 'input' | 'output' | 'text'> {
+export interface RunReport extends BaseReport, Pick<RunRecord, 'input' | 'output' | 'text'> {
   kind: 'run';
   timeline: TimelineEvent[];
   calls: CallRecord[];
@@ -60,11 +63,11 @@ export interface RunReport extends Evidence, Pick<RunRecord, 'input' | 'output' 
 
 export type ItemRecord = ItemResult & Pick<RunRecord, 'text' | 'usage' | 'recoveries' | 'startedAt' | 'endedAt'>;
 
-export interface BatchReport extends Evidence {
+export interface BatchReport extends BaseReport {
   kind: 'batch';
   items: ItemRecord[];
   pauses: PauseTally;
-  /** The item whose `cells` are given. */
+  /** The id of the item that `cells` belongs to. */
   cellsOf: string | null;
 }
 

@@ -9,22 +9,22 @@ export interface Pause {
   failedAttempts: number;
   fromJournal: number;
   unanswered: number;
-  /** The time that there was to answer. Null where the API was not waiting. */
+  /** The time allowed for answering the calls, or null if the API was not waiting. */
   allowedMs: number | null;
 }
 
-type Happening =
+type EventDetails =
   | Pause
   | { kind: 'start' | 'reminder' | 'retry' }
-  /** A round that only passed results to a paused cell has no event of its own, but its pause has. */
+  /** A round that only passed results to a paused cell is shown by its pause, and has no `round` event. */
   | { kind: 'round'; round: number; stopReason: string | null; outputTokens: number }
   | { kind: 'recovery'; cause: string }
   | ({ kind: 'decision' } & Pick<DecisionRecord, 'call' | 'tool' | 'verdict' | 'by'>)
   | { kind: 'end'; status: Status };
 
-export type TimelineEvent = Happening & { at: string; ms: number };
+export type TimelineEvent = EventDetails & { at: string; ms: number };
 
-interface Sources {
+interface TimelineSources {
   run: RunRecord;
   entries: TimedEntry[];
   calls: CallRecord[];
@@ -36,44 +36,44 @@ export function msBetween(from: string, to: string): number {
   return Math.max(0, Date.parse(to) - Date.parse(from));
 }
 
-export function timelineOf({ run, entries, calls, decisions, now }: Sources): TimelineEvent[] {
-  const asked = groupBy(calls, ({ entry }) => entry);
+export function buildTimeline({ run, entries, calls, decisions, now }: TimelineSources): TimelineEvent[] {
+  const callsByEntry = groupBy(calls, ({ entry }) => entry);
   const events: TimelineEvent[] = [];
-  const add = (happening: Happening, at: string, until = at) =>
-    events.push({ ...happening, at, ms: msBetween(at, until) });
+  const addEvent = (details: EventDetails, at: string, until = at) =>
+    events.push({ ...details, at, ms: msBetween(at, until) });
   let previous: { entry: TimedEntry; until: string } | undefined;
 
   for (const [index, entry] of entries.entries()) {
     const { body, position, at } = entry;
     const retried = position.retries > (previous?.entry.position.retries ?? position.retries);
     const recovered = position.recoveries > (previous?.entry.position.recoveries ?? 0);
-    if (!previous) add({ kind: 'start' }, at);
-    if (retried) add({ kind: 'retry' }, at);
-    if (body.kind === 'script' && recovered) add({ kind: 'recovery', cause: 'the script was run again' }, at);
+    if (!previous) addEvent({ kind: 'start' }, at);
+    if (retried) addEvent({ kind: 'retry' }, at);
+    if (body.kind === 'script' && recovered) addEvent({ kind: 'recovery', cause: 'the script was run again' }, at);
     if (body.kind === 'message' && previous && (recovered || !retried)) {
-      add(body.recovery ? { kind: 'recovery', cause: body.recovery } : { kind: 'reminder' }, at);
+      addEvent(body.recovery ? { kind: 'recovery', cause: body.recovery } : { kind: 'reminder' }, at);
     }
     if (body.kind === 'response' && position.turns > (previous?.entry.position.turns ?? 0)) {
       const { stop_reason: stopReason, usage } = body.message;
       const round = { kind: 'round', round: position.rounds, stopReason, outputTokens: usage.output_tokens } as const;
-      add(round, retried ? at : (previous?.until ?? at), at);
+      addEvent(round, retried ? at : (previous?.until ?? at), at);
     }
 
-    const own = asked.get(entry.n) ?? [];
-    const givenUpAt = entries[index + 1]?.at ?? run.endedAt ?? now;
-    const until = [at, ...own.map(({ settledAt }) => settledAt ?? givenUpAt)].sort().at(-1) ?? at;
-    if (own.length > 0) add(pauseOf(entry, own), at, until);
+    const entryCalls = callsByEntry.get(entry.n) ?? [];
+    const abandonedAt = entries[index + 1]?.at ?? run.endedAt ?? now;
+    const until = [at, ...entryCalls.map(({ settledAt }) => settledAt ?? abandonedAt)].sort().at(-1) ?? at;
+    if (entryCalls.length > 0) addEvent(summarizePause(entry, entryCalls), at, until);
     previous = { entry, until };
   }
 
   for (const { runId, call, tool, verdict, by, at } of decisions) {
-    if (runId === run.id) add({ kind: 'decision', call, tool, verdict, by }, at);
+    if (runId === run.id) addEvent({ kind: 'decision', call, tool, verdict, by }, at);
   }
-  if (run.endedAt) add({ kind: 'end', status: run.status }, run.endedAt);
+  if (run.endedAt) addEvent({ kind: 'end', status: run.status }, run.endedAt);
   return events.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
-function pauseOf({ at, deadline }: TimedEntry, calls: CallRecord[]): Pause {
+function summarizePause({ at, deadline }: TimedEntry, calls: CallRecord[]): Pause {
   return {
     kind: 'pause',
     calls: calls.length,

@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 
-const isProgram = (path) => {
+const isExecutable = (path) => {
   try {
     accessSync(path, constants.X_OK);
     return true;
@@ -11,11 +11,11 @@ const isProgram = (path) => {
   }
 };
 
-/** Undefined where no `chromium` is on the PATH. */
+/** The path of `chromium`, or undefined if it is not on the PATH. */
 export const CHROMIUM = (process.env.PATH ?? '')
   .split(delimiter)
   .map((folder) => join(folder, 'chromium'))
-  .find(isProgram);
+  .find(isExecutable);
 
 /** Playwright turns Chromium's background traffic off by itself. */
 export const launch = () => chromium.launch({ executablePath: CHROMIUM, args: ['--disable-quic', '--disable-gpu'] });

@@ -8,21 +8,21 @@ import { anyOutput, model, refund, SECRET, shop, submit } from '../support/shop.
 const lookUp = (...invoices) => `for i in ${JSON.stringify(invoices)}: await look_up({"invoice": i})`;
 const values = (rows) => rows.map(({ value }) => value);
 
-test('a report accounts for every call and every write, and holds no text of an exception', async () => {
+test('a report accounts for every call and every write, and leaves out the text of exceptions', async () => {
   const { client, api } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model });
   const earlier = await client.run('job', { code: `${refund('old')}\n${submit({})}` });
   const writes = [refund('old'), refund('small'), refund('big', 5000), refund('bigger', 9000), refund('cut-off')];
   const code = [lookUp('a', 'flaky', 'unknown', 'broken'), ...writes, submit({ late: [{ invoice: 'a' }] })].join('\n');
   const { id } = await client.run('job', { code }, { until: 'waiting' });
   expect((await client.report(id)).effects.at(-1)).toMatchObject({ outcome: 'awaiting_approval' });
-  const waitsFor = (invoice) =>
+  const waitUntilWaitingOn = (invoice) =>
     expect.poll(async () => (await client.status(id)).waiting, LONG_POLL).toMatchObject([{ input: { invoice } }]);
 
   await api.killContainers();
   await client.approve(id, { by: 'controller', reason: 'Checked with the supplier' });
-  await waitsFor('bigger');
+  await waitUntilWaitingOn('bigger');
   await client.reject(id, { by: 'director' });
-  await waitsFor('cut-off');
+  await waitUntilWaitingOn('cut-off');
   expect((await client.report(id)).effects.at(-1)).toMatchObject({ outcome: 'in_doubt' });
   await client.resolve(id, { done: { receipt: 'found' } }, { by: 'clerk' });
   const run = await client.wait(id);
@@ -64,14 +64,14 @@ test('a report accounts for every call and every write, and holds no text of an 
   expect(JSON.stringify(report) + (await client.reportPage(id))).not.toContain(SECRET);
 });
 
-test('against an earlier run, a finding is gone only if the later run completed', async () => {
+test('compared with an earlier run, a finding is gone only if the later run completed', async () => {
   const { client } = await testHarness({ jobs: [shop({ output: anyOutput, execution: 'local' }).job] }, { model });
   const run = async (code) => (await client.run('job', { code })).id;
-  const now = submit({ checked: 9, month: 'May', late: [{ b: 2, a: 1 }, { a: 3 }] });
-  const [earlier, later, gappy, empty] = await Promise.all([
+  const laterCode = submit({ checked: 9, month: 'May', late: [{ b: 2, a: 1 }, { a: 3 }] });
+  const [earlier, later, incomplete, withoutOutput] = await Promise.all([
     run(submit({ checked: 8, month: 'May', late: [{ a: 1, b: 2 }, { a: 1, b: 2 }, { a: 2 }] })),
-    run(now),
-    run(`${lookUp('broken')}\n${now}`),
+    run(laterCode),
+    run(`${lookUp('broken')}\n${laterCode}`),
     run('print("\\0")'),
   ]);
 
@@ -83,41 +83,43 @@ test('against an earlier run, a finding is gone only if the later run completed'
     [{ a: 1, b: 2 }],
     [],
   ]);
-  expect(cells).toMatchObject([{ code: now, result: { returnCode: 0 } }]);
-  expect((await client.report(gappy, { against: earlier })).changes).toMatchObject({
+  expect(cells).toMatchObject([{ code: laterCode, result: { returnCode: 0 } }]);
+  expect((await client.report(incomplete, { against: earlier })).changes).toMatchObject({
     gone: [],
     unchecked: changes.gone,
   });
-  await expect(client.report(later, { against: empty })).rejects.toThrow('has no output to compare');
-  expect(await client.reportPage(empty)).toContain('\\u0000');
+  await expect(client.report(later, { against: withoutOutput })).rejects.toThrow('has no output to compare');
+  expect(await client.reportPage(withoutOutput)).toContain('\\u0000');
 });
 
 test('a batch is reported item by item, and matched with an earlier one by input', async () => {
   const found = { a: ['x'], b: ['y'], c: ['z'] };
   const script = ({ prompt }) => [{ code: found[prompt] ? submit({ seen: 1, late: found[prompt] }) : 'print(1)' }];
   const { client } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model: script });
-  const batch = async (...codes) =>
+  const runBatch = async (...codes) =>
     (
       await client.startBatch(
         'job',
         codes.map((code) => ({ code })),
       )
     ).wait();
-  const earlier = await batch('a', 'b', 'c');
+  const earlier = await runBatch('a', 'b', 'c');
   Object.assign(found, { a: ['w'], c: undefined });
-  const later = await batch('c', 'b', 'a');
+  const later = await runBatch('c', 'b', 'a');
 
   const report: any = await client.report(later.id, { against: earlier.id });
   expect(report).toMatchObject({ kind: 'batch', status: 'incomplete', usage: later.usage, cellsOf: `${later.id}/2` });
   expect(report.items.map(({ status }) => status)).toEqual(['failed', 'completed', 'completed']);
   expect(report.pauses).toEqual({ total: 2, late: 0 });
-  const late = (change) =>
+  const lateRows = (change) =>
     report.changes[change].flatMap(({ list, item, value }) => (list === 'late' ? item.code + value : []));
-  expect(['new', 'gone', 'unchanged', 'unchecked'].map(late)).toEqual([['aw'], ['ax'], ['by'], ['cz']]);
-  await expect(client.report(later.id, { against: `${earlier.id}/1` })).rejects.toThrow('only be set against another');
+  expect(['new', 'gone', 'unchanged', 'unchecked'].map(lateRows)).toEqual([['aw'], ['ax'], ['by'], ['cz']]);
+  await expect(client.report(later.id, { against: `${earlier.id}/1` })).rejects.toThrow(
+    'is a run, so it cannot be compared with a batch',
+  );
 });
 
-test("a hosted cell's files are saved, and one that is too big or cannot be had does not stop the run", async () => {
+test("a hosted cell's files are saved, and a file that is too big or fails to download does not stop the run", async () => {
   const files = { 'late.csv': 'invoice\na\n', 'huge.bin': new Uint8Array(10_000_001), 'lost.txt': 'x' };
   const api = await startEmulator({ model: [{ code: 'print(1)', files }] });
   onTestFinished(() => api.close());

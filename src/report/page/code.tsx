@@ -1,13 +1,17 @@
 import { formatCount } from '../../base/wording.js';
 import type { CellRecord } from '../cells.js';
 import type { FileRecord, Report } from '../report.js';
-import { clip } from './format.js';
-import { Badge, type Mark, Note } from './parts.js';
+import { Badge, type BadgeProps, Note } from './components.js';
+import { truncate } from './format.js';
 import { Table } from './table.js';
 
-const LANGUAGES: Record<CellRecord['language'], string> = { python: 'Python', shell: 'Shell', editor: 'File edit' };
-const MOST_OUTPUT = 10_000;
-const MOST_OPEN = 3;
+const LANGUAGE_LABELS: Record<CellRecord['language'], string> = {
+  python: 'Python',
+  shell: 'Shell',
+  editor: 'File edit',
+};
+const MAX_OUTPUT_CHARACTERS = 10_000;
+const MAX_EXPANDED_CELLS = 3;
 
 export function Code({ report }: { report: Report }) {
   const { cells, files } = report;
@@ -17,15 +21,15 @@ export function Code({ report }: { report: Report }) {
       {report.kind === 'batch' && cells.length > 0 && (
         <Note>
           This is the code of one item, <code>{report.cellsOf}</code>.
-          {!report.pinned && ' Claude wrote each item’s code afresh.'}
+          {!report.pinned && ' Claude wrote new code for each item.'}
         </Note>
       )}
       {cells.map((cell, index) => (
-        <details class="cell" open={cells.length <= MOST_OPEN}>
+        <details class="cell" open={cells.length <= MAX_EXPANDED_CELLS}>
           <summary>
-            Script {index + 1} <Badge mark={markOf(cell)} />{' '}
+            Script {index + 1} <Badge {...getCellBadge(cell)} />{' '}
             <span class="muted">
-              {LANGUAGES[cell.language]}, {formatCount(cell.code.trim().split('\n').length, 'line')}
+              {LANGUAGE_LABELS[cell.language]}, {formatCount(cell.code.trim().split('\n').length, 'line')}
             </span>
           </summary>
           <pre>{cell.code.trimEnd()}</pre>
@@ -33,15 +37,23 @@ export function Code({ report }: { report: Report }) {
           <Output name="Errors" text={cell.result?.stderr} />
         </details>
       ))}
-      {files.length > 0 && <Files files={files} batch={report.kind === 'batch'} />}
+      <Table
+        title="Files that the code wrote"
+        rows={files}
+        columns={[
+          report.kind === 'batch' && { heading: 'Item', cell: ({ runId }) => <code>{runId}</code> },
+          { heading: 'File', class: 'wide', cell: (file) => <FileLink {...file} /> },
+          { heading: 'Size', class: 'number', cell: ({ bytes }) => bytes !== null && formatCount(bytes, 'byte') },
+        ]}
+      />
     </>
   );
 }
 
-function markOf({ result }: CellRecord): Mark {
-  if (!result) return ['Did not finish', 'warn'];
-  const broke = result.returnCode === null ? result.stderr !== '' : result.returnCode !== 0;
-  return broke ? ['Ended with an error', 'bad'] : ['Finished', 'good'];
+function getCellBadge({ result }: CellRecord): BadgeProps {
+  if (!result) return { text: 'Did not finish', color: 'warn' };
+  const failed = result.returnCode === null ? result.stderr !== '' : result.returnCode !== 0;
+  return failed ? { text: 'Ended with an error', color: 'bad' } : { text: 'Finished', color: 'good' };
 }
 
 function Output({ name, text }: { name: string; text?: string }) {
@@ -49,33 +61,17 @@ function Output({ name, text }: { name: string; text?: string }) {
   return (
     <>
       <h4>{name}</h4>
-      <pre class="output">{clip(text.trimEnd(), MOST_OUTPUT)}</pre>
+      <pre class="output">{truncate(text.trimEnd(), MAX_OUTPUT_CHARACTERS)}</pre>
     </>
   );
 }
 
-function Files({ files, batch }: { files: FileRecord[]; batch: boolean }) {
-  return (
-    <>
-      <h3>Files that the code wrote</h3>
-      <Table
-        rows={files}
-        columns={[
-          batch && { head: 'Item', cell: ({ runId }) => <code>{runId}</code> },
-          { head: 'File', class: 'wide', cell: (file) => <File {...file} /> },
-          { head: 'Size', class: 'number', cell: ({ bytes }) => bytes !== null && formatCount(bytes, 'byte') },
-        ]}
-      />
-    </>
-  );
-}
-
-/** The type is always that of plain bytes, so that a browser saves the file and never runs it. */
-function File({ id, name, base64, problem }: FileRecord) {
+/** The media type is always `application/octet-stream`, so that a browser saves the file and never runs it. */
+function FileLink({ id, name, base64, problem }: FileRecord) {
   if (base64 === null) {
     return (
       <>
-        {name ?? id} <Badge mark={['Not included', 'warn']} /> <span class="muted">{problem}</span>
+        {name ?? id} <Badge text="Not included" color="warn" /> <span class="muted">{problem}</span>
       </>
     );
   }

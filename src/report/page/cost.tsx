@@ -1,25 +1,26 @@
 import { formatNumber } from '../../base/wording.js';
 import type { Report } from '../report.js';
-import { cost } from './format.js';
-import { Note } from './parts.js';
-import { Table } from './table.js';
+import { Note } from './components.js';
+import { formatCost } from './format.js';
+import { type Column, Table } from './table.js';
 
 export function Cost({ report: { usage, models, rounds, estimated } }: { report: Report }) {
-  const figures = {
-    Rounds: formatNumber(rounds),
-    'Input tokens': formatNumber(usage.inputTokens),
-    'Cache reads': formatNumber(usage.cacheReadTokens),
-    'Cache writes': formatNumber(usage.cacheWriteTokens),
-    'Output tokens': formatNumber(usage.outputTokens),
-    [estimated ? 'Cost (estimate)' : 'Cost']: cost(usage.costUsd),
-  };
-  const columns = Object.entries(figures).map(([head, text]) => ({ head, class: 'number' as const, cell: () => text }));
+  const column = (heading: string, text: string): Column<string> => ({ heading, class: 'number', cell: () => text });
+  const columns: Column<string>[] = [
+    { heading: 'Model', cell: (model) => model },
+    column('Rounds', formatNumber(rounds)),
+    column('Input tokens', formatNumber(usage.inputTokens)),
+    column('Cache reads', formatNumber(usage.cacheReadTokens)),
+    column('Cache writes', formatNumber(usage.cacheWriteTokens)),
+    column('Output tokens', formatNumber(usage.outputTokens)),
+    column(estimated ? 'Cost (estimate)' : 'Cost', formatCost(usage.costUsd)),
+  ];
   return (
     <>
-      <Table rows={[models.join(', ') || 'None']} columns={[{ head: 'Model', cell: (model) => model }, ...columns]} />
+      <Table rows={[models.join(', ') || 'None']} columns={columns} />
       <Note>
-        In US dollars, for tokens and web searches, abandoned attempts included. Container time is left out.
-        {estimated && ' The emulator gave these figures, at four characters a token.'}
+        The cost is in US dollars. It covers tokens and web searches, including abandoned attempts, but not containers.
+        {estimated && ' The emulator estimated these figures at four characters per token.'}
       </Note>
     </>
   );

@@ -2,22 +2,32 @@ import { formatCount, formatNumber } from '../../base/wording.js';
 import type { CallRecord } from '../../journal/report-queries.js';
 import type { ToolCoverage } from '../coverage.js';
 import type { ItemRecord, Report } from '../report.js';
-import { clip, cost, shortId } from './format.js';
-import { Badge, type Mark, Note, STATUS } from './parts.js';
+import { Badge, type BadgeProps, Note, STATUS_BADGES } from './components.js';
+import { formatCost, shortenCallId, truncate } from './format.js';
 import { type Column, Table } from './table.js';
-import { columnsOf } from './values.js';
+import { inferColumns } from './values.js';
 
-const STATES: Record<CallRecord['state'], Mark> = {
-  succeeded: ['Answered', 'good'],
-  declined: ['Declined', 'warn'],
-  refused: ['Refused', 'bad'],
-  failed: ['Failed', 'bad'],
-  open: ['No answer', 'quiet'],
+const CALL_BADGES: Record<CallRecord['state'], BadgeProps> = {
+  succeeded: { text: 'Answered', color: 'good' },
+  declined: { text: 'Declined', color: 'warn' },
+  refused: { text: 'Refused', color: 'bad' },
+  failed: { text: 'Failed', color: 'bad' },
+  open: { text: 'No answer', color: 'neutral' },
 };
 
-const CALL: Column<{ tool: string; input: unknown }>[] = [
-  { head: 'Tool', class: 'tight', cell: ({ tool }) => <code>{tool}</code> },
-  { head: 'Input', cell: ({ input }) => <code>{clip(JSON.stringify(input), 300)}</code> },
+const TOOL_AND_INPUT_COLUMNS: Column<{ tool: string; input: unknown }>[] = [
+  { heading: 'Tool', class: 'nowrap', cell: ({ tool }) => <code>{tool}</code> },
+  { heading: 'Input', cell: ({ input }) => <code>{truncate(JSON.stringify(input), 300)}</code> },
+];
+
+const CALL_COUNTS: { heading: string; field: Exclude<keyof ToolCoverage, 'tool'>; showIfZero?: true }[] = [
+  { heading: 'Calls', field: 'total', showIfZero: true },
+  { heading: 'Answered', field: 'succeeded', showIfZero: true },
+  { heading: 'Declined', field: 'declined' },
+  { heading: 'Failed', field: 'failed', showIfZero: true },
+  { heading: 'Corrected later', field: 'madeGood' },
+  { heading: 'No answer', field: 'open' },
+  { heading: 'Needed retries', field: 'retried' },
 ];
 
 export function Coverage({ report }: { report: Report }) {
@@ -25,103 +35,74 @@ export function Coverage({ report }: { report: Report }) {
   return (
     <>
       {report.kind === 'batch' && <Items items={report.items} />}
-      {tools.length > 0 ? <Tools tools={tools} /> : <Note>No tool was called.</Note>}
-      {failures.length > 0 && (
-        <>
-          <h3>
+      {tools.length > 0 ? <CallCounts tools={tools} /> : <Note>No tool was called.</Note>}
+      <Table
+        title={
+          <>
             Gaps <span class="muted">{formatCount(failures.length, 'failed call')}</span>
-          </h3>
-          <Table
-            rows={failures}
-            columns={[
-              { head: 'Call', class: 'tight', cell: ({ call }) => shortId(call, report) },
-              ...CALL,
-              { head: 'What went wrong', cell: ({ error }) => error },
-            ]}
-          />
-          <Note>
-            The text of a tool’s exception may hold secrets, so it is left out. <code>durable-ptc status</code> shows
-            it.
-          </Note>
-        </>
+          </>
+        }
+        rows={failures}
+        columns={[
+          { heading: 'Call', class: 'nowrap', cell: ({ call }) => shortenCallId(call, report) },
+          ...TOOL_AND_INPUT_COLUMNS,
+          { heading: 'What went wrong', cell: ({ error }) => error },
+        ]}
+      />
+      {failures.length > 0 && (
+        <Note>
+          The text of a tool’s exception may hold secrets, so it is left out. <code>durable-ptc status</code> shows it.
+        </Note>
       )}
       {report.kind === 'run' && <Calls calls={report.calls.filter(({ repeated }) => !repeated)} />}
     </>
   );
 }
 
-function Tools({ tools }: { tools: ToolCoverage[] }) {
-  const column = (
-    head: string,
-    which: Exclude<keyof ToolCoverage, 'tool'>,
-    always = false,
-  ): Column<ToolCoverage> | false =>
-    (always || tools.some((tool) => tool[which] > 0)) && {
-      head,
-      class: 'number',
-      cell: (tool) => formatNumber(tool[which]),
-    };
-  return (
-    <Table
-      rows={tools}
-      columns={[
-        { head: 'Tool', class: 'wide', cell: ({ tool }) => <code>{tool}</code> },
-        column('Calls', 'total', true),
-        column('Answered', 'succeeded', true),
-        column('Declined', 'declined'),
-        column('Failed', 'failed', true),
-        column('Made good later', 'madeGood'),
-        column('No answer', 'open'),
-        column('Needed retries', 'retried'),
-      ]}
-    />
-  );
+function CallCounts({ tools }: { tools: ToolCoverage[] }) {
+  const columns: Column<ToolCoverage>[] = [{ heading: 'Tool', class: 'wide', cell: ({ tool }) => <code>{tool}</code> }];
+  for (const { heading, field, showIfZero } of CALL_COUNTS) {
+    if (!showIfZero && !tools.some((tool) => tool[field] > 0)) continue;
+    columns.push({ heading, class: 'number', cell: (tool) => formatNumber(tool[field]) });
+  }
+  return <Table rows={tools} columns={columns} />;
 }
 
 function Calls({ calls }: { calls: CallRecord[] }) {
   const columns: Column<CallRecord>[] = [
-    { head: 'Call', class: 'tight', cell: ({ id }) => id.slice(id.lastIndexOf('#')) },
-    ...CALL,
-    { head: 'Outcome', class: 'tight', cell: ({ state }) => <Badge mark={STATES[state]} /> },
+    { heading: 'Call', class: 'nowrap', cell: ({ id }) => id.slice(id.lastIndexOf('#')) },
+    ...TOOL_AND_INPUT_COLUMNS,
   ];
+  const answer = ({ result }: CallRecord) => String(result);
+  const outcome = ({ state }: CallRecord) => <Badge {...CALL_BADGES[state]} />;
+  const allCallsColumns = columns.concat({ heading: 'Outcome', class: 'nowrap', cell: outcome });
   const declined = calls.filter(({ state }) => state === 'declined');
   return (
     <>
-      {declined.length > 0 && <h3>Declined</h3>}
-      <Table
-        rows={declined}
-        columns={[...columns.slice(0, -1), { head: 'Answer', cell: ({ result }) => String(result) }]}
-      />
-      {calls.length > 0 && (
-        <div class="screen">
-          <h3>Every call</h3>
-          <Table rows={calls} columns={columns} open={0} />
-        </div>
-      )}
+      <Table title="Declined" rows={declined} columns={[...columns, { heading: 'Answer', cell: answer }]} />
+      <div class="screen-only">
+        <Table title="Every call" rows={calls} columns={allCallsColumns} visibleRows={0} />
+      </div>
     </>
   );
 }
 
 function Items({ items }: { items: ItemRecord[] }) {
-  const short = items.filter(({ status }) => status !== 'completed');
+  const notCompleted = items.filter(({ status }) => status !== 'completed');
   const columns: Column<ItemRecord>[] = [
-    { head: 'Item', class: 'tight', cell: ({ id }) => id.slice(id.lastIndexOf('/')) },
-    ...columnsOf(items, ({ input }) => input, 'Input'),
-    { head: 'Status', class: 'tight', cell: ({ status }) => <Badge mark={STATUS[status]} /> },
+    { heading: 'Item', class: 'nowrap', cell: ({ id }) => id.slice(id.lastIndexOf('/')) },
+    ...inferColumns(items, ({ input }) => input, 'Input'),
+    { heading: 'Status', class: 'nowrap', cell: ({ status }) => <Badge {...STATUS_BADGES[status]} /> },
   ];
+  const cost: Column<ItemRecord> = { heading: 'Cost', class: 'number', cell: ({ usage }) => formatCost(usage.costUsd) };
   return (
     <>
       <p>
-        {formatNumber(items.length - short.length)} of {formatCount(items.length, 'item')} completed.
+        {formatNumber(items.length - notCompleted.length)} of {formatCount(items.length, 'item')} completed.
       </p>
-      <Table rows={short} columns={[...columns, { head: 'Why', cell: ({ error }) => error }]} />
-      <div class="screen">
-        <h3>Every item</h3>
-        <Table
-          rows={items}
-          open={0}
-          columns={[...columns, { head: 'Cost', class: 'number', cell: ({ usage }) => cost(usage.costUsd) }]}
-        />
+      <Table rows={notCompleted} columns={[...columns, { heading: 'Why', cell: ({ error }) => error }]} />
+      <div class="screen-only">
+        <Table title="Every item" rows={items} columns={[...columns, cost]} visibleRows={0} />
       </div>
       <h3>Calls</h3>
     </>

@@ -3,24 +3,24 @@ import { formatNumber } from '../../base/wording.js';
 import type { Decision } from '../../journal/decisions.js';
 import type { EffectRecord } from '../effects.js';
 import type { Report } from '../report.js';
-import { clip, instant, shortId } from './format.js';
-import { Badge, type Mark, Note } from './parts.js';
+import { Badge, type BadgeProps, Note } from './components.js';
+import { formatTime, shortenCallId, truncate } from './format.js';
 import { Table } from './table.js';
 import { Value } from './values.js';
 
-/** In the order of the page: first what needs a person. */
-const OUTCOMES: Record<EffectRecord['outcome'], Mark> = {
-  in_doubt: ['In doubt', 'bad'],
-  awaiting_approval: ['Awaiting approval', 'info'],
-  underway: ['Under way', 'info'],
-  rejected: ['Rejected', 'warn'],
-  not_done: ['Not done', 'warn'],
-  done: ['Done', 'good'],
-  reused: ['Already done', 'quiet'],
-  skipped: ['Skipped in a dry run', 'quiet'],
+/** The page lists effects in this order, starting with those that need a person's attention. */
+const OUTCOME_BADGES: Record<EffectRecord['outcome'], BadgeProps> = {
+  in_doubt: { text: 'In doubt', color: 'bad' },
+  awaiting_approval: { text: 'Awaiting approval', color: 'info' },
+  underway: { text: 'Under way', color: 'info' },
+  rejected: { text: 'Rejected', color: 'warn' },
+  not_done: { text: 'Not done', color: 'warn' },
+  done: { text: 'Done', color: 'good' },
+  reused: { text: 'Already done', color: 'neutral' },
+  skipped: { text: 'Skipped in a dry run', color: 'neutral' },
 };
 
-export const VERDICTS: Record<Decision['verdict'], string> = {
+export const VERDICT_LABELS: Record<Decision['verdict'], string> = {
   approved: 'Approved',
   rejected: 'Rejected',
   done: 'Confirmed as done',
@@ -29,29 +29,29 @@ export const VERDICTS: Record<Decision['verdict'], string> = {
 
 export function Effects({ report }: { report: Report }) {
   if (report.effects.length === 0) return <Note>No write was made.</Note>;
-  const order = Object.keys(OUTCOMES);
+  const order = Object.keys(OUTCOME_BADGES);
   const sorted = report.effects.toSorted((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
-  const tally = [...groupBy(sorted, ({ outcome }) => outcome)].map(
-    ([outcome, { length }]) => `${formatNumber(length)} ${OUTCOMES[outcome][0].toLowerCase()}`,
+  const counts = [...groupBy(sorted, ({ outcome }) => outcome)].map(
+    ([outcome, { length }]) => `${formatNumber(length)} ${OUTCOME_BADGES[outcome].text.toLowerCase()}`,
   );
   return (
     <>
-      <p>{tally.join(' · ')}</p>
+      <p>{counts.join(' · ')}</p>
       <Table
         rows={sorted}
         columns={[
           {
-            head: 'Write',
+            heading: 'Write',
             cell: ({ tool, call }) => (
               <>
                 <code>{tool}</code>
-                <Note>{shortId(call, report)}</Note>
+                <Note>{shortenCallId(call, report)}</Note>
               </>
             ),
           },
-          { head: 'Input', cell: ({ input }) => <Value value={input} /> },
-          { head: 'Outcome', cell: (effect) => <Outcome {...effect} /> },
-          { head: 'Decided by', cell: (effect) => <Decisions {...effect} /> },
+          { heading: 'Input', cell: ({ input }) => <Value value={input} /> },
+          { heading: 'Outcome', cell: (effect) => <Outcome {...effect} /> },
+          { heading: 'Decided by', cell: (effect) => <Decisions {...effect} /> },
         ]}
       />
     </>
@@ -61,16 +61,11 @@ export function Effects({ report }: { report: Report }) {
 function Outcome({ outcome, doneAt, doneBy, result }: EffectRecord) {
   return (
     <>
-      <Badge mark={OUTCOMES[outcome]} />
-      {doneAt && (
-        <Note>
-          {instant(doneAt)}
-          {outcome === 'reused' && `, by ${doneBy}`}
-        </Note>
-      )}
+      <Badge {...OUTCOME_BADGES[outcome]} />
+      {doneAt && <Note>{outcome === 'reused' ? `${formatTime(doneAt)}, by ${doneBy}` : formatTime(doneAt)}</Note>}
       {typeof result === 'string' && outcome !== 'skipped' && outcome !== 'rejected' && (
         <Note>
-          <code>{clip(result, 200)}</code>
+          <code>{truncate(result, 200)}</code>
         </Note>
       )}
     </>
@@ -79,15 +74,11 @@ function Outcome({ outcome, doneAt, doneBy, result }: EffectRecord) {
 
 function Decisions({ decisions, outcome }: EffectRecord) {
   if (decisions.length === 0) return <span class="muted">{outcome === 'done' ? 'Needed no approval' : '–'}</span>;
-  return (
-    <>
-      {decisions.map(({ verdict, by, reason, at }) => (
-        <div>
-          {VERDICTS[verdict]} by <strong>{by}</strong>
-          <Note>{instant(at)}</Note>
-          {reason && <q>{reason}</q>}
-        </div>
-      ))}
-    </>
-  );
+  return decisions.map(({ verdict, by, reason, at }) => (
+    <div>
+      {VERDICT_LABELS[verdict]} by <strong>{by}</strong>
+      <Note>{formatTime(at)}</Note>
+      {reason && <q>{reason}</q>}
+    </div>
+  ));
 }

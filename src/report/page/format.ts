@@ -1,15 +1,15 @@
 import { DateTime, Duration } from 'luxon';
 import { formatDollars, formatNumber } from '../../base/wording.js';
 
-export function cost(amount: number | null): string {
+export function formatCost(amount: number | null): string {
   return amount === null ? 'Unknown' : formatDollars(amount);
 }
 
-export function instant(at: string, format = "d MMM yyyy, HH:mm 'UTC'"): string {
+export function formatTime(at: string, format = "d MMM yyyy, HH:mm 'UTC'"): string {
   return DateTime.fromISO(at, { zone: 'utc', locale: 'en-US' }).toFormat(format);
 }
 
-export function span(ms: number): string {
+export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
   const precision = ms < 3_600_000 ? 1000 : 60_000;
@@ -20,8 +20,8 @@ export function span(ms: number): string {
     .replaceAll(',', '');
 }
 
-/** A name from a schema, as a heading: `paidTwice` and `paid_twice` give "Paid twice". */
-export function label(name: string): string {
+/** Turns a name from a schema into a heading: `paidTwice` and `paid_twice` both become "Paid twice". */
+export function toHeading(name: string): string {
   const words = name
     .replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (initial) => ` ${initial.toLowerCase()}`)
     .replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ')
@@ -29,13 +29,12 @@ export function label(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-/** A call's id, without what the page's heading has said already. */
-export function shortId(call: string, { id }: { id: string }): string {
+/** Removes the report's own id, which the page header already shows, from the start of a call's id. */
+export function shortenCallId(call: string, { id }: { id: string }): string {
   return call.slice(id.length);
 }
 
-/** The start of a long text, with a word of how much is left out. */
-export function clip(text: string, most: number): string {
-  if (text.length <= most) return text;
-  return `${text.slice(0, most)}… [${formatNumber(text.length - most)} more characters are in the JSON report]`;
+export function truncate(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return `${text.slice(0, maxLength)}… [${formatNumber(text.length - maxLength)} more characters are in the JSON report]`;
 }

@@ -2,45 +2,51 @@ import type { ComponentChild } from 'preact';
 import { formatNumber } from '../../base/wording.js';
 
 export interface Column<Row> {
-  head: string;
+  heading: string;
   cell(row: Row): ComponentChild;
-  class?: 'number' | 'tight' | 'wide';
+  class?: 'number' | 'nowrap' | 'wide';
 }
 
-interface Props<Row> {
+interface TableProps<Row> {
+  title?: ComponentChild;
   columns: (Column<NoInfer<Row>> | false)[];
   rows: Row[];
-  /** Whether print may leave out the rows that are folded away, saying so. */
-  brief?: boolean;
-  /** How many rows show at first. */
-  open?: number;
+  /** The rows after this many are collapsed. */
+  visibleRows?: number;
+  /** If false, a printout has a note in place of the collapsed rows. */
+  printAllRows?: boolean;
 }
 
-/** A browser lays out nothing in a closed fold, which is what keeps a page of 10,000 rows quick. */
-const FOLD = 1000;
+/** A browser does not lay out a closed `<details>`, which keeps a page of 10,000 rows fast. */
+const ROWS_PER_GROUP = 1000;
 
-export function Table<Row>({ columns: given, rows, brief = false, open = 25 }: Props<Row>) {
-  const columns = given.filter((column) => column !== false);
-  const folds = Array.from({ length: Math.ceil((rows.length - open) / FOLD) }, (_, index) => open + index * FOLD);
+/** Renders nothing, not even the title, if there are no rows. */
+export function Table<Row>({ title, columns, rows, visibleRows = 25, printAllRows = true }: TableProps<Row>) {
+  if (rows.length === 0) return null;
+  const shownColumns = columns.filter((column) => column !== false);
+  const collapsedRows = rows.length - visibleRows;
+  const groupCount = Math.ceil(collapsedRows / ROWS_PER_GROUP);
+  const groupStarts = Array.from({ length: groupCount }, (_, index) => visibleRows + index * ROWS_PER_GROUP);
   return (
     <>
-      {open > 0 && rows.length > 0 && <Rows columns={columns} rows={rows.slice(0, open)} />}
-      {folds.map((from) => (
-        <details class={brief ? 'fold screen' : 'fold'}>
+      {title && <h3>{title}</h3>}
+      {visibleRows > 0 && <RowGroup columns={shownColumns} rows={rows.slice(0, visibleRows)} />}
+      {groupStarts.map((start) => (
+        <details class={printAllRows ? 'more-rows' : 'more-rows screen-only'}>
           <summary>
-            Rows {formatNumber(from + 1)} to {formatNumber(Math.min(from + FOLD, rows.length))}
+            Rows {formatNumber(start + 1)} to {formatNumber(Math.min(start + ROWS_PER_GROUP, rows.length))}
           </summary>
-          <Rows columns={columns} rows={rows.slice(from, from + FOLD)} />
+          <RowGroup columns={shownColumns} rows={rows.slice(start, start + ROWS_PER_GROUP)} />
         </details>
       ))}
-      {brief && folds.length > 0 && (
-        <p class="print muted">{formatNumber(rows.length - open)} more rows are not printed.</p>
+      {!printAllRows && collapsedRows > 0 && (
+        <p class="print-only muted">{formatNumber(collapsedRows)} more rows are not printed.</p>
       )}
     </>
   );
 }
 
-function Rows<Row>({ columns, rows }: { columns: Column<Row>[]; rows: Row[] }) {
+function RowGroup<Row>({ columns, rows }: { columns: Column<Row>[]; rows: Row[] }) {
   return (
     <div class="scroll">
       <table>
@@ -48,7 +54,7 @@ function Rows<Row>({ columns, rows }: { columns: Column<Row>[]; rows: Row[] }) {
           <tr>
             {columns.map((column) => (
               <th scope="col" class={column.class}>
-                {column.head}
+                {column.heading}
               </th>
             ))}
           </tr>

@@ -2,136 +2,145 @@ import { formatCount, joinPhrases } from '../../base/wording.js';
 import { parseCallId } from '../../definitions/ids.js';
 import type { RunReport } from '../report.js';
 import { msBetween, type Pause, type TimelineEvent } from '../timeline.js';
-import { VERDICTS } from './effects.js';
-import { instant, span } from './format.js';
-import { Bar, Note, STATUS, type Tone } from './parts.js';
+import { type Color, Note, STATUS_BADGES } from './components.js';
+import { VERDICT_LABELS } from './effects.js';
+import { formatDuration, formatTime } from './format.js';
 import { Table } from './table.js';
+
+const HALF_DAY_MS = 12 * 3_600_000;
+/** A short event still gets a bar that can be seen. */
+const MIN_BAR_WIDTH = 0.012;
 
 type PauseEvent = Extract<TimelineEvent, Pause>;
 
-interface Line extends Pick<TimelineEvent, 'at' | 'ms'> {
+interface TimelineRow extends Pick<TimelineEvent, 'at' | 'ms'> {
   title: string;
   detail?: string;
-  tone: Tone;
-  /** The pause that came nearest to its deadline. */
-  tightest?: PauseEvent;
+  color: Color;
+  /** The row's pause that came closest to its deadline. */
+  closestPause?: PauseEvent;
 }
 
 export function Timeline({ report }: { report: RunReport }) {
-  const lines = linesOf(report.timeline);
-  const start = lines[0]?.at;
-  if (!start) return <Note>No worker has taken the run up.</Note>;
-  const total = Math.max(1, msBetween(start, report.endedAt ?? report.reportedAt));
-  const clock = total > 43_200_000 ? 'd MMM, HH:mm:ss' : 'HH:mm:ss';
+  const rows = buildRows(report.timeline);
+  const start = rows[0]?.at;
+  if (!start) return <Note>No worker has started the run.</Note>;
+  const totalMs = Math.max(1, msBetween(start, report.endedAt ?? report.reportedAt));
+  const timeFormat = totalMs > HALF_DAY_MS ? 'd MMM, HH:mm:ss' : 'HH:mm:ss';
+  const fractionAt = (at: string, plusMs = 0) => (msBetween(start, at) + plusMs) / totalMs;
+  const eventCell = ({ title, detail }: TimelineRow) => (
+    <>
+      {title} <span class="muted">{detail}</span>
+    </>
+  );
+  const barCell = ({ at, ms, color }: TimelineRow) => (
+    <Bar from={fractionAt(at)} to={fractionAt(at, ms)} color={color} />
+  );
+  const deadlineCell = ({ closestPause }: TimelineRow) => closestPause && describeDeadline(closestPause);
   return (
     <>
       <Table
-        rows={lines}
-        brief
-        open={100}
+        rows={rows}
+        visibleRows={100}
+        printAllRows={false}
         columns={[
-          { head: 'Time (UTC)', class: 'tight', cell: ({ at }) => instant(at, clock) },
-          {
-            head: 'Event',
-            class: 'wide',
-            cell: ({ title, detail }) => (
-              <>
-                {title} <span class="muted">{detail}</span>
-              </>
-            ),
-          },
-          {
-            head: 'When',
-            cell: ({ at, ms, tone }) => (
-              <Bar from={msBetween(start, at) / total} to={(msBetween(start, at) + ms) / total} tone={tone} />
-            ),
-          },
-          { head: 'Took', class: 'number', cell: ({ ms }) => ms > 0 && span(ms) },
-          lines.some(({ tightest }) => tightest) && {
-            head: 'Deadline',
-            class: 'number',
-            cell: ({ tightest }) => tightest && deadlineOf(tightest),
-          },
+          { heading: 'Time (UTC)', class: 'nowrap', cell: ({ at }) => formatTime(at, timeFormat) },
+          { heading: 'Event', class: 'wide', cell: eventCell },
+          { heading: 'When', cell: barCell },
+          { heading: 'Took', class: 'number', cell: ({ ms }) => ms > 0 && formatDuration(ms) },
+          rows.some(({ closestPause }) => closestPause) && { heading: 'Deadline', class: 'number', cell: deadlineCell },
         ]}
       />
       <Note>
-        A script pauses while its calls are answered. Where a pause has a deadline and misses it, the script is run
-        again from the record, and no write is repeated.
+        A script pauses while its calls are answered. If a pause misses its deadline, the script is replayed from the
+        journal, and no write is repeated.
       </Note>
     </>
   );
 }
 
-function msLeft({ allowedMs, ms }: PauseEvent): number {
+/** `from` and `to` are fractions of the full width. This is SVG because the page's policy forbids style attributes. */
+function Bar({ from, to, color }: { from: number; to: number; color: Color }) {
+  const width = Math.min(1, Math.max(to - from, MIN_BAR_WIDTH));
+  const percent = (fraction: number) => `${(fraction * 100).toFixed(1)}%`;
+  return (
+    <svg class={`bar ${color}`} aria-hidden="true">
+      <rect x={percent(Math.min(from, 1 - width))} width={percent(width)} height="100%" rx="2" />
+    </svg>
+  );
+}
+
+function msToDeadline({ allowedMs, ms }: PauseEvent): number {
   return (allowedMs ?? Number.POSITIVE_INFINITY) - ms;
 }
 
-function deadlineOf(pause: PauseEvent) {
-  const left = msLeft(pause);
-  return left < 0 ? <strong>missed by {span(-left)}</strong> : `${span(left)} to spare`;
+function describeDeadline(pause: PauseEvent) {
+  const left = msToDeadline(pause);
+  return left < 0 ? <strong>missed by {formatDuration(-left)}</strong> : `${formatDuration(left)} to spare`;
 }
 
-function isEventful(pause: PauseEvent): boolean {
-  return pause.failedAttempts + pause.unanswered > 0 || msLeft(pause) < 0;
+function hasProblem(pause: PauseEvent): boolean {
+  return pause.failedAttempts + pause.unanswered > 0 || msToDeadline(pause) < 0;
 }
 
-/** A script that makes its calls one by one pauses thousands of times, so uneventful pauses in a row share a line. */
-function linesOf(events: TimelineEvent[]): Line[] {
-  const lines: (Line | PauseEvent[])[] = [];
+/** A script that makes its calls one by one pauses thousands of times, so consecutive normal pauses share a row. */
+function buildRows(events: TimelineEvent[]): TimelineRow[] {
+  const rows: (TimelineRow | PauseEvent[])[] = [];
   for (const event of events) {
-    const last = lines.at(-1);
-    if (event.kind !== 'pause') lines.push({ ...event, ...describe(event) });
-    else if (isEventful(event)) lines.push(lineOf([event]));
+    const last = rows.at(-1);
+    if (event.kind !== 'pause') rows.push({ ...event, ...describeEvent(event) });
+    else if (hasProblem(event)) rows.push(summarizePauses([event]));
     else if (Array.isArray(last)) last.push(event);
-    else lines.push([event]);
+    else rows.push([event]);
   }
-  return lines.map((line) => (Array.isArray(line) ? lineOf(line) : line));
+  return rows.map((row) => (Array.isArray(row) ? summarizePauses(row) : row));
 }
 
-function lineOf(pauses: PauseEvent[]): Line {
+function summarizePauses(pauses: PauseEvent[]): TimelineRow {
   const [first, last] = [pauses[0], pauses.at(-1)] as [PauseEvent, PauseEvent];
-  const sum = (which: 'calls' | 'failedAttempts' | 'fromJournal' | 'unanswered') =>
-    pauses.reduce((total, pause) => total + pause[which], 0);
-  const tightest = pauses.reduce((a, b) => (msLeft(b) < msLeft(a) ? b : a));
+  const sum = (field: 'calls' | 'failedAttempts' | 'fromJournal' | 'unanswered') =>
+    pauses.reduce((count, pause) => count + pause[field], 0);
+  const closestPause = pauses.reduce((a, b) => (msToDeadline(b) < msToDeadline(a) ? b : a));
   const details = [
     [...new Set(pauses.flatMap(({ tools }) => tools))].join(', '),
     sum('failedAttempts') > 0 && formatCount(sum('failedAttempts'), 'failed attempt'),
-    sum('fromJournal') > 0 && `${formatCount(sum('fromJournal'), 'answer')} from the record`,
+    sum('fromJournal') > 0 && `${formatCount(sum('fromJournal'), 'answer')} from the journal`,
     sum('unanswered') > 0 && `${formatCount(sum('unanswered'), 'call')} with no answer`,
   ];
+  const calls = formatCount(sum('calls'), 'call');
   return {
     at: first.at,
     ms: msBetween(first.at, last.at) + last.ms,
-    title: `${formatCount(sum('calls'), 'call')}${pauses.length > 1 ? ` in ${formatCount(pauses.length, 'pause')}` : ''}`,
+    title: pauses.length > 1 ? `${calls} in ${formatCount(pauses.length, 'pause')}` : calls,
     detail: joinPhrases(...details),
-    tone: isEventful(first) ? 'warn' : 'good',
-    tightest: tightest.allowedMs === null ? undefined : tightest,
+    color: hasProblem(first) ? 'warn' : 'good',
+    closestPause: closestPause.allowedMs === null ? undefined : closestPause,
   };
 }
 
-function describe(event: Exclude<TimelineEvent, Pause>): Pick<Line, 'title' | 'detail' | 'tone'> {
+function describeEvent(event: Exclude<TimelineEvent, Pause>): Pick<TimelineRow, 'title' | 'detail' | 'color'> {
   switch (event.kind) {
     case 'start':
-      return { title: 'Started', tone: 'quiet' };
+      return { title: 'Started', color: 'neutral' };
     case 'round':
       return {
         title: `Round ${event.round}`,
         detail: `Claude wrote ${formatCount(event.outputTokens, 'token')}`,
-        tone: 'info',
+        color: 'info',
       };
     case 'recovery':
-      return { title: 'Recovery', detail: event.cause, tone: 'warn' };
+      return { title: 'Recovery', detail: event.cause, color: 'warn' };
     case 'retry':
-      return { title: 'Retried', detail: 'a person took the run up again', tone: 'warn' };
+      return { title: 'Retried', detail: 'a person retried the run', color: 'warn' };
     case 'reminder':
-      return { title: 'Reminder', detail: 'Claude had handed in no answer', tone: 'warn' };
+      return { title: 'Reminder', detail: 'Claude had not submitted a result', color: 'warn' };
     case 'decision':
       return {
-        title: `${VERDICTS[event.verdict]} by ${event.by}`,
+        title: `${VERDICT_LABELS[event.verdict]} by ${event.by}`,
         detail: `${event.tool} #${parseCallId(event.call).seq}`,
-        tone: 'quiet',
+        color: 'neutral',
       };
     case 'end':
-      return { title: STATUS[event.status][0], tone: STATUS[event.status][1] };
+      return { title: STATUS_BADGES[event.status].text, color: STATUS_BADGES[event.status].color };
   }
 }
