@@ -1,9 +1,9 @@
-/** Output without the addresses of objects, which differ from one process to the next. */
+/** Masks the memory addresses of objects, which differ from one process to the next. */
 export function withoutAddresses(stdout: string): string {
   return toWellFormed(stdout).replace(/ at 0x[0-9a-f]+\b/g, ' at 0x…');
 }
 
-/** A cell can print half of a surrogate pair, which UTF-8 cannot hold and a strict reader of JSON refuses. */
+/** A cell can print half of a surrogate pair, which UTF-8 cannot encode and a strict JSON parser rejects. */
 export function toWellFormed(text: string): string {
   return Buffer.from(text).toString();
 }

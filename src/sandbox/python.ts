@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { Sandbox } from '../definitions/config.js';
 import { DriverProcess } from './driver-process.js';
 import { chooseLauncher } from './launcher.js';
-import { KB, type Limits, limitsOf, MB, SandboxUnavailableError } from './settings.js';
+import { KB, type Limits, MB, resolveLimits, SandboxUnavailableError } from './settings.js';
 
 export interface CellClock {
-  /** What the cell's clock shows from here on, in epoch milliseconds. */
+  /** The time to set the cell's clock to, in epoch milliseconds. */
   now: number;
   /** In a replay, sleeps take no real time. */
   replay?: boolean;
@@ -18,7 +18,7 @@ export type Answer = { text: string } | { timeout: string };
 export type CellEvent =
   | { type: 'paused'; calls: { tool: string; input: unknown }[] }
   | { type: 'finished'; stdout: string; stderr: string; returnCode: number }
-  /** The process is gone, and its state with it. */
+  /** The process has exited, and its variables are lost. */
   | { type: 'killed'; reason: string; fromOutside?: true };
 
 const DriverMessage = z.discriminatedUnion('type', [
@@ -27,12 +27,16 @@ const DriverMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('exceeded'), limit: z.enum(['memory', 'output']) }),
 ]);
 
-/** Each comes after those that it imports. */
-const MODULES = ['confinement', 'channel', 'output', 'determinism', 'calls', 'tracebacks', 'idling', 'loop', 'driver'];
-/** Long enough for a container engine to pull an image. */
-const START_SECONDS = 120;
+/**
+ * Each module comes after the modules that it imports. A cell that prints a traceback itself shows their names,
+ * function names and line numbers, so changing those can make a stored run print something else when it is replayed.
+ */
+const MODULES = ['limits', 'channel', 'output', 'determinism', 'calls', 'tracebacks', 'idling', 'loop', 'driver'];
+/** This is long enough for a container engine to pull an image. */
+const START_TIMEOUT_MS = 120_000;
 
-const source = (name: string) => readFileSync(new URL(`driver/${name}.py`, import.meta.url), 'utf8');
+const toBytes = (megabytes: number) => Math.ceil(megabytes * MB);
+const readModule = (name: string) => readFileSync(new URL(`driver/${name}.py`, import.meta.url), 'utf8');
 
 /** Starts a Python in which each of `tools` is an async function, or throws `SandboxUnavailableError`. */
 export async function startPython(options: {
@@ -42,45 +46,40 @@ export async function startPython(options: {
   seed: number;
 }): Promise<Python> {
   const { sandbox, tools, globals = {}, seed } = options;
-  const limits = limitsOf(sandbox);
+  const limits = resolveLimits(sandbox);
   const { command, env, fix, processes = null, uid = null } = await chooseLauncher(sandbox, limits);
-  const start = {
-    modules: MODULES.map((name) => [name, source(name)]),
-    confinement: {
-      memory_bytes: Math.ceil(limits.memoryMb * MB),
-      file_bytes: Math.ceil(limits.diskMb * MB),
-      processes,
-      uid,
-    },
+  const startMessage = {
+    modules: MODULES.map((name) => [name, readModule(name)]),
+    limits: { memory_bytes: toBytes(limits.memoryMb), file_bytes: toBytes(limits.diskMb), processes, uid },
     setup: { tools, variables: globals, seed, output_bytes: limits.outputKb * KB },
   };
-  const driver = new DriverProcess([...command, '-s', '-c', source('boot')], env);
+  const driver = new DriverProcess([...command, '-s', '-c', readModule('boot')], env);
   try {
-    const reply = await driver.ask([start], START_SECONDS * 1000, `No answer came in ${START_SECONDS} s.`);
+    const reply = await driver.request([startMessage], START_TIMEOUT_MS, `No reply in ${START_TIMEOUT_MS / 1000} s.`);
     if ('line' in reply && reply.line === '{"type": "ready"}\n') return new Python(driver, limits, new Set(tools));
-    const cause = driver.stderr || ('ended' in reply ? reply.ended : 'The launcher printed to stdout.');
+    const cause = driver.stderr || ('exitReason' in reply ? reply.exitReason : 'The launcher printed to stdout.');
     throw new SandboxUnavailableError(`The sandbox did not start: ${cause}\n${fix}`);
   } catch (error) {
-    driver.end('Python did not start.');
+    driver.stop('Python did not start.');
     throw error;
   }
 }
 
-/** Throws, with the fix, if no Python starts with these settings. */
+/** Throws `SandboxUnavailableError` if Python does not start with these settings. */
 export async function checkSandbox(sandbox: Sandbox = {}): Promise<void> {
   const python = await startPython({ sandbox, tools: [], seed: 0 });
   python.close();
   await python.ended;
 }
 
-/** One Python process. Its variables last from cell to cell. */
+/** One Python process. Its variables persist from one cell to the next. */
 export class Python {
   readonly #driver: DriverProcess;
   readonly #limits: Limits;
   readonly #tools: Set<string>;
-  /** A number is the count of calls that wait for answers. */
+  /** While a cell is paused, this is the number of calls that are waiting for answers. */
   #state: 'idle' | 'running' | 'killed' | number = 'idle';
-  #millisecondsLeft = 0;
+  #remainingMs = 0;
   #busyMs = 0;
 
   constructor(driver: DriverProcess, limits: Limits, tools: Set<string>) {
@@ -93,52 +92,52 @@ export class Python {
     return this.#driver.alive;
   }
 
-  /** Resolves when the process has gone, for whatever reason. */
+  /** Resolves when the process has exited, for any reason. */
   get ended(): Promise<void> {
-    return this.#driver.gone;
+    return this.#driver.exited;
   }
 
-  /** The running time of all its cells so far. */
+  /** The total running time of all cells so far. */
   get busyMs(): number {
     return this.#busyMs;
   }
 
-  async run(code: string, moment: CellClock): Promise<CellEvent> {
+  async run(code: string, clock: CellClock): Promise<CellEvent> {
     if (this.#state !== 'idle' && this.#state !== 'killed') throw new Error('The last cell has not finished.');
-    this.#millisecondsLeft = this.#limits.cellSeconds * 1000;
-    return this.#advance([{ code }], moment);
+    this.#remainingMs = this.#limits.cellSeconds * 1000;
+    return this.#runUntilEvent([{ code }], clock);
   }
 
   /** Takes one answer for each call of the pause, in the same order. */
-  async resume(answers: Answer[], moment: CellClock): Promise<CellEvent> {
+  async resume(answers: Answer[], clock: CellClock): Promise<CellEvent> {
     if (this.#state !== answers.length && this.#state !== 'killed') {
       const waiting = typeof this.#state === 'number' ? this.#state : 0;
       throw new Error(`Got ${answers.length} answers for ${waiting} waiting calls.`);
     }
-    // A line each, as all of them together could be longer than a string may be.
-    return this.#advance(answers, moment);
+    // Each answer is sent on its own line, because together they could exceed the maximum length of a string.
+    return this.#runUntilEvent(answers, clock);
   }
 
   close(): void {
     this.#kill('Python was closed.');
   }
 
-  async #advance(messages: object[], { now, replay = false }: CellClock): Promise<CellEvent> {
+  async #runUntilEvent(messages: object[], { now, replay = false }: CellClock): Promise<CellEvent> {
     this.#state = 'running';
-    const began = performance.now();
-    const reply = await this.#driver.ask(
+    const startedAt = performance.now();
+    const reply = await this.#driver.request(
       [{ now, replay }, ...messages],
-      Math.max(0, this.#millisecondsLeft),
+      Math.max(0, this.#remainingMs),
       `The code ran for over ${this.#limits.cellSeconds} s (sandbox.limits.cellSeconds) and was stopped.`,
     );
-    const took = performance.now() - began;
-    this.#millisecondsLeft -= took;
-    this.#busyMs += took;
-    return 'ended' in reply ? this.#kill(reply.ended, reply.fromOutside) : this.#accept(reply.line);
+    const elapsedMs = performance.now() - startedAt;
+    this.#remainingMs -= elapsedMs;
+    this.#busyMs += elapsedMs;
+    return 'exitReason' in reply ? this.#kill(reply.exitReason, reply.fromOutside) : this.#handleMessage(reply.line);
   }
 
-  #accept(line: string): CellEvent {
-    const message = parse(line);
+  #handleMessage(line: string): CellEvent {
+    const message = parseMessage(line);
     switch (message?.type) {
       case 'paused':
         if (!message.calls.every(({ tool }) => this.#tools.has(tool))) {
@@ -147,17 +146,19 @@ export class Python {
         this.#state = message.calls.length;
         return message;
       case 'finished':
-        if (message.stdout.length + message.stderr.length > this.#limits.outputKb * KB) return this.#exceeded('output');
+        if (message.stdout.length + message.stderr.length > this.#limits.outputKb * KB) {
+          return this.#killForLimit('output');
+        }
         this.#state = 'idle';
         return message;
       case 'exceeded':
-        return this.#exceeded(message.limit);
+        return this.#killForLimit(message.limit);
       case undefined:
         return this.#kill('Python broke the protocol: it sent the worker a malformed message.');
     }
   }
 
-  #exceeded(limit: 'memory' | 'output'): CellEvent {
+  #killForLimit(limit: 'memory' | 'output'): CellEvent {
     const { memoryMb, outputKb } = this.#limits;
     return this.#kill(
       limit === 'memory'
@@ -168,12 +169,12 @@ export class Python {
 
   #kill(reason: string, fromOutside?: true): CellEvent {
     this.#state = 'killed';
-    this.#driver.end(reason);
+    this.#driver.stop(reason);
     return { type: 'killed', reason, fromOutside };
   }
 }
 
-function parse(line: string): z.infer<typeof DriverMessage> | undefined {
+function parseMessage(line: string): z.infer<typeof DriverMessage> | undefined {
   try {
     return DriverMessage.parse(JSON.parse(line));
   } catch {

@@ -1,7 +1,6 @@
 import { digest } from '../base/json.js';
 import type { Config } from '../definitions/config.js';
-import type { Python } from './python.js';
-import { startPython } from './python.js';
+import { type Python, startPython } from './python.js';
 
 /**
  * Starts the Python process that a run uses after journal entry `since`. The globals and the random seed depend only

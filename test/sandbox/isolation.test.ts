@@ -1,4 +1,4 @@
-// These need bubblewrap. Without it each fails with the command that installs it.
+// These tests need bubblewrap. Without it, each one fails with a message that says how to install it.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -6,11 +6,11 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { NOW, open, UNISOLATED } from './cells.js';
+import { NOW, startTestPython, UNISOLATED } from './test-python.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
-function folder() {
+function createTempFolder() {
   const path = mkdtempSync(join(tmpdir(), 'sandbox-test-'));
   onTestFinished(() => rmSync(path, { recursive: true }));
   return path;
@@ -23,36 +23,39 @@ describe.skipIf(process.platform !== 'linux')('bubblewrap', () => {
     const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
-    const globals = { port: (server.address() as any).port, path: join(folder(), 'ledger') };
+    const globals = { port: (server.address() as any).port, path: join(createTempFolder(), 'ledger') };
     writeFileSync(globals.path, 'private');
-    const [inside, outside] = await Promise.all([open({}, { globals }), open(UNISOLATED, { globals })]);
+    const [inside, outside] = await Promise.all([
+      startTestPython({}, { globals }),
+      startTestPython(UNISOLATED, { globals }),
+    ]);
     for (const [code, error] of [
       ["import socket; socket.create_connection(('127.0.0.1', port)).close()", 'ConnectionRefusedError'],
       ['open(path).close()', 'FileNotFoundError'],
     ]) {
-      expect((await outside.cell(code)).stderr).toBe('');
-      expect((await inside.cell(code)).stderr).toContain(error);
+      expect((await outside.runCell(code)).stderr).toBe('');
+      expect((await inside.runCell(code)).stderr).toContain(error);
     }
   });
 
   test("a cell has none of the worker's environment, and can write only to its scratch folder", async () => {
     vi.stubEnv('LEDGER_PASSWORD', 'made-up');
-    const { cell } = await open();
-    expect((await cell('print(os.environ)')).stdout).toMatch(/^environ(?!.*(made-up|'PATH'))/);
-    expect((await cell("open('notes', 'w').write('a'); print(os.listdir())")).stdout).toBe("['notes']\n");
+    const { runCell } = await startTestPython();
+    expect((await runCell('print(os.environ)')).stdout).toMatch(/^environ(?!.*(made-up|'PATH'))/);
+    expect((await runCell("open('notes', 'w').write('a'); print(os.listdir())")).stdout).toBe("['notes']\n");
     const writable = "print([p for p in ('/', '/dev', os.path.dirname(os.__file__)) if os.access(p, os.W_OK)])";
-    expect((await cell(writable)).stdout).toBe('[]\n');
-    expect((await cell("print(os.getuid() == 0, os.path.exists('/etc/passwd'))")).stdout).toBe('False False\n');
+    expect((await runCell(writable)).stdout).toBe('[]\n');
+    expect((await runCell("print(os.getuid() == 0, os.path.exists('/etc/passwd'))")).stdout).toBe('False False\n');
   });
 
-  test('a virtual environment brings its packages, and not the files beside them', async () => {
-    const python = folder();
+  test('a virtual environment exposes its packages, but not the files beside them', async () => {
+    const python = createTempFolder();
     execFileSync('python3', ['-m', 'venv', '--without-pip', python]);
     const [version] = readdirSync(join(python, 'lib'));
     writeFileSync(join(python, 'lib', version, 'site-packages', 'rates.py'), 'VAT = 20');
     writeFileSync(join(python, '.env'), 'private');
-    const { cell } = await open({ python });
-    const { stdout } = await cell("import rates; print(rates.VAT, os.path.exists(sys.prefix + '/.env'))");
+    const { runCell } = await startTestPython({ python });
+    const { stdout } = await runCell("import rates; print(rates.VAT, os.path.exists(sys.prefix + '/.env'))");
     expect(stdout).toBe('20 False\n');
   });
 
@@ -65,25 +68,25 @@ describe.skipIf(process.platform !== 'linux')('bubblewrap', () => {
     ['a pause that is too large', "await echo(s='x' * 2**26)", {}, 'over 64 MB'],
     ['a crash', 'os.abort()', {}, 'SIGABRT'],
   ])('%s ends with a clear reason', async ([, code, limits, reason]) => {
-    const { cell } = await open({ limits });
-    expect(await cell(code)).toMatchObject(killed(reason));
-    expect(await cell('1')).toMatchObject(killed(reason));
+    const { runCell } = await startTestPython({ limits });
+    expect(await runCell(code)).toMatchObject(killed(reason));
+    expect(await runCell('1')).toMatchObject(killed(reason));
   });
 
   test('processes and disk are capped, for root too', async () => {
-    const { cell } = await open({ limits: { processes: 4, diskMb: 2 } });
-    const forks = await cell(`
+    const { runCell } = await startTestPython({ limits: { processes: 4, diskMb: 2 } });
+    const forks = await runCell(`
 for n in range(10):
     if not os.fork(): time.sleep(30); os._exit(0)
     print(n, end='')`);
     expect(forks).toMatchObject({ stdout: '012', stderr: expect.stringContaining('BlockingIOError') });
-    expect((await cell("for n in 'abc': open(n, 'wb').write(bytes(2**20))")).stderr).toContain('No space left');
+    expect((await runCell("for n in 'abc': open(n, 'wb').write(bytes(2**20))")).stderr).toContain('No space left');
   });
 
-  test('with no bubblewrap, nothing runs and the error gives the fix', async () => {
+  test('with no bubblewrap, nothing runs and the error says how to install it', async () => {
     const python = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
-    vi.stubEnv('PATH', folder());
-    await expect(open({ python })).rejects.toMatchObject({
+    vi.stubEnv('PATH', createTempFolder());
+    await expect(startTestPython({ python })).rejects.toMatchObject({
       name: 'SandboxUnavailableError',
       message: expect.stringContaining('apt-get install bubblewrap'),
     });
@@ -100,15 +103,15 @@ for n in range(10):
     const worker = spawn(process.execPath, ['--input-type=module', '-e', script], { stdio: ['ignore', 'pipe', 2] });
     onTestFinished(() => void worker.kill());
     await once(worker.stdout as any, 'readable');
-    const family = descendants(worker.pid);
-    expect(family.length).toBeGreaterThanOrEqual(3);
+    const pids = listDescendants(worker.pid);
+    expect(pids.length).toBeGreaterThanOrEqual(3);
     worker.kill('SIGKILL');
-    await expect.poll(() => family.filter((pid) => proc(`${pid}/cmdline`)), { timeout: 20_000 }).toEqual([]);
+    await expect.poll(() => pids.filter((pid) => readProcFile(`${pid}/cmdline`)), { timeout: 20_000 }).toEqual([]);
   });
 });
 
-/** Empty for a process that has ended. */
-function proc(path) {
+/** Returns an empty string if the process has exited. */
+function readProcFile(path) {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
   } catch {
@@ -116,25 +119,25 @@ function proc(path) {
   }
 }
 
-function descendants(parent) {
-  const children = readdirSync('/proc').filter((pid) => proc(`${pid}/status`).includes(`PPid:\t${parent}\n`));
-  return children.filter(Number).flatMap((pid) => [pid, ...descendants(pid)]);
+function listDescendants(parent) {
+  const children = readdirSync('/proc').filter((pid) => readProcFile(`${pid}/status`).includes(`PPid:\t${parent}\n`));
+  return children.filter(Number).flatMap((pid) => [pid, ...listDescendants(pid)]);
 }
 
 describe('launchers', () => {
-  test('a launcher that drops the environment still gives a fixed hash seed', async () => {
-    const { cell } = await open({ command: ['env', '-u', 'PYTHONHASHSEED', 'python3'] });
-    expect((await cell('print(sys.flags.hash_randomization, await echo())')).stdout).toBe('0 {}\n');
+  test('a launcher that drops the environment still results in a fixed hash seed', async () => {
+    const { runCell } = await startTestPython({ command: ['env', '-u', 'PYTHONHASHSEED', 'python3'] });
+    expect((await runCell('print(sys.flags.hash_randomization, await echo())')).stdout).toBe('0 {}\n');
   });
 
   test.for([
     [{ command: ['sh', '-c', 'echo no such image >&2; exit 125'] }, 'no such image'],
-    [{ command: ['python3'], python: 'python3' }, 'neither sandbox.python'],
+    [{ command: ['python3'], python: 'python3' }, 'cannot be combined with sandbox.python'],
     [{ python: '/no/such/python' }, 'set sandbox.python'],
     [{ limits: { memoryMb: 0 } }, 'sandbox.limits.memoryMb'],
-  ])('%j is refused with the cause', async ([sandbox, cause]) => {
-    const refusal = { name: 'SandboxUnavailableError', message: expect.stringContaining(cause as string) };
-    await expect(open(sandbox)).rejects.toMatchObject(refusal);
+  ])('%j is rejected with the cause', async ([sandbox, cause]) => {
+    const expectedError = { name: 'SandboxUnavailableError', message: expect.stringContaining(cause as string) };
+    await expect(startTestPython(sandbox)).rejects.toMatchObject(expectedError);
   });
 
   test.for([
@@ -142,9 +145,9 @@ describe('launchers', () => {
     '{"type":"paused","calls":[]}',
     '{"type":"paused","calls":[{"tool":"unlisted","input":{}}]}',
     '{"type":"finished","stdout":1}',
-  ])('%s on the channel ends the process', async (line) => {
+  ])('the invalid message %s ends the process', async (line) => {
     const stub = `read a; echo '{"type": "ready"}'; while read a && read b; do echo '${line}'; done`;
-    const { python } = await open({ command: ['sh', '-c', stub] });
+    const { python } = await startTestPython({ command: ['sh', '-c', stub] });
     expect(await python.run('', { now: NOW })).toEqual(killed('broke the protocol'));
   });
 });

@@ -1,4 +1,4 @@
-"""Tools as async functions, and the pause in which their calls are answered."""
+"""Exposes tools as async functions, and pauses the cell while the worker answers their calls."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ class Calls:
         return call
 
     def pause(self) -> bool:
-        """Reports the calls that a task still awaits, and blocks until they are answered. False if there are none."""
+        """Sends the calls that are still awaited and blocks for their answers. Returns False if there are none."""
         calls = [(call, answer) for call, answer in self.waiting if not answer.done()]
         self.waiting.clear()
         if not calls:
@@ -41,16 +41,16 @@ class Calls:
         self._channel.send_json('{"type":"paused","calls":[%s]}' % ",".join(call for call, _ in calls))
         self._clock.set(**self._channel.receive())
         for _, answer in calls:
-            given = self._channel.receive()
-            if "text" in given:
-                answer.set_result(given["text"])
+            reply = self._channel.receive()
+            if "text" in reply:
+                answer.set_result(reply["text"])
             else:
-                answer.set_exception(TimeoutError(given["timeout"]))
+                answer.set_exception(TimeoutError(reply["timeout"]))
         return True
 
 
 def _to_json(tool: str, fields: dict[object, object]) -> str:
-    """Done at the call, so that a fault raises on the cell's own line and a later change to the dict is not sent."""
+    """Runs at call time, so that an error points at the cell's own line and later edits of the dict are not sent."""
     try:
         text = _encode({"tool": tool, "input": fields})
         if _LONG_NUMBER.search(text):

@@ -1,4 +1,4 @@
-"""Makes time and chance depend only on what the worker recorded, so that a replay asks for the same things."""
+"""Makes time and random numbers depend only on what the worker recorded, so that a replay makes the same calls."""
 
 import datetime
 import gc
@@ -15,38 +15,38 @@ _TICK_NS = 1000
 
 
 class Clock:
-    """Shows the last moment, plus the time slept since."""
+    """Shows the time that the worker last sent, plus the time slept since then."""
 
     def __init__(self) -> None:
         self._replay = False
         self._wall_ns = 0
-        self._steady_ns = 0
+        self._monotonic_ns = 0
 
     def set(self, now: float, replay: bool) -> None:
         now_ns = round(now * 1000) * 1000
-        self._steady_ns += max(0, now_ns - self._wall_ns) if self._wall_ns else 0
+        self._monotonic_ns += max(0, now_ns - self._wall_ns) if self._wall_ns else 0
         self._wall_ns = now_ns
         self._replay = replay
 
     def sleep(self, seconds: float) -> None:
-        _real_sleep(min(seconds, 0) if self._replay else seconds)  # A negative length raises either way.
+        _real_sleep(min(seconds, 0) if self._replay else seconds)  # A negative duration raises in a replay too.
         self.advance(round(seconds * 1e9))
 
     def advance(self, nanoseconds: int) -> None:
         self._wall_ns += nanoseconds
-        self._steady_ns += nanoseconds
+        self._monotonic_ns += nanoseconds
 
-    # Each reading takes a tick, so that a script can divide by the time elapsed, or spin until a deadline.
+    # Each reading advances the clock, so that a script can divide by the time elapsed, or spin until a deadline.
     def time_ns(self) -> int:
         self.advance(_TICK_NS)
         return self._wall_ns - _TICK_NS
 
     def monotonic_ns(self) -> int:
         self.advance(_TICK_NS)
-        return self._steady_ns
+        return self._monotonic_ns
 
 
-def follow(clock: Clock) -> None:
+def install_clock(clock: Clock) -> None:
     """Makes `time` and `datetime` read the clock, in UTC."""
     os.environ["TZ"] = "UTC"
     time.tzset()
@@ -81,11 +81,11 @@ def follow(clock: Clock) -> None:
 
 
 def _set_class_method(builtin: type, name: str, method: Callable[..., object]) -> None:
-    """Writes past a C type's read-only view. A subclass would break `type(x) is datetime`, `repr` and pandas."""
+    """Patches a read-only C type in place. A subclass would break `type(x) is datetime`, `repr` and pandas."""
     gc.get_referents(vars(builtin))[0][name] = classmethod(method)
 
 
-def seed_chance(seed: float) -> None:
+def seed_randomness(seed: float) -> None:
     """Seeds `random`, and `os.urandom`, from which `uuid4`, `secrets` and NumPy's generators draw."""
     entropy = random.Random(f"entropy {seed}")
     seed_with = random.Random.seed

@@ -11,8 +11,8 @@ from typing import Any
 
 from .calls import Calls
 from .channel import Channel
-from .determinism import Clock, follow, seed_chance
-from .idling import IdlingSelector
+from .determinism import Clock, install_clock, seed_randomness
+from .idling import PausingSelector
 from .loop import CellLoop
 from .output import Output
 from .tracebacks import format_error, register_cell
@@ -21,14 +21,14 @@ from .tracebacks import format_error, register_cell
 def serve(tools: list[str], variables: dict[str, object], seed: float, output_bytes: int) -> None:
     channel, clock = Channel(), Clock()
     calls = Calls(channel, clock)
-    loop = CellLoop(IdlingSelector(calls, clock))
-    loop.set_exception_handler(_report_unawaited)
+    loop = CellLoop(PausingSelector(calls, clock))
+    loop.set_exception_handler(_print_unawaited_error)
     loop.install()
-    follow(clock)
-    seed_chance(seed)
-    output = Output(output_bytes, lambda: channel.die("output"))
+    install_clock(clock)
+    seed_randomness(seed)
+    output = Output(output_bytes, lambda: channel.exit_over_limit("output"))
 
-    # A real module, since dataclasses and pickle look a class's module up by name.
+    # This must be a real module, because dataclasses and pickle look up a class's module by name.
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     namespace = vars(main)
     namespace.update({re.sub(r"\W", "_", name): calls.tool(name) for name in tools})
@@ -42,11 +42,11 @@ def serve(tools: list[str], variables: dict[str, object], seed: float, output_by
         try:
             error = _run(code, register_cell(number, code), namespace, loop)
             output.attach()
-            return_code = _report(error)
-            _cancel_leftovers(loop, warn=error is None)
+            return_code = _print_exit(error)
+            _cancel_remaining_tasks(loop, warn=error is None)
         except MemoryError:
-            namespace.clear()  # Makes room to say so.
-            channel.die("memory")
+            namespace.clear()  # Frees enough memory to send the message.
+            channel.exit_over_limit("memory")
         stdout, stderr = output.take()
         channel.send(type="finished", stdout=stdout, stderr=stderr, returnCode=return_code)
 
@@ -64,8 +64,8 @@ def _run(code: str, filename: str, namespace: dict[str, Any], loop: CellLoop) ->
     return None
 
 
-def _report(error: BaseException | None) -> int:
-    """Prints what Python prints when a script ends this way, and gives its exit status."""
+def _print_exit(error: BaseException | None) -> int:
+    """Prints what Python prints when a script ends this way, and returns the exit status."""
     match error:
         case None | SystemExit(code=None):
             return 0
@@ -78,16 +78,16 @@ def _report(error: BaseException | None) -> int:
     return 1
 
 
-def _cancel_leftovers(loop: CellLoop, warn: bool) -> None:
+def _cancel_remaining_tasks(loop: CellLoop, warn: bool) -> None:
     """A task that outlived its cell would make its calls in the middle of the next one."""
     try:
         if loop.cancel(asyncio.all_tasks(loop)) and warn:
             print("Warning: tasks that were still running at the end were cancelled. Await them.", file=sys.stderr)
     except (RuntimeError, SystemExit) as error:
-        _report(error)
+        _print_exit(error)
 
 
-def _report_unawaited(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+def _print_unawaited_error(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     error = context.get("exception")
     if isinstance(error, Exception):
         sys.stderr.write(f"{context['message']}\n{format_error(error)}")

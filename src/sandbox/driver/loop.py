@@ -1,4 +1,4 @@
-"""The one event loop of all cells, so that a semaphore or a queue made in one cell works in the next."""
+"""All cells share one event loop, so that a semaphore or a queue made in one cell works in the next."""
 
 import asyncio
 import collections
@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from .idling import IdlingSelector
+from .idling import PausingSelector
 
 T = TypeVar("T")
 
@@ -31,45 +31,45 @@ class _Task(asyncio.Task[T]):
 
 
 class _ReadyQueue(collections.deque[asyncio.Handle]):
-    """A turn counts its callbacks beforehand, and a nested run may have taken some of them since."""
+    """Pops a no-op when empty: the loop counts its callbacks in advance, and a nested run may have taken some."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__()
-        self._nothing = asyncio.Handle(lambda: None, (), loop)
-        self._nothing.cancel()
+        self._no_op = asyncio.Handle(lambda: None, (), loop)
+        self._no_op.cancel()
 
     def popleft(self) -> asyncio.Handle:
-        return super().popleft() if self else self._nothing
+        return super().popleft() if self else self._no_op
 
 
 class CellLoop(asyncio.SelectorEventLoop):
-    """Can be entered again while it runs, since scripts mix `asyncio.run` with top-level `await`."""
+    """This loop is re-entrant, because scripts mix `asyncio.run` with top-level `await`."""
 
     _run_once: Callable[[], None]
 
-    def __init__(self, idler: IdlingSelector) -> None:
-        self._idler = idler
-        super().__init__(idler)
+    def __init__(self, selector: PausingSelector) -> None:
+        self._pausing_selector = selector
+        super().__init__(selector)
         self.set_task_factory(_Task)
         self._ready = _ReadyQueue(self)
-        self._clock_resolution = 1e-6  # Finer, and it would vanish in the rounding of a large `time()`.
+        self._clock_resolution = 1e-6  # A smaller value would be lost in rounding when `time()` is large.
 
     def time(self) -> float:
-        return self._idler.loop_seconds
+        return self._pausing_selector.loop_seconds
 
     def close(self) -> None:
-        """Stays open for the next cell."""
+        """Does nothing, because the next cell needs the loop."""
 
     async def shutdown_default_executor(self, timeout: float | None = None) -> None:
-        """So does its thread pool."""
+        """Does nothing, because the next cell needs the thread pool."""
 
     def run_in_executor(self, executor: Any, func: Callable[..., T], *args: Any) -> asyncio.Future[T]:  # type: ignore[override]
-        def ended(_: object) -> None:
-            self._idler.thread_jobs -= 1
+        def on_done(_: object) -> None:
+            self._pausing_selector.thread_jobs -= 1
 
         job = super().run_in_executor(executor, func, *args)
-        self._idler.thread_jobs += 1
-        job.add_done_callback(ended)
+        self._pausing_selector.thread_jobs += 1
+        job.add_done_callback(on_done)
         return job
 
     def run_until_complete(self, future: Awaitable[T]) -> T:  # type: ignore[override]
@@ -87,7 +87,7 @@ class CellLoop(asyncio.SelectorEventLoop):
         return task.result()
 
     def run(self, main: Awaitable[T], debug: bool | None = None) -> T:
-        """Stands in for `asyncio.run`, and like it leaves none of its tasks running."""
+        """Replaces `asyncio.run`. Like the original, it cancels the tasks that are still running at the end."""
         tasks: weakref.WeakSet[asyncio.Task[Any]] = weakref.WeakSet()
         token = _tasks_of_run.set(tasks)
         try:
@@ -97,7 +97,7 @@ class CellLoop(asyncio.SelectorEventLoop):
             self.cancel(tasks)
 
     def cancel(self, tasks: Iterable[asyncio.Task[Any]]) -> bool:
-        """Cancels the tasks and lets them clean up. False if all were done."""
+        """Cancels the tasks and lets them clean up. Returns False if all had already finished."""
         running = [task for task in sorted(tasks, key=hash) if task.cancel()]
         if running:
             self.run_until_complete(asyncio.wait(running))
@@ -106,18 +106,18 @@ class CellLoop(asyncio.SelectorEventLoop):
     def install(self) -> None:
         """Makes this the loop that the main thread gets, however it asks for one."""
 
-        def on_main_thread(module: object, name: str, ours: Callable[..., object]) -> None:
-            standard, main = getattr(module, name), threading.main_thread()
-            setattr(module, name, lambda *a, **kw: (ours if threading.current_thread() is main else standard)(*a, **kw))
+        def replace_on_main_thread(module: object, name: str, new: Callable[..., object]) -> None:
+            old, main = getattr(module, name), threading.main_thread()
+            setattr(module, name, lambda *a, **kw: (new if threading.current_thread() is main else old)(*a, **kw))
 
         def as_completed_in_order(awaitables: Iterable[Awaitable[T]], **options: Any) -> object:
-            """The standard one starts coroutines in the order of their addresses."""
+            """The standard `as_completed` starts coroutines in the order of their addresses."""
             return as_completed([asyncio.ensure_future(each) for each in dict.fromkeys(awaitables)], **options)
 
         as_completed = asyncio.as_completed
-        on_main_thread(asyncio, "as_completed", as_completed_in_order)
-        on_main_thread(asyncio, "run", self.run)
+        replace_on_main_thread(asyncio, "as_completed", as_completed_in_order)
+        replace_on_main_thread(asyncio, "run", self.run)
         asyncio.set_event_loop(self)
         for module in (asyncio, asyncio.events):
-            on_main_thread(module, "new_event_loop", lambda: self)
-            on_main_thread(module, "set_event_loop", lambda _: None)
+            replace_on_main_thread(module, "new_event_loop", lambda: self)
+            replace_on_main_thread(module, "set_event_loop", lambda _: None)

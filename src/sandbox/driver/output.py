@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 
 def _keep_surrogates(error: UnicodeError) -> tuple[str | bytes, int]:
-    """Lone surrogates come back as they were printed; bytes that are no text at all are shown as escapes."""
+    """Decodes lone surrogates as they were printed, and shows bytes that are not valid text as escapes."""
     try:
         return codecs.lookup_error("surrogatepass")(error)
     except UnicodeError:
@@ -23,16 +23,16 @@ codecs.register_error("keep_surrogates", _keep_surrogates)
 
 
 class Output:
-    """Points descriptors 1 and 2 at nameless files, which unlike pipes never block a writer."""
+    """Points descriptors 1 and 2 at unlinked files, which unlike pipes never block a writer."""
 
-    def __init__(self, max_bytes: int, on_flood: Callable[[], NoReturn]) -> None:
+    def __init__(self, max_bytes: int, on_overflow: Callable[[], NoReturn]) -> None:
         self._max_bytes = max_bytes
-        self._on_flood = on_flood
-        self._files = [_nameless_file(), _nameless_file()]
+        self._on_overflow = on_overflow
+        self._files = [_open_unlinked_file(), _open_unlinked_file()]
 
     def attach(self) -> None:
-        """Gives fresh streams, whatever the cell did to the last ones."""
-        check = self._check
+        """Installs new streams, in case the cell closed or replaced the previous ones."""
+        check = self._check_size
 
         class CappedFile(io.FileIO):
             def write(self, data: Any) -> int:
@@ -49,20 +49,20 @@ class Output:
             setattr(sys, f"__{name}__", stream)
 
     def take(self) -> list[str]:
-        """Stdout and stderr since the last time."""
-        self._check(0)
+        """Returns and clears what has been written to stdout and stderr."""
+        self._check_size(0)
         texts = [os.pread(file, os.fstat(file).st_size, 0).decode("utf-8", "keep_surrogates") for file in self._files]
         for file in self._files:
             os.ftruncate(file, 0)
         return texts
 
-    def _check(self, more: int) -> None:
-        if more + sum(os.fstat(file).st_size for file in self._files) > self._max_bytes:
-            self._on_flood()
+    def _check_size(self, extra_bytes: int) -> None:
+        if extra_bytes + sum(os.fstat(file).st_size for file in self._files) > self._max_bytes:
+            self._on_overflow()
 
 
-def _nameless_file() -> int:
-    # Away from the scratch folder where that can be, so that a cell that has filled it can still say so.
+def _open_unlinked_file() -> int:
+    # The file is outside the scratch folder if possible, so that a cell that fills the folder can still print.
     file, path = tempfile.mkstemp(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
     os.unlink(path)
     fcntl.fcntl(file, fcntl.F_SETFL, os.O_APPEND)

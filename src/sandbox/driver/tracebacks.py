@@ -1,4 +1,4 @@
-"""Shows an error as if the cells were the whole program."""
+"""Formats tracebacks without the frames of the driver and of libraries."""
 
 import asyncio
 import linecache
@@ -10,7 +10,7 @@ _CELL = "<cell "
 
 
 def register_cell(number: int, code: str) -> str:
-    """Names the cell's file, and lets tracebacks quote its lines."""
+    """Returns a file name for the cell, under which tracebacks can quote its lines."""
     filename = f"{_CELL}{number}>"
     linecache.cache[filename] = (len(code), None, [f"{line}\n" for line in code.split("\n")], filename)
     return filename
@@ -27,12 +27,12 @@ def format_error(error: BaseException) -> str:
 
 
 def format_awaits(tasks: Iterable[asyncio.Task[Any]]) -> str:
-    """The lines of the cells at which the tasks wait."""
-    places = set()
+    """Returns the lines of the cells at which the tasks are waiting."""
+    locations = set()
     for task in tasks:
         coroutine: Any = task.get_coro()
         while frame := getattr(coroutine, "cr_frame", None):
             if frame.f_code.co_filename.startswith(_CELL):
-                places.add((frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name))
+                locations.add((frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name))
             coroutine = coroutine.cr_await
-    return "".join(traceback.format_list([traceback.FrameSummary(*place) for place in sorted(places)])).rstrip()
+    return "".join(traceback.format_list([traceback.FrameSummary(*each) for each in sorted(locations)])).rstrip()

@@ -4,23 +4,23 @@ import { startPython } from '../../src/sandbox/python.js';
 export const NOW = Date.UTC(2026, 2, 31, 23, 59, 58);
 export const UNISOLATED = { dangerouslyRunWithoutIsolation: true };
 
-/** Starts a Python for one test. `cell` runs code to its end, and answers each call with its input as JSON. */
-export async function open(sandbox = {}, options = {}) {
+/** Starts a Python for one test. `runCell` runs code to completion, and answers each call with its input as JSON. */
+export async function startTestPython(sandbox = {}, options = {}) {
   const python = await startPython({ sandbox, tools: ['echo', 'get-row'], seed: 1, ...options });
   onTestFinished(() => python.close());
-  async function cell(code, moment: any = { now: NOW }): Promise<any> {
+  async function runCell(code, clock: any = { now: NOW }): Promise<any> {
     const pauses: any[] = [];
-    let event = await python.run(code, moment);
+    let event = await python.run(code, clock);
     while (event.type === 'paused') {
       const inputs = event.calls.map((call) => call.input);
       pauses.push(inputs);
       event = await python.resume(
         inputs.map((input) => ({ text: JSON.stringify(input) })),
-        moment,
+        clock,
       );
     }
     return { ...event, pauses };
   }
-  await cell('import asyncio, json, os, subprocess, sys, time');
-  return { python, cell };
+  await runCell('import asyncio, json, os, subprocess, sys, time');
+  return { python, runCell };
 }

@@ -1,4 +1,4 @@
-"""Caps the process, and ties its life to the worker's."""
+"""Sets the process's resource limits, and kills it when the worker exits."""
 
 import contextlib
 import os
@@ -12,8 +12,8 @@ import threading
 from typing import NoReturn
 
 
-def confine(memory_bytes: int, file_bytes: int, processes: int | None, uid: int | None) -> None:
-    """Returns in a capped child process, in an empty folder. The parent stays behind to supervise it."""
+def fork_with_limits(memory_bytes: int, file_bytes: int, processes: int | None, uid: int | None) -> None:
+    """Returns only in the child process, which has the limits and an empty folder. The parent supervises it."""
     if uid is not None:
         os.setgroups([])
         os.setgid(uid)
@@ -26,16 +26,16 @@ def confine(memory_bytes: int, file_bytes: int, processes: int | None, uid: int 
     sys.path.append(scratch)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
 
-    _cap(resource.RLIMIT_CORE, 0)
-    _cap(resource.RLIMIT_FSIZE, file_bytes)
-    if sys.platform == "linux":  # macOS refuses this limit.
-        _cap(resource.RLIMIT_AS, memory_bytes)
+    _set_limit(resource.RLIMIT_CORE, 0)
+    _set_limit(resource.RLIMIT_FSIZE, file_bytes)
+    if sys.platform == "linux":  # macOS rejects this limit.
+        _set_limit(resource.RLIMIT_AS, memory_bytes)
     if processes is not None:
         # The kernel also counts bubblewrap's init process and the supervisor's two threads.
-        _cap(resource.RLIMIT_NPROC, processes + (3 if uid is None else 2))
+        _set_limit(resource.RLIMIT_NPROC, processes + (3 if uid is None else 2))
 
 
-def _cap(kind: int, limit: int) -> None:
+def _set_limit(kind: int, limit: int) -> None:
     _, inherited = resource.getrlimit(kind)
     if inherited != resource.RLIM_INFINITY:
         limit = min(limit, inherited)
@@ -43,7 +43,7 @@ def _cap(kind: int, limit: int) -> None:
 
 
 def _supervise(child: int, scratch: str) -> NoReturn:
-    """Stdin closes however the worker ends, and through any launcher. A busy cell would not notice, so we watch."""
+    """Kills the child when stdin closes, as it does whenever the worker exits. A busy cell would not notice that."""
 
     def kill() -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -55,7 +55,7 @@ def _supervise(child: int, scratch: str) -> NoReturn:
         stdin.poll()
         kill()
 
-    with contextlib.suppress(OSError):  # Both sides make the group, since either may come first.
+    with contextlib.suppress(OSError):  # Parent and child both create the group, since either may run first.
         os.setpgid(child, child)
     threading.Thread(target=kill_on_hangup, daemon=True).start()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
