@@ -1,24 +1,23 @@
 import { Context } from '@temporalio/activity';
 import { ignoreWorkflowNotFound } from '../base/errors.js';
 import { BATCH_CANCELLED, TERMINATED } from '../definitions/run.js';
-import { batchTurn } from '../engine/batch-step.js';
-import type { Workshop } from '../engine/context.js';
+import { advanceBatch } from '../engine/batch-step.js';
 import { stopBatch } from '../journal/batches.js';
+import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
 import type { BatchActivities } from '../workflows/protocol.js';
-import { persistently } from './persistently.js';
+import { retryUnlessUsageError } from './errors.js';
 
-export function batchActivities(shop: Workshop): BatchActivities {
-  const { journal } = shop;
+export function batchActivities(journal: Journal): BatchActivities {
   return {
-    ptcBatchTurn: (id) => persistently(batchTurn(shop, id)),
-    ptcBatchCancel: (id) => persistently(stopBatch(journal, id, BATCH_CANCELLED)),
-    ptcCheckOn: (id) => persistently(checkOn(shop, id)),
-    ptcTerminated: (id, kind) => persistently((kind === 'run' ? stopRun : stopBatch)(journal, id, TERMINATED)),
+    ptcBatchTurn: (id) => retryUnlessUsageError(advanceBatch(journal, id)),
+    ptcBatchCancel: (id) => retryUnlessUsageError(stopBatch(journal, id, BATCH_CANCELLED)),
+    ptcCheckOn: (id) => retryUnlessUsageError(checkRunWorkflow(journal, id)),
+    ptcTerminated: (id, kind) => retryUnlessUsageError((kind === 'run' ? stopRun : stopBatch)(journal, id, TERMINATED)),
   };
 }
 
-async function checkOn({ journal }: Workshop, id: string): Promise<boolean> {
+async function checkRunWorkflow(journal: Journal, id: string): Promise<boolean> {
   const execution = await Context.current().client.workflow.getHandle(id).describe().catch(ignoreWorkflowNotFound);
   if (execution?.status.name === 'TERMINATED') await stopRun(journal, id, TERMINATED);
   return execution?.status.name === 'RUNNING';

@@ -1,49 +1,55 @@
-import { announce } from '../calls/announce.js';
-import { sweep } from '../calls/quick-reads.js';
-import { Catalog } from '../calls/registry.js';
-import { answerCalls } from '../calls/run-calls.js';
+import { log, metricMeter } from '@temporalio/activity';
+import { announceWaitingCalls } from '../calls/on-waiting.js';
+import { runQuickReads } from '../calls/quick-reads.js';
+import { ToolRegistry } from '../calls/registry.js';
+import { runCalls } from '../calls/run-calls.js';
+import { Slots } from '../calls/slots.js';
 import { Throttle } from '../calls/throttle.js';
 import type { AnthropicClient, Config } from '../definitions/config.js';
 import { CANCELLED } from '../definitions/run.js';
 import type { StageActivities } from '../definitions/stage.js';
 import { advance } from '../engine/advance.js';
-import type { Workshop } from '../engine/context.js';
-import { Pythons } from '../engine/local/python-pool.js';
+import { PythonPool } from '../engine/local/python-pool.js';
 import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
 import { anthropicClientOf } from '../model/client.js';
+import { Metrics } from '../telemetry/metrics.js';
 import type { BatchActivities, RunActivities, ScheduleActivities } from '../workflows/protocol.js';
 import { batchActivities } from './batch.js';
+import type { SharedContext } from './run-activity.js';
+import { runActivity } from './run-activity.js';
 import { scheduleActivities } from './schedule.js';
 import { stageActivities } from './stage.js';
-import { supervised } from './supervised.js';
 
 type Activities = RunActivities & BatchActivities & ScheduleActivities & StageActivities;
 
 export function createActivities(config: Config, journal: Journal): { activities: Activities; close(): void } {
   let client: Promise<AnthropicClient> | undefined;
-  const shop: Workshop = {
+  const metrics = new Metrics(metricMeter);
+  const shared: SharedContext = {
     config,
     journal,
-    catalog: new Catalog(config),
-    throttle: new Throttle(journal),
-    pythons: new Pythons(config, journal),
+    log,
+    metrics,
+    tools: new ToolRegistry(config),
+    throttle: new Throttle(new Slots(journal), metrics),
+    pythons: new PythonPool(config, journal),
     anthropic: () => (client ??= anthropicClientOf(config)),
   };
-  const lookAgain = { kind: 'review' } as const;
+  const review = { kind: 'review' } as const;
   return {
     activities: {
-      ...batchActivities(shop),
-      ...scheduleActivities(shop),
-      ...stageActivities(shop),
-      ptcReview: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal)),
-      ptcRound: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'round')),
-      ptcCell: (id) => supervised(journal, id, lookAgain, (signal) => advance(shop, id, signal, 'cell')),
-      ptcSweep: (id, lanes) => supervised(journal, id, [], (signal) => sweep(shop, id, lanes, signal)),
-      ptcCall: (id, seqs) => supervised(journal, id, 'stopped', (signal) => answerCalls(shop, id, seqs, signal)),
-      ptcAnnounce: (id) => supervised(journal, id, undefined, () => announce(shop, id)),
-      ptcCancel: (id) => supervised(journal, id, undefined, () => stopRun(journal, id, CANCELLED)),
+      ptcReview: (id) => runActivity(shared, id, review, (context) => advance(context, id)),
+      ptcRound: (id) => runActivity(shared, id, review, (context) => advance(context, id, 'round')),
+      ptcCell: (id) => runActivity(shared, id, review, (context) => advance(context, id, 'cell')),
+      ptcSweep: (id, groups) => runActivity(shared, id, [], (context) => runQuickReads(context, id, groups)),
+      ptcCall: (id, seqs) => runActivity(shared, id, 'stopped', (context) => runCalls(context, id, seqs)),
+      ptcAnnounce: (id) => runActivity(shared, id, undefined, (context) => announceWaitingCalls(context, id)),
+      ptcCancel: (id) => runActivity(shared, id, undefined, () => stopRun(journal, id, CANCELLED)),
+      ...batchActivities(journal),
+      ...scheduleActivities(shared),
+      ...stageActivities(shared),
     },
-    close: () => shop.pythons.closeAll(),
+    close: () => shared.pythons.closeAll(),
   };
 }

@@ -1,20 +1,20 @@
 import { taskQueueOf } from '../definitions/config.js';
-import type { Workshop } from '../engine/context.js';
-import { supplyItems } from '../engine/schedule-input.js';
+import { resolveScheduleItems } from '../engine/schedule-input.js';
 import { reserveFiring } from '../journal/firings.js';
 import type { ScheduleActivities } from '../workflows/protocol.js';
-import { persistently } from './persistently.js';
-import { supervised } from './supervised.js';
+import { retryUnlessUsageError } from './errors.js';
+import type { SharedContext } from './run-activity.js';
+import { runActivity } from './run-activity.js';
 
-export function scheduleActivities(shop: Workshop): ScheduleActivities {
-  const { config, journal } = shop;
+export function scheduleActivities(shared: SharedContext): ScheduleActivities {
+  const { config, journal } = shared;
   return {
     ptcFire(id, job, asOfMs) {
-      // A job that has left the config gets a run too, which fails and says so.
+      // A job that is no longer in the config gets a run too, which fails and says why.
       const kind = config.jobs.find(({ name }) => name === job)?.schedule?.items ? 'batch' : 'run';
       const firing = { id, job, asOf: new Date(asOfMs), dryRun: false, taskQueue: taskQueueOf(config) };
-      return persistently(reserveFiring(journal, firing, kind));
+      return retryUnlessUsageError(reserveFiring(journal, firing, kind));
     },
-    ptcItems: (id) => supervised(journal, id, undefined, (signal) => supplyItems(shop, id, signal)),
+    ptcItems: (id) => runActivity(shared, id, undefined, (context) => resolveScheduleItems(context, id)),
   };
 }

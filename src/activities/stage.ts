@@ -1,53 +1,51 @@
 import { UsageError } from '../base/errors.js';
 import { formatBytes } from '../base/sizes.js';
 import type { StageActivities } from '../definitions/stage.js';
-import type { Workshop } from '../engine/context.js';
-import { openStage, stageStatus } from '../engine/stages.js';
+import { openStage, readStageStatus } from '../engine/stages.js';
 import { readBatch, readResults } from '../journal/batch-summaries.js';
 import { readRun } from '../journal/summaries.js';
-import { persistently } from './persistently.js';
+import { retryUnlessUsageError } from './errors.js';
+import type { SharedContext } from './run-activity.js';
 
 /** Temporal refuses a payload of over 2 MiB. */
-const MOST_BYTES = 2_000_000;
+const MAX_PAYLOAD_BYTES = 2_000_000;
 
-/** These hand a stage's answer to the user's workflow, and so to its history. Error text stays in the journal. */
-export function stageActivities(shop: Workshop): StageActivities {
-  const { journal } = shop;
+/** These return a stage's answer to the user's workflow, so it enters that history. Error text stays in the journal. */
+export function stageActivities(shared: SharedContext): StageActivities {
+  const { journal } = shared;
 
-  async function runStage(id: string) {
-    const { status, text, output, usage } = (await readRun(journal, id)) ?? purged(id);
-    return fitting(id, { id, status, text, output, usage });
+  async function readRunStage(id: string) {
+    const { status, text, output, usage } = (await readRun(journal, id)) ?? throwPurged(id);
+    return checkPayloadSize(id, { id, status, text, output, usage });
   }
 
-  async function batchStage(id: string) {
-    const { status, items, usage } = (await readBatch(journal, id)) ?? purged(id);
+  async function readBatchStage(id: string) {
+    const { status, items, usage } = (await readBatch(journal, id)) ?? throwPurged(id);
     return { id, status, items, usage };
   }
 
-  async function stageItems(batch: string, after: number) {
-    const page = await readResults(journal, batch, after);
-    return fitting(
-      batch,
-      page.map(({ item, id, status, output }) => ({ item, id, status, output })),
-    );
+  async function readStageItems(batchId: string, after: number) {
+    const page = await readResults(journal, batchId, after);
+    const items = page.map(({ item, id, status, output }) => ({ item, id, status, output }));
+    return checkPayloadSize(batchId, items);
   }
 
   return {
-    ptcOpenStage: (order) => persistently(openStage(shop, order)),
-    ptcStageStatus: (id) => persistently(stageStatus(journal, id)),
-    ptcRunStage: (id) => persistently(runStage(id)),
-    ptcBatchStage: (id) => persistently(batchStage(id)),
-    ptcStageItems: (id, after) => persistently(stageItems(id, after)),
+    ptcOpenStage: (request) => retryUnlessUsageError(openStage(shared, request)),
+    ptcStageStatus: (id) => retryUnlessUsageError(readStageStatus(journal, id)),
+    ptcRunStage: (id) => retryUnlessUsageError(readRunStage(id)),
+    ptcBatchStage: (id) => retryUnlessUsageError(readBatchStage(id)),
+    ptcStageItems: (id, after) => retryUnlessUsageError(readStageItems(id, after)),
   };
 }
 
-function fitting<Answer>(id: string, answer: Answer): Answer {
-  if (Buffer.byteLength(JSON.stringify(answer)) <= MOST_BYTES) return answer;
+function checkPayloadSize<Answer>(id: string, answer: Answer): Answer {
+  if (Buffer.byteLength(JSON.stringify(answer)) <= MAX_PAYLOAD_BYTES) return answer;
   throw new UsageError(
-    `An answer of stage "${id}" is over ${formatBytes(MOST_BYTES)}, which Temporal cannot hand to a workflow. Have the job store it, and return a reference.`,
+    `An answer of stage "${id}" is over ${formatBytes(MAX_PAYLOAD_BYTES)}, which Temporal cannot pass to a workflow. Have the job store it, and return a reference.`,
   );
 }
 
-function purged(id: string): never {
+function throwPurged(id: string): never {
   throw new UsageError(`Stage "${id}" is no longer in the journal.`);
 }

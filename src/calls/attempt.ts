@@ -1,43 +1,43 @@
 import { SpanStatusCode } from '@opentelemetry/api';
-import { log } from '@temporalio/activity';
-import { runWithTimeout, type Settled, type TimedResult } from '../base/timeout.js';
+import type { Settled, TimedResult } from '../base/timeout.js';
+import { runWithTimeout } from '../base/timeout.js';
+import { toolTimeoutOf } from '../definitions/config.js';
 import { callId } from '../definitions/ids.js';
 import type { Tool } from '../definitions/tool.js';
 import { isToolError } from '../definitions/tool-error.js';
 import type { OpenCall } from '../journal/calls.js';
-import { time } from '../telemetry/metrics.js';
 import { inToolSpan } from '../telemetry/traces.js';
-import type { Ticket } from './throttle.js';
+import type { CallContext } from './context.js';
+import type { Permit } from './throttle.js';
 
-interface Occasion {
+interface AttemptOptions {
   tool: Tool;
-  /** For a bulk tool, the first of its chunk. */
+  /** For a bulk tool, the first call of the chunk. */
   call: OpenCall;
-  ticket: Ticket;
-  timeoutMs: number;
+  permit: Permit;
+  /** Abandons the attempt, which then rejects. Writes are never interrupted. */
   interrupt?: AbortSignal;
 }
 
-/** One attempt of a tool: within its limits, and logged, timed and traced by its ids alone. */
+/** Makes one attempt of a tool under its timeout. Logs, metrics and traces get only ids, never inputs or results. */
 export function attemptTool<Value>(
-  { tool, call, ticket, timeoutMs, interrupt }: Occasion,
-  work: (signal: AbortSignal) => Value,
+  { config, log, metrics }: CallContext,
+  { tool, call, permit, interrupt }: AttemptOptions,
+  run: (signal: AbortSignal) => Value,
 ): Promise<TimedResult<Awaited<Value>>> {
   const ids = { run: call.runId, call: callId(call.runId, call.seq), tool: tool.name };
+  const timeoutMs = toolTimeoutOf(tool, config);
+  const start = (signal: AbortSignal) => permit.use(async () => run(signal), timeoutMs);
   return inToolSpan(ids, async (span) => {
     const startedAt = performance.now();
     let outcome = 'interrupted';
     try {
-      const tried = await runWithTimeout(
-        timeoutMs,
-        (signal) => ticket.use(async () => work(signal), timeoutMs),
-        interrupt,
-      );
-      outcome = labelOf(tool, tried);
-      return tried;
+      const result = await runWithTimeout(timeoutMs, start, interrupt);
+      outcome = outcomeLabel(tool, result);
+      return result;
     } finally {
       const ms = performance.now() - startedAt;
-      time('tool_seconds', { tool: tool.name, outcome }, ms);
+      metrics.time('tool_seconds', { tool: tool.name, outcome }, ms);
       log[tool.effect === 'read' ? 'debug' : 'info']('Tool attempt finished', { ...ids, outcome, ms: Math.round(ms) });
       if (outcome !== 'ok') span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', outcome);
       span.end();
@@ -45,11 +45,11 @@ export function attemptTool<Value>(
   });
 }
 
-/** A read returns how each of its inputs settled. Its attempt is as good as the first that threw. */
-function labelOf(tool: Tool, tried: TimedResult): 'ok' | 'declined' | 'error' | 'timeout' {
-  if (tried.kind === 'timed out') return 'timeout';
-  const each = tried.kind === 'returned' && tool.effect === 'read' ? (tried.value as Settled[]) : [tried];
-  const threw = each.find((settled) => settled.kind === 'threw');
+/** A read's attempt returns one result for each input, and is labelled by the first of them that threw. */
+function outcomeLabel(tool: Tool, result: TimedResult): 'ok' | 'declined' | 'error' | 'timeout' {
+  if (result.kind === 'timed out') return 'timeout';
+  const results = result.kind === 'returned' && tool.effect === 'read' ? (result.value as Settled[]) : [result];
+  const threw = results.find((each) => each.kind === 'threw');
   if (!threw) return 'ok';
   return isToolError(threw.error) ? 'declined' : 'error';
 }

@@ -1,49 +1,45 @@
+import type { WaitingCall } from '../definitions/run.js';
 import type { OpenCall, Settlement } from '../journal/calls.js';
 import type { Decision } from '../journal/decisions.js';
 import type { LedgerEntry } from '../journal/ledger.js';
-import { rejection } from './approval.js';
-import { errorOutcome } from './outcome.js';
+import { errorOutcome, rejectionOutcome } from './outcome.js';
 
-export type Ruling =
+export type WriteAction =
   | { kind: 'settle'; settlement: Settlement }
-  | { kind: 'wait'; reason: 'approval' | 'in_doubt' }
-  /** Another attempt holds the key, and its outcome will decide. */
+  | { kind: 'wait'; reason: WaitingCall['reason'] }
+  /** Another attempt has the lease on this effect. Decide again when that attempt has ended. */
   | { kind: 'busy' }
   | { kind: 'attempt' };
 
-export interface Facts {
+export interface WriteState {
   call: Pick<OpenCall, 'runId' | 'seq' | 'tool' | 'digest'>;
+  /** What the ledger has for the call's tool and key. */
   effect: LedgerEntry | undefined;
+  /** A person's approval or rejection of this call. */
   decision: Decision | undefined;
   needsApproval: boolean;
-  /** Whether an attempt of unknown outcome may be followed by another. */
+  /** Whether the write is idempotent, so that an attempt of unknown outcome may be retried. */
   repeatable: boolean;
 }
 
-/** What becomes of a write, given the ledger and what people have decided. */
-export function decideWrite({ call, effect, decision, needsApproval, repeatable }: Facts): Ruling {
+/** Decides whether a write is attempted, answered from the ledger, refused, or made to wait for a person. */
+export function decideWrite({ call, effect, decision, needsApproval, repeatable }: WriteState): WriteAction {
   if (effect && effect.state !== 'free') {
     if (effect.state === 'open' && effect.leased) return { kind: 'busy' };
     if (effect.digest !== call.digest) {
       const message = `${call.tool} has already been called for this key with a different input, so this call was not made. Send that same input to get its result, or leave it.`;
-      return {
-        kind: 'settle',
-        settlement: errorOutcome(
-          'refused',
-          message,
-          `The key was taken by run ${effect.runId}, with a different input.`,
-        ),
-      };
+      const detail = `The key was taken by run ${effect.runId}, with a different input.`;
+      return { kind: 'settle', settlement: errorOutcome('refused', message, detail) };
     }
     if (effect.outcome) {
-      const own = effect.runId === call.runId && effect.seq === call.seq;
-      return { kind: 'settle', settlement: { ...effect.outcome, reusedFrom: own ? null : effect.runId } };
+      const isOwnEffect = effect.runId === call.runId && effect.seq === call.seq;
+      return { kind: 'settle', settlement: { ...effect.outcome, reusedFrom: isOwnEffect ? null : effect.runId } };
     }
-    // A no comes too late for a write that this run has already tried, and that may have gone through.
-    const rejectedLate = decision?.verdict === 'rejected' && effect.runId === call.runId;
-    if (effect.state === 'in_doubt' || !repeatable || rejectedLate) return { kind: 'wait', reason: 'in_doubt' };
+    // A rejection cannot stop a write that this run has already attempted.
+    const rejectedTooLate = decision?.verdict === 'rejected' && effect.runId === call.runId;
+    if (effect.state === 'in_doubt' || !repeatable || rejectedTooLate) return { kind: 'wait', reason: 'in_doubt' };
   }
-  if (decision?.verdict === 'rejected') return { kind: 'settle', settlement: rejection(decision) };
+  if (decision?.verdict === 'rejected') return { kind: 'settle', settlement: rejectionOutcome(decision) };
   if (!decision && (needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };
   return effect?.leased ? { kind: 'busy' } : { kind: 'attempt' };
 }

@@ -1,12 +1,10 @@
-import { Context } from '@temporalio/activity';
-import { tryAgain } from '../activities/supervised.js';
+import { RetryableError } from '../base/retry.js';
 import { toolTimeoutOf } from '../definitions/config.js';
 import type { WriteTool } from '../definitions/tool.js';
-import type { Workshop } from '../engine/context.js';
 import type { Outcome } from '../journal/calls.js';
 import { recordFailure, settleWrite } from '../journal/calls.js';
+import type { Claim } from '../journal/ledger.js';
 import {
-  type Claim,
   claimEffect,
   completeEffect,
   declineEffect,
@@ -15,91 +13,87 @@ import {
   setEffectLease,
 } from '../journal/ledger.js';
 import { readRunsInDoubt } from '../journal/waiting.js';
-import { WAKE_SIGNAL } from '../workflows/protocol.js';
 import { attemptTool } from './attempt.js';
-import { backoffMs } from './backoff.js';
-import { attemptsOf, broken } from './faults.js';
-import { Hold } from './lease.js';
+import type { CallContext } from './context.js';
+import { Lease } from './lease.js';
 import { enforceResultLimits, resultOutcome } from './outcome.js';
-import type { Ticket } from './throttle.js';
-import type { Admitted } from './validate.js';
+import { failureOutcome, hasAttemptsLeft, retryDelayMs } from './retries.js';
+import type { Permit } from './throttle.js';
+import type { ValidCall } from './validate.js';
 
-/** A claim older than this is confirmed before the tool runs, since the worker may have been frozen. */
-const FRESH_MS = 1000;
+/** If claiming took longer, the worker may have been frozen and lost its lease, so the claim is made again. */
+const MAX_CLAIM_AGE_MS = 1000;
 
 /**
- * One attempt at a write to another system, which we cannot roll back. The claim is committed before the tool runs,
- * so whatever happens next, the ledger knows that the effect may have been done. False if the call may still be open.
+ * Makes one attempt at a write to another system, which cannot be rolled back. The claim is committed before the tool
+ * runs, so after any crash the ledger shows that the write may have happened. Returns false if the call may be open.
  */
-export async function attemptOutside(
-  shop: Workshop,
+export async function attemptExternalWrite(
+  context: CallContext,
   tool: Exclude<WriteTool, { effect: 'transactional' }>,
-  { call, input }: Admitted,
+  { call, input }: ValidCall,
   claim: Claim,
-  ticket: Ticket,
+  permit: Permit,
 ): Promise<boolean> {
-  const { journal, config } = shop;
-  const { client } = Context.current();
+  const { journal, config } = context;
   const claimedAt = performance.now();
-  const number = await claimEffect(journal, call, claim);
-  if (number === undefined) return false;
-
-  const hold = new Hold(
+  const attempt = await claimEffect(journal, call, claim);
+  if (attempt === undefined) return false;
+  const lease = new Lease(
     () => setEffectLease(journal, claim),
     () => setEffectLease(journal, claim, 0),
   );
-  /** Calls that have begun to wait for a person, on an effect whose outcome has turned up after all. */
-  const wakeDoubters = async () => {
-    const ids = await readRunsInDoubt(journal, claim.id);
-    await Promise.allSettled(ids.map((id) => client.workflow.getHandle(id).signal(WAKE_SIGNAL)));
+
+  /** Runs may be waiting for a person to resolve this effect, whose outcome is now known. */
+  const wakeRunsInDoubt = async () => {
+    await Promise.allSettled((await readRunsInDoubt(journal, claim.id)).map(context.wakeRun));
   };
-  const complete = async (value: unknown) => {
-    const outcome = markedDone(await resultOutcome(tool, value));
-    const first = await completeEffect(journal, claim.id, call, outcome);
-    await wakeDoubters();
-    return first ? outcome : undefined;
+  const recordSuccess = async (value: unknown) => {
+    const outcome = noteWriteWasDone(await resultOutcome(tool, value));
+    const isFirstSuccess = await completeEffect(journal, claim.id, call, outcome);
+    await wakeRunsInDoubt();
+    return isFirstSuccess ? outcome : undefined;
   };
 
   try {
-    if (performance.now() - claimedAt > FRESH_MS && (await claimEffect(journal, call, claim)) === undefined) {
-      if (number === 1) await freeEffect(journal, claim).then(wakeDoubters);
+    if (performance.now() - claimedAt > MAX_CLAIM_AGE_MS && (await claimEffect(journal, call, claim)) === undefined) {
+      if (attempt === 1) await freeEffect(journal, claim).then(wakeRunsInDoubt);
       return false;
     }
-    const timeoutMs = toolTimeoutOf(tool, config);
-    const context = { runId: call.runId, asOf: call.asOf, attempt: number, idempotencyKey: claim.id };
-    const run = (signal: AbortSignal) => tool.run(input, { ...context, signal });
-    const tried = await attemptTool({ tool, call, ticket, timeoutMs }, run);
-
-    if (tried.kind === 'returned') {
-      const outcome = await complete(tried.value);
-      hold.drop();
+    const toolContext = { runId: call.runId, asOf: call.asOf, attempt, idempotencyKey: claim.id };
+    const run = (signal: AbortSignal) => tool.run(input, { ...toolContext, signal });
+    const result = await attemptTool(context, { tool, call, permit }, run);
+    if (result.kind === 'returned') {
+      const outcome = await recordSuccess(result.value);
+      lease.stopRenewing();
       if (outcome) await settleWrite(journal, call, enforceResultLimits(outcome, tool, call.direct));
       return outcome !== undefined;
     }
-    if (tried.kind === 'timed out') {
-      // The tool may still be at work. It keeps the key from other attempts, and its success still counts.
-      const recorded = tried.late.then((late) => (late.kind === 'returned' ? complete(late.value) : undefined));
-      hold.outlast(recorded, timeoutMs);
+    if (result.kind === 'timed out') {
+      // The tool may still be running. Its lease keeps other attempts out, and a late success is still recorded.
+      const recorded = result.late.then((late) => (late.kind === 'returned' ? recordSuccess(late.value) : undefined));
+      lease.extendUntil(recorded, toolTimeoutOf(tool, config));
     }
 
-    const outcome = broken(call, tried);
-    if (outcome.state === 'declined' && number === 1) {
-      await declineEffect(journal, claim, call, outcome).then(wakeDoubters);
+    const outcome = failureOutcome(context, call, result);
+    // A `ToolError` shows that nothing happened only if no earlier attempt could have succeeded.
+    if (outcome.state === 'declined' && attempt === 1) {
+      await declineEffect(journal, claim, call, outcome).then(wakeRunsInDoubt);
       return false;
     }
     await recordFailure(journal, call, outcome.detail ?? String(outcome.result));
-    if (claim.repeatable && outcome.state === 'failed' && number < attemptsOf(tool)) {
-      throw tryAgain('The tool failed.', backoffMs(config, number));
+    if (claim.repeatable && outcome.state === 'failed' && hasAttemptsLeft(tool, attempt)) {
+      throw new RetryableError('The tool failed.', retryDelayMs(config, attempt));
     }
     await markEffectInDoubt(journal, claim.id, claim.holder);
     return false;
   } finally {
-    await hold.release();
+    await lease.release();
   }
 }
 
-/** An error alone would invite Claude to do the write another way. */
-function markedDone(outcome: Outcome): Outcome {
+/** If the tool's result is unusable, Claude must learn that the write happened, or it might write again. */
+function noteWriteWasDone(outcome: Outcome): Outcome {
   if (outcome.state === 'succeeded') return outcome;
   return { ...outcome, result: `${outcome.result} The write itself was done.` };
 }

@@ -1,46 +1,42 @@
 import { groupBy } from '../base/group-by.js';
-import { type Config, toolTimeoutOf } from '../definitions/config.js';
+import type { Config } from '../definitions/config.js';
+import { toolTimeoutOf } from '../definitions/config.js';
 import type { Tool } from '../definitions/tool.js';
-import type { Workshop } from '../engine/context.js';
-import type { StartedRun } from '../journal/run-state.js';
-import { type Lane, rangesOf } from '../workflows/protocol.js';
+import type { RunState } from '../journal/run-state.js';
+import type { CallGroup } from '../workflows/call-group.js';
+import { toRanges } from '../workflows/call-group.js';
+import type { CallContext } from './context.js';
 
-/** Over all of a run's lanes. Temporal allows a workflow 2,000 pending activities. */
-const MOST_IN_FLIGHT = 500;
-const LOCAL_UP_TO_MS = 30_000;
-/** The name of a tool that does not exist is Claude's own text, which stays out of history. */
-const UNKNOWN_TOOL = { tool: 'unknown', sweep: true, chunk: 1, local: true, timeoutMs: LOCAL_UP_TO_MS };
+/** For all of a run's tools together. Temporal allows a workflow 2,000 pending activities. */
+const MAX_IN_FLIGHT = 500;
+const DEFAULT_BULK_SIZE = 500;
+const MAX_QUICK_TIMEOUT_MS = 30_000;
 
-/** A run's open calls, sorted into one lane for each tool. */
-export function lanesOf({ catalog, config }: Workshop, run: StartedRun): Lane[] {
+/** Claude wrote the name of a tool that does not exist, and Claude's text must stay out of workflow history. */
+const UNKNOWN_TOOL = { tool: 'unknown', sweep: true, chunk: 1, timeoutMs: MAX_QUICK_TIMEOUT_MS };
+
+/** Groups a run's open calls by tool, and says how the workflow is to run each group. */
+export function groupOpenCalls({ tools, config }: Pick<CallContext, 'tools' | 'config'>, run: RunState): CallGroup[] {
   const byTool = groupBy(run.openCalls, ([, tool]) => tool);
-  const share = Math.ceil(MOST_IN_FLIGHT / byTool.size);
-  const lanes = [...byTool].map(([name, calls]) => {
-    const tool = catalog.find(run.job, name)?.tool;
-    const policy = tool ? policyOf(tool, config, share) : { ...UNKNOWN_TOOL, width: share };
-    return { ...policy, ranges: rangesOf(calls.map(([seq]) => seq)) };
+  const width = Math.ceil(MAX_IN_FLIGHT / byTool.size);
+  const groups = [...byTool].map(([name, calls]) => {
+    const tool = tools.find(run.job, name)?.tool;
+    const policy = tool ? schedulingPolicy(tool, config, width) : { ...UNKNOWN_TOOL, width };
+    return { ...policy, ranges: toRanges(calls.map(([seq]) => seq)) };
   });
-  // While a local activity runs, the workflow can neither start an ordinary one nor hear of its end.
-  const local = lanes.every((lane) => lane.local);
-  return lanes.map((lane) => ({ ...lane, local }));
+  // While a local activity runs, the workflow can neither start an ordinary activity nor see one end.
+  const local = groups.every((group) => group.sweep);
+  return groups.map((group) => ({ ...group, local }));
 }
 
-function policyOf(tool: Tool, config: Config, share: number): Omit<Lane, 'ranges'> {
-  const { name, taskQueue, ratePerSecond } = tool;
+function schedulingPolicy(tool: Tool, config: Config, maxWidth: number): Omit<CallGroup, 'ranges' | 'local'> {
+  const { name, effect, longRunning, taskQueue, concurrency, ratePerSecond } = tool;
   const timeoutMs = toolTimeoutOf(tool, config);
-  // A local activity that waited for its tool's limit would hold the workflow task open, and with it the timers
-  // and the other lanes.
-  const limited = ratePerSecond !== undefined || tool.concurrency !== undefined;
-  const quick = tool.effect === 'read' && timeoutMs <= LOCAL_UP_TO_MS && !tool.longRunning && !limited;
-  const local = quick && taskQueue === undefined;
-  return {
-    tool: name,
-    sweep: local,
-    chunk: tool.runBulk ? (tool.bulkSize ?? 500) : 1,
-    width: Math.min(share, tool.concurrency ?? share),
-    local,
-    timeoutMs,
-    taskQueue,
-    ratePerSecond,
-  };
+  // A local activity that waited for its tool's limit would block the workflow's timers and its other groups.
+  const limited = ratePerSecond !== undefined || concurrency !== undefined;
+  const isQuickRead =
+    effect === 'read' && timeoutMs <= MAX_QUICK_TIMEOUT_MS && !longRunning && !limited && taskQueue === undefined;
+  const chunk = tool.runBulk ? (tool.bulkSize ?? DEFAULT_BULK_SIZE) : 1;
+  const width = Math.min(maxWidth, concurrency ?? maxWidth);
+  return { tool: name, sweep: isQuickRead, chunk, width, timeoutMs, taskQueue, ratePerSecond };
 }

@@ -1,41 +1,41 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PULSE_MS } from '../activities/supervised.js';
 
-/** A tool that ignores its signal keeps what it holds for this many timeouts more, within these bounds. */
-const LINGER = { timeouts: 4, leastMs: 10_000, mostMs: 10 * 60_000 };
+const RENEW_INTERVAL_MS = 1000;
+/** A tool that runs on after its timeout keeps its lease for this many more timeouts, within these bounds. */
+const EXTENSION = { timeouts: 4, minMs: 10_000, maxMs: 10 * 60_000 };
 
-/** Something in the journal that lapses unless it is renewed, so that a dead worker gives it up. */
-export class Hold {
-  readonly #pulse: NodeJS.Timeout;
+/** Keeps renewing an effect's claim or a throttle's slot. If the worker dies, the lease expires by itself. */
+export class Lease {
+  readonly #renewTimer: NodeJS.Timeout;
   readonly #free: () => Promise<void>;
-  #state: 'held' | 'lingering' | 'gone' = 'held';
+  #state: 'active' | 'extended' | 'ended' = 'active';
 
   constructor(renew: () => Promise<void>, free: () => Promise<void>) {
-    this.#pulse = setInterval(() => renew().catch(() => {}), PULSE_MS).unref();
+    this.#renewTimer = setInterval(() => renew().catch(() => {}), RENEW_INTERVAL_MS).unref();
     this.#free = free;
   }
 
-  /** Keeps the hold past `release`, while an attempt that has timed out is still running. */
-  outlast(running: Promise<unknown>, timeoutMs: number): void {
-    this.#state = 'lingering';
-    const most = Math.min(Math.max(timeoutMs * LINGER.timeouts, LINGER.leastMs), LINGER.mostMs);
-    Promise.race([running.catch(() => {}), sleep(most, undefined, { ref: false })])
+  /** Keeps the lease, even after `release`, until an attempt that has timed out really ends. */
+  extendUntil(running: Promise<unknown>, timeoutMs: number): void {
+    this.#state = 'extended';
+    const extensionMs = Math.min(Math.max(timeoutMs * EXTENSION.timeouts, EXTENSION.minMs), EXTENSION.maxMs);
+    Promise.race([running.catch(() => {}), sleep(extensionMs, undefined, { ref: false })])
       .then(() => this.#end())
       .catch(() => {});
   }
 
   async release(): Promise<void> {
-    if (this.#state === 'held') await this.#end();
+    if (this.#state === 'active') await this.#end();
   }
 
-  /** Stops renewing a hold that no longer matters. */
-  drop(): void {
-    this.#state = 'gone';
-    clearInterval(this.#pulse);
+  /** Lets the lease expire, which saves a statement when nobody can be waiting for it. */
+  stopRenewing(): void {
+    this.#state = 'ended';
+    clearInterval(this.#renewTimer);
   }
 
   async #end(): Promise<void> {
-    this.drop();
+    this.stopRenewing();
     await this.#free();
   }
 }

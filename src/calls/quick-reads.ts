@@ -1,55 +1,46 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isTryAgain } from '../activities/supervised.js';
-import type { Workshop } from '../engine/context.js';
-import { chunksOf, type Lane, rangesOf } from '../workflows/protocol.js';
-import { answerCalls } from './run-calls.js';
+import { RetryableError } from '../base/retry.js';
+import type { CallGroup } from '../workflows/call-group.js';
+import { runChunks, toRanges } from '../workflows/call-group.js';
+import type { CallContext } from './context.js';
+import { runCalls } from './run-calls.js';
 
-/** No call begins after this long, so that a worker that is told to stop soon can. */
-const SWEEP_MS = 25_000;
+/** No call starts after this long, so that a worker that is shutting down does not wait long for the activity. */
+const MAX_DURATION_MS = 25_000;
 
 /**
- * Gives each of some lanes' quick reads its first attempt, and returns what is left of the lanes. An activity costs
- * more than such a read does, so they share this one. Each still has its own timeout, and its outcome is journalled
- * as it comes. A call that is left open gets an activity of its own.
+ * Makes the first attempt of many quick reads in one activity, because an activity costs more than such a read does.
+ * Each read still has its own timeout, and is journalled as it ends. Returns the groups' calls that are still open:
+ * the workflow gives an activity of its own to each one that has been attempted.
  */
-export async function sweep(shop: Workshop, runId: string, lanes: Lane[], signal: AbortSignal): Promise<Lane[]> {
-  const closesAt = performance.now() + SWEEP_MS;
+export async function runQuickReads(context: CallContext, runId: string, groups: CallGroup[]): Promise<CallGroup[]> {
+  const stopAt = performance.now() + MAX_DURATION_MS;
   let retryAt = 0;
-  setMaxListeners(0, signal);
+  // Thrown only when every group has ended, so that no call runs on after the activity has failed.
+  const errors: unknown[] = [];
+  setMaxListeners(0, context.signal);
 
-  async function isLeftOpen(seqs: number[]): Promise<boolean> {
-    try {
-      return (await answerCalls(shop, runId, seqs, signal)) !== undefined;
-    } catch (error) {
-      if (!isTryAgain(error)) throw error;
-      retryAt = Math.max(retryAt, performance.now() + Number(error.nextRetryDelay));
-      return true;
-    }
+  async function runGroup(group: CallGroup): Promise<CallGroup> {
+    const stillOpen: number[][] = [];
+    const { unstarted } = await runChunks(group, {
+      mayStart: () => errors.length === 0 && performance.now() <= stopAt,
+      async run(seqs) {
+        try {
+          if (await runCalls(context, runId, seqs)) stillOpen.push(seqs);
+        } catch (error) {
+          if (error instanceof RetryableError) retryAt = Math.max(retryAt, performance.now() + (error.delayMs ?? 0));
+          else errors.push(error);
+          stillOpen.push(seqs);
+        }
+        return undefined;
+      },
+    });
+    return { ...group, ranges: toRanges([...stillOpen, ...unstarted].flat()), sweep: unstarted.length > 0 };
   }
 
-  async function sweepLane(lane: Lane): Promise<Lane> {
-    const chunks = chunksOf(lane);
-    const line = chunks.values();
-    const open: number[][] = [];
-    async function work(): Promise<void> {
-      for (const seqs of line) {
-        if (await isLeftOpen(seqs)) open.push(seqs);
-        if (performance.now() > closesAt) return;
-      }
-    }
-    await allEnded(Array.from({ length: Math.min(lane.width, chunks.length) }, work));
-    const untried = [...line];
-    return { ...lane, ranges: rangesOf([...open, ...untried].flat()), sweep: untried.length > 0 };
-  }
-
-  const left = await allEnded(lanes.map(sweepLane));
+  const remaining = await Promise.all(groups.map(runGroup));
+  if (errors.length > 0) throw errors[0];
   if (retryAt > performance.now()) await sleep(retryAt - performance.now());
-  return left.filter(({ ranges }) => ranges.length > 0);
-}
-
-/** `Promise.all`, but it leaves no call running behind a failure. */
-async function allEnded<Result>(promises: Promise<Result>[]): Promise<Result[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
+  return remaining.filter(({ ranges }) => ranges.length > 0);
 }

@@ -1,84 +1,76 @@
-import { tryAgain } from '../activities/supervised.js';
 import { digest } from '../base/json.js';
-import { type Settled, settle, type TimedResult } from '../base/timeout.js';
-import { deadlineMarginOf, toolTimeoutOf } from '../definitions/config.js';
+import { RetryableError } from '../base/retry.js';
+import type { Settled, TimedResult } from '../base/timeout.js';
+import { settle } from '../base/timeout.js';
+import { deadlineMarginOf } from '../definitions/config.js';
 import type { ReadTool, ToolContext } from '../definitions/tool.js';
-import type { Workshop } from '../engine/context.js';
-import { failCallsAtDeadline, type OpenCall, recordFailure, settleRead } from '../journal/calls.js';
+import type { OpenCall } from '../journal/calls.js';
+import { failCallsAtDeadline, recordFailure, settleRead } from '../journal/calls.js';
 import { readApproval } from '../journal/decisions.js';
 import { markWaiting } from '../journal/waiting.js';
-import type { CallReport } from '../workflows/protocol.js';
-import { rejection } from './approval.js';
+import type { CallReport } from '../workflows/call-group.js';
 import { attemptTool } from './attempt.js';
-import { backoffMs } from './backoff.js';
-import { attemptOf, attemptsOf, broken } from './faults.js';
-import { enforceResultLimits, resultOutcome } from './outcome.js';
-import type { Admitted } from './validate.js';
+import type { CallContext } from './context.js';
+import { enforceResultLimits, rejectionOutcome, resultOutcome } from './outcome.js';
+import { attemptNumber, failureOutcome, hasAttemptsLeft, retryDelayMs } from './retries.js';
+import type { ValidCall } from './validate.js';
+import { validateCall } from './validate.js';
 
-/** Makes one attempt at some reads, and asks Temporal for another if any of them has attempts left. */
-export async function performReads(
-  shop: Workshop,
-  tool: ReadTool,
-  reads: Admitted[],
-  signal: AbortSignal,
-): Promise<CallReport> {
-  const gates = await Promise.all(reads.map((read) => (read.needsApproval ? passApproval(shop, read.call) : 'passed')));
-  const cleared = reads.filter((_, index) => gates[index] === 'passed');
-  const report = gates.includes('waiting') ? 'waiting' : undefined;
-  const call = cleared[0]?.call;
+/** Makes one attempt at a read tool's calls. Throws a `RetryableError` if any failed and has attempts left. */
+export async function runReads(context: CallContext, tool: ReadTool, calls: OpenCall[]): Promise<CallReport> {
+  const prepared = await Promise.all(calls.map((call) => prepareRead(context, tool, call)));
+  const reads = prepared.filter((read) => typeof read === 'object');
+  const report = prepared.includes('waiting') ? 'waiting' : undefined;
+  const call = reads[0]?.call;
   if (!call) return report;
 
   const deadline = performance.now() + (call.msLeft ?? Number.POSITIVE_INFINITY);
-  const ticket = await shop.throttle.admit(tool);
-  if (!ticket) return 'throttled';
-  const watch = call.failures > 0 ? watchDeadline(shop, call, deadline) : undefined;
-  const timeoutMs = toolTimeoutOf(tool, shop.config);
-  let tried: TimedResult<Settled[]>;
+  const permit = await context.throttle.acquire(tool);
+  if (!permit) return 'throttled';
+  const giveUp = call.failures > 0 ? giveUpAtDeadline(context, call, deadline) : undefined;
+  let result: TimedResult<Settled[]>;
   try {
-    const context = {
-      runId: call.runId,
-      asOf: call.asOf,
-      attempt: attemptOf(call),
-      idempotencyKey: digest([call.runId, call.seq]),
-    };
-    const run = (own: AbortSignal) =>
-      invoke(
-        tool,
-        cleared.map(({ input }) => input),
-        { ...context, signal: own },
-      );
-    const interrupt = watch ? AbortSignal.any([signal, watch.signal]) : signal;
-    tried = await attemptTool({ tool, call, ticket, timeoutMs, interrupt }, run);
+    const { runId, seq, asOf } = call;
+    const toolContext = { runId, asOf, attempt: attemptNumber(context, call), idempotencyKey: digest([runId, seq]) };
+    const inputs = reads.map(({ input }) => input);
+    const run = (signal: AbortSignal) => invoke(tool, inputs, { ...toolContext, signal });
+    const interrupt = giveUp ? AbortSignal.any([context.signal, giveUp.signal]) : context.signal;
+    result = await attemptTool(context, { tool, call, permit, interrupt }, run);
   } catch (error) {
-    if (!watch?.signal.aborted) throw error;
+    if (!giveUp?.signal.aborted) throw error;
     return report;
   } finally {
-    watch?.cancel();
-    await ticket.release();
+    giveUp?.cancel();
+    await permit.release();
   }
 
-  const unsettled = await Promise.all(
-    cleared.map((read, index) =>
-      conclude(shop, tool, read.call, tried.kind === 'returned' ? (tried.value[index] as Settled) : tried),
-    ),
-  );
-  if (!unsettled.includes(true)) return report;
-  // The next attempt must have begun by the deadline, to be there to give the call up.
-  const untilDeadline = deadline - performance.now();
-  const wait = backoffMs(shop.config, call.failures + 1);
-  throw tryAgain('The tool failed.', isInTime(shop, deadline) ? Math.min(wait, untilDeadline) : wait);
+  const resultAt = (index: number) => (result.kind === 'returned' ? (result.value[index] as Settled) : result);
+  const retries = await Promise.all(reads.map((read, at) => recordResult(context, tool, read.call, resultAt(at))));
+  if (!retries.includes(true)) return report;
+  // Only a running attempt can give up on a call at the deadline, so the next attempt must have started by then.
+  const maxDelayMs = canStillReply(context, deadline) ? deadline - performance.now() : Number.POSITIVE_INFINITY;
+  throw new RetryableError('The tool failed.', Math.min(retryDelayMs(context.config, call.failures + 1), maxDelayMs));
 }
 
-async function passApproval({ journal }: Workshop, call: OpenCall): Promise<'passed' | 'waiting' | 'rejected'> {
+/** Returns the call if it may run. Otherwise journals its outcome, or that it waits for approval. */
+async function prepareRead(
+  context: CallContext,
+  tool: ReadTool,
+  call: OpenCall,
+): Promise<ValidCall | 'settled' | 'waiting'> {
+  const { journal } = context;
+  const checked = await validateCall(context, tool, call);
+  if (!('call' in checked)) return settleRead(journal, call, checked).then(() => 'settled');
+  if (!checked.needsApproval) return checked;
   const decision = await readApproval(journal, call);
-  if (decision?.verdict === 'approved') return 'passed';
-  await (decision ? settleRead(journal, call, rejection(decision)) : markWaiting(journal, call, 'approval'));
-  return decision ? 'rejected' : 'waiting';
+  if (!decision) return markWaiting(journal, call, 'approval').then(() => 'waiting');
+  if (decision.verdict === 'approved') return checked;
+  return settleRead(journal, call, rejectionOutcome(decision)).then(() => 'settled');
 }
 
-async function invoke(tool: ReadTool, inputs: unknown[], context: ToolContext): Promise<Settled[]> {
-  if (tool.run) return Promise.all(inputs.map((input) => settle(() => tool.run(input, context))));
-  const outputs = await tool.runBulk(inputs, context);
+async function invoke(tool: ReadTool, inputs: unknown[], toolContext: ToolContext): Promise<Settled[]> {
+  if (tool.run) return Promise.all(inputs.map((input) => settle(() => tool.run(input, toolContext))));
+  const outputs = await tool.runBulk(inputs, toolContext);
   if (!Array.isArray(outputs) || outputs.length !== inputs.length) {
     throw new Error(`runBulk must return an array with one output for each of its ${inputs.length} inputs.`);
   }
@@ -87,31 +79,31 @@ async function invoke(tool: ReadTool, inputs: unknown[], context: ToolContext): 
   );
 }
 
-/** Journals what an attempt came to. True if the call is still open. */
-async function conclude({ journal }: Workshop, tool: ReadTool, call: OpenCall, tried: TimedResult): Promise<boolean> {
-  const outcome = tried.kind === 'returned' ? await resultOutcome(tool, tried.value) : broken(call, tried);
-  const again = tried.kind !== 'returned' && outcome.state === 'failed' && call.failures + 1 < attemptsOf(tool);
-  if (again) await recordFailure(journal, call, outcome.detail, tool.longRunning ? undefined : outcome.result);
-  else await settleRead(journal, call, enforceResultLimits(outcome, tool, call.direct));
-  return again;
+/** Journals the result of an attempt. Returns true if the call is to be retried. */
+async function recordResult(context: CallContext, tool: ReadTool, call: OpenCall, result: TimedResult) {
+  const returned = result.kind === 'returned';
+  const outcome = returned ? await resultOutcome(tool, result.value) : failureOutcome(context, call, result);
+  const retry = !returned && outcome.state === 'failed' && hasAttemptsLeft(tool, call.failures + 1);
+  if (retry) await recordFailure(context.journal, call, outcome.detail, tool.longRunning ? undefined : outcome.result);
+  else await settleRead(context.journal, call, enforceResultLimits(outcome, tool, call.direct));
+  return retry;
 }
 
-/** At the deadline, gives up the pause's open calls if each has had a full attempt. That keeps the container. */
-function watchDeadline(
-  shop: Workshop,
-  call: OpenCall,
-  deadline: number,
-): { signal: AbortSignal; cancel(): void } | undefined {
-  if (!isInTime(shop, deadline)) return undefined;
-  const givenUp = new AbortController();
+/**
+ * At the deadline, fails the pause's open calls if each has already failed an attempt, and aborts the signal.
+ * The reply can then go out in time, which keeps the container alive.
+ */
+function giveUpAtDeadline(context: CallContext, call: OpenCall, deadline: number) {
+  if (!canStillReply(context, deadline)) return undefined;
+  const controller = new AbortController();
   const timer = setTimeout(async () => {
-    if (await failCallsAtDeadline(shop.journal, call).catch(() => false))
-      givenUp.abort(new Error('The pause is at its deadline.'));
+    const gaveUp = await failCallsAtDeadline(context.journal, call).catch(() => false);
+    if (gaveUp) controller.abort(new Error('The pause is at its deadline.'));
   }, deadline - performance.now());
-  return { signal: givenUp.signal, cancel: () => clearTimeout(timer) };
+  return { signal: controller.signal, cancel: () => clearTimeout(timer) };
 }
 
-/** Whether there is a deadline, and a reply could still reach the container. */
-function isInTime({ config }: Workshop, deadline: number): boolean {
+/** Whether the pause has a deadline, and a reply could still reach its container. */
+function canStillReply({ config }: CallContext, deadline: number): boolean {
   return Number.isFinite(deadline) && performance.now() < deadline + deadlineMarginOf(config) / 4;
 }

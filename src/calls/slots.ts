@@ -1,48 +1,37 @@
 import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Journal } from '../journal/journal.js';
-import { freeSlot, renewSlot, type SlotPool, takeSlot } from '../journal/slots.js';
-import { Hold } from './lease.js';
+import type { SlotPool } from '../journal/slots.js';
+import { freeSlot, renewSlot, takeSlot } from '../journal/slots.js';
+import { Lease } from './lease.js';
 
-/** How soon a slot that another worker has freed is noticed. */
-const POLL_MS = 15;
+/** How soon this worker notices a slot that another worker has freed. */
+const POLL_INTERVAL_MS = 15;
 
-/** This worker's calls that wait for one pool. Only the first of them asks the journal. */
-interface Line {
-  end: Promise<unknown>;
-  /** Ends the first call's sleep. */
-  wake?: () => void;
-}
-
-/** Hands out the journal's slots to one worker's calls, in the order in which they ask. */
+/** Leases the journal's slots to this worker's calls, first come first served. */
 export class Slots {
-  readonly #journal: Journal;
-  readonly #lines = new Map<string, Line>();
+  /** By pool. Only the first call in a queue polls the journal, and `pollNow` ends its sleep early. */
+  readonly #queues = new Map<string, { enqueue: LimitFunction; pollNow?: () => void }>();
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
-  }
+  constructor(private readonly journal: Journal) {}
 
-  /** Undefined if none came free by `giveUpAt`, which is on the `performance.now()` clock. */
-  take(pool: SlotPool, giveUpAt: number): Promise<Hold | undefined> {
-    const line = this.#lines.get(pool.name) ?? { end: Promise.resolve() };
-    this.#lines.set(pool.name, line);
-    const turn = line.end.then(() => this.#await(pool, line, giveUpAt));
-    line.end = turn.catch(() => {});
-    return turn;
-  }
-
-  async #await(pool: SlotPool, line: Line, giveUpAt: number): Promise<Hold | undefined> {
-    const holder = randomUUID();
-    while (!(await takeSlot(this.#journal, pool, holder))) {
-      if (performance.now() >= giveUpAt) return undefined;
-      await new Promise<void>((resolve) => {
-        line.wake = resolve;
-        setTimeout(resolve, POLL_MS);
-      });
-    }
-    return new Hold(
-      () => renewSlot(this.#journal, pool, holder),
-      () => freeSlot(this.#journal, pool, holder).then(() => line.wake?.()),
-    );
+  /** Returns undefined if no slot is free by `giveUpAt`, which is on the `performance.now()` clock. */
+  take(pool: SlotPool, giveUpAt: number): Promise<Lease | undefined> {
+    const queue = this.#queues.get(pool.name) ?? { enqueue: pLimit(1) };
+    this.#queues.set(pool.name, queue);
+    return queue.enqueue(async () => {
+      const holder = randomUUID();
+      while (!(await takeSlot(this.journal, pool, holder))) {
+        if (performance.now() >= giveUpAt) return undefined;
+        await new Promise<void>((resolve) => {
+          queue.pollNow = resolve;
+          setTimeout(resolve, POLL_INTERVAL_MS);
+        });
+      }
+      return new Lease(
+        () => renewSlot(this.journal, pool, holder),
+        () => freeSlot(this.journal, pool, holder).then(() => queue.pollNow?.()),
+      );
+    });
   }
 }

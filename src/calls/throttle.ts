@@ -1,76 +1,71 @@
 import type { Tool } from '../definitions/tool.js';
-import type { Journal } from '../journal/journal.js';
-import { count } from '../telemetry/metrics.js';
-import type { Hold } from './lease.js';
-import { Slots } from './slots.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import type { Lease } from './lease.js';
+import type { Slots } from './slots.js';
 
-/** The longest that a call waits inside its activity. A longer wait is the workflow's. */
-const PATIENCE_MS = 1200;
+/** How long a call waits for a slot inside its activity. After that, the workflow waits and schedules it again. */
+const MAX_WAIT_MS = 1200;
 
-/** Leave to run a tool once. */
-export class Ticket {
-  /** Under `concurrency`. */
-  place?: Hold;
-  /** Under `ratePerSecond`. */
-  turn?: Hold;
+/** Permission to run a tool once, with the slots that its `concurrency` and `ratePerSecond` require. */
+export class Permit {
+  concurrencySlot?: Lease;
+  rateSlot?: Lease;
   #inFlight?: { running: Promise<unknown>; timeoutMs: number };
 
-  /** Starts the tool. It counts as in flight until it ends, even if its attempt is given up before. */
+  /** Starts the tool, which counts as in flight until it ends, even if its attempt has timed out before. */
   use<Value>(run: () => Promise<Value>, timeoutMs: number): Promise<Value> {
     const running = run().finally(() => {
       this.#inFlight = undefined;
     });
     this.#inFlight = { running, timeoutMs };
-    // If this fails, the slot lapses.
-    this.turn?.release().catch(() => {});
+    // If this release fails, the lease expires by itself.
+    this.rateSlot?.release().catch(() => {});
     return running;
   }
 
   async release(): Promise<void> {
-    if (this.#inFlight) this.place?.outlast(this.#inFlight.running, this.#inFlight.timeoutMs);
-    await Promise.all([this.place?.release(), this.turn?.release()]);
+    if (this.#inFlight) this.concurrencySlot?.extendUntil(this.#inFlight.running, this.#inFlight.timeoutMs);
+    await Promise.all([this.concurrencySlot?.release(), this.rateSlot?.release()]);
   }
 }
 
 /**
- * Keeps each tool's limits over all workers. Both are slots in the journal: a call keeps a `concurrency` slot while
- * it runs, and a `ratePerSecond` slot until a second after it has started. That second is counted from the real
- * start, so a worker that stalls cannot bunch its calls up.
+ * Enforces each tool's limits across all workers, with slots in the journal. A call occupies a `concurrency` slot
+ * while it runs, and a `ratePerSecond` slot until one second after it starts. That second counts from the real start,
+ * so a worker that stalls cannot send a burst of calls afterwards.
  */
 export class Throttle {
-  readonly #slots: Slots;
+  constructor(
+    private readonly slots: Slots,
+    private readonly metrics: Metrics,
+  ) {}
 
-  constructor(journal: Journal) {
-    this.#slots = new Slots(journal);
-  }
-
-  /** Undefined if the call must come back later. */
-  async admit(tool: Tool): Promise<Ticket | undefined> {
-    const ticket = new Ticket();
-    let filled = false;
+  /** Returns undefined if the tool is at its limit, and the call must be scheduled again later. */
+  async acquire(tool: Tool): Promise<Permit | undefined> {
+    const permit = new Permit();
+    let granted = false;
     try {
-      filled = await this.#fill(ticket, tool);
+      granted = await this.#takeSlots(permit, tool);
     } finally {
-      if (!filled) await ticket.release();
+      if (!granted) await permit.release();
     }
-    if (filled) return ticket;
-    count('calls_throttled_total', { tool: tool.name });
+    if (granted) return permit;
+    this.metrics.count('calls_throttled_total', { tool: tool.name });
     return undefined;
   }
 
-  async #fill(ticket: Ticket, { name, concurrency, ratePerSecond }: Tool): Promise<boolean> {
-    const giveUpAt = performance.now() + PATIENCE_MS;
+  async #takeSlots(permit: Permit, { name, concurrency, ratePerSecond }: Tool): Promise<boolean> {
+    const giveUpAt = performance.now() + MAX_WAIT_MS;
     if (concurrency !== undefined) {
-      ticket.place = await this.#slots.take({ name: `${name} calls`, size: concurrency, cooldownMs: 0 }, giveUpAt);
-      if (!ticket.place) return false;
+      const pool = { name: `${name} calls`, size: concurrency, cooldownMs: 0 };
+      permit.concurrencySlot = await this.slots.take(pool, giveUpAt);
+      if (!permit.concurrencySlot) return false;
     }
-    if (ratePerSecond !== undefined) {
-      const size = Math.max(1, Math.floor(ratePerSecond));
-      // 2.5 a second is kept as 2, since no second may hold 3. Below 1, one slot rests for longer.
-      const restMs = 1000 / Math.min(1, ratePerSecond);
-      ticket.turn = await this.#slots.take({ name: `${name} starts`, size, cooldownMs: restMs }, giveUpAt);
-      if (!ticket.turn) return false;
-    }
-    return true;
+    if (ratePerSecond === undefined) return true;
+    // A rate of 2.5 is rounded down, so that no second has 3 calls. A rate below 1 is one slot with a longer cooldown.
+    const size = Math.max(1, Math.floor(ratePerSecond));
+    const cooldownMs = 1000 / Math.min(1, ratePerSecond);
+    permit.rateSlot = await this.slots.take({ name: `${name} starts`, size, cooldownMs }, giveUpAt);
+    return permit.rateSlot !== undefined;
   }
 }

@@ -1,68 +1,77 @@
-import { deadlineMarginOf } from '../definitions/config.js';
+import { runQuickReads } from '../calls/quick-reads.js';
+import type { StartedRun } from '../journal/run-state.js';
 import { readRunState } from '../journal/run-state.js';
 import { setRunWaiting } from '../journal/runs.js';
 import type { Step } from '../workflows/protocol.js';
-import { begin, open } from './begin.js';
-import type { Workshop } from './context.js';
-import { end } from './end.js';
-import { playCell } from './local/run-cell.js';
+import { BACK_OFF } from '../workflows/protocol.js';
+import type { WorkerContext } from './context.js';
+import { finishRun, remindToSubmit } from './end.js';
+import { runCell } from './local/run-cell.js';
 import { nextStep } from './next-step.js';
-import { pauseStep } from './pause.js';
-import { recover, refresh, remind, resume } from './recovery.js';
-import { playRound } from './round.js';
+import { expireLostReads, recover, resumeAfterRetry } from './recovery.js';
+import { runRound } from './round.js';
+import { startRun, writeFirstEntry } from './start.js';
 
 /**
- * Makes a run's moves until one is the workflow's to make, with at most one round or one step of a cell among them.
- * Each move is written to the journal before the next is chosen, so a second attempt repeats none of them.
+ * Takes a run's steps until it reaches one that the workflow must schedule, and returns that step. An activity that
+ * was scheduled for a round or a cell names it as `allowed`, and runs it once. Each step is journalled before the
+ * next is chosen, so a retried activity repeats none of them.
  */
-export async function advance(shop: Workshop, id: string, signal: AbortSignal, play?: 'round' | 'cell'): Promise<Step> {
-  let mayPlay = play;
+export async function advance(context: WorkerContext, id: string, allowed?: 'round' | 'cell'): Promise<Step> {
   for (;;) {
-    const standing = await readRunState(shop.journal, id);
-    // Purged, or started by hand with an id that the journal has never had.
-    if (!standing) return { kind: 'ended', status: 'failed' };
-    const move = nextStep(standing, deadlineMarginOf(shop.config) / 2);
-    if (standing.markedWaiting !== (move.kind === 'wait'))
-      await setRunWaiting(shop.journal, id, !standing.markedWaiting);
+    const state = await readRunState(context.journal, id);
+    // The run was purged, or somebody started its workflow by hand.
+    if (!state) return { kind: 'ended', status: 'failed' };
+    const step = nextStep(state, context);
+    const waiting = step.kind === 'wait';
+    if (state.markedWaiting !== waiting) await setRunWaiting(context.journal, id, waiting);
+    // Only `start` and `end` can be chosen for a run that has not started.
+    const run = state as StartedRun;
 
-    switch (move.kind) {
-      case 'begin':
-        await begin(shop, standing, signal);
-        break;
-      case 'open':
-        await open(shop, move.run, signal);
-        break;
-      case 'resume':
-        await resume(shop, move.run);
-        break;
-      case 'remind':
-        await remind(shop, move.run);
-        break;
-      case 'recover':
-        await recover(shop, move.run, "the tools' results came after the deadline");
-        break;
-      case 'refresh':
-        await refresh(shop, move.run);
+    switch (step.kind) {
+      case 'start':
+        await startRun(context, state);
         break;
       case 'end':
-        await end(shop, standing, move.stop);
+        await finishRun(context, state, step.stop);
+        break;
+      case 'writeFirstEntry':
+        await writeFirstEntry(context, run);
+        break;
+      case 'resumeAfterRetry':
+        await resumeAfterRetry(context, run);
+        break;
+      case 'remind':
+        await remindToSubmit(context, run);
+        break;
+      case 'recover':
+        await recover(context, run, "the tools' results came after the deadline");
+        break;
+      case 'expireReads':
+        await expireLostReads(context, run);
         break;
       case 'round':
       case 'cell':
-        if (mayPlay !== move.kind) return { kind: move.kind };
-        mayPlay = undefined;
-        await (move.kind === 'round' ? playRound : playCell)(shop, move.run, signal);
+        if (step.kind !== allowed) return step;
+        allowed = undefined;
+        await (step.kind === 'round' ? runRound : runCell)(context, run);
         break;
       case 'pause':
-        return pauseStep(shop, move.run, signal);
-      case 'hold':
-        return move;
+        return runPauseIfQuick(context, id, step);
+      case BACK_OFF:
+        return step;
       case 'wait':
-        shop.pythons.close(id);
-        return { kind: 'wait', announce: standing.unannouncedCalls > 0 && shop.config.onWaiting !== undefined };
       case 'ended':
-        shop.pythons.close(id);
-        return move;
+        context.pythons.close(id);
+        return step;
     }
   }
+}
+
+/** Runs a pause that has only quick reads in the activity that found it, which saves an activity on each such pause. */
+async function runPauseIfQuick(context: WorkerContext, id: string, step: Step & { kind: 'pause' }): Promise<Step> {
+  // A tool is told the activity's attempt number, which must not count the retries of a round.
+  if (context.attempt > 1 || !step.lanes.every((group) => group.sweep)) return step;
+  const remaining = await runQuickReads(context, id, step.lanes);
+  return remaining.length > 0 ? { ...step, lanes: remaining } : { kind: step.next };
 }

@@ -1,14 +1,14 @@
 import { hasEnded } from '../definitions/run.js';
 import { readActiveItems, releaseItems } from '../journal/batch-queue.js';
 import { readStoredBatch, stopBatch } from '../journal/batches.js';
-import { type BatchStep, MOST_ACTIVE_ITEMS } from '../workflows/protocol.js';
-import type { Workshop } from './context.js';
+import type { Journal } from '../journal/journal.js';
+import type { BatchStep } from '../workflows/protocol.js';
+import { MAX_ACTIVE_ITEMS } from '../workflows/protocol.js';
 
-/** Fills the batch's free places from its queue, and says which items should be at work. */
-export async function batchTurn(shop: Workshop, id: string): Promise<BatchStep> {
-  const { journal } = shop;
+/** Takes as many items off the batch's queue as its concurrency allows, and returns those that should be running. */
+export async function advanceBatch(journal: Journal, id: string): Promise<BatchStep> {
   const batch = await readStoredBatch(journal, id);
-  // Purged, or started by hand with an id that the journal has never had.
+  // The batch was purged, or somebody started its workflow by hand.
   if (!batch) return { kind: 'ended', status: 'failed' };
   if (hasEnded(batch.status)) return { kind: 'ended', status: batch.status };
   if (batch.digest === null) return { kind: 'items' };
@@ -19,9 +19,9 @@ export async function batchTurn(shop: Workshop, id: string): Promise<BatchStep> 
   } else {
     await releaseItems(journal, id, batch.concurrency, batch.pinned);
   }
-  const active = await readActiveItems(journal, id, MOST_ACTIVE_ITEMS);
+  const active = await readActiveItems(journal, id, MAX_ACTIVE_ITEMS);
   return {
-    kind: 'tend',
+    kind: 'run',
     items: active.map(({ item }) => item),
     begun: active.filter(({ begun }) => begun).map(({ item }) => item),
     stopping: active.filter(({ stopping }) => stopping).map(({ item }) => item),

@@ -1,15 +1,8 @@
-import type { Catalog } from '../calls/registry.js';
-import type { Throttle } from '../calls/throttle.js';
-import type { AnthropicClient, Config } from '../definitions/config.js';
-import type { Journal } from '../journal/journal.js';
-import type { Pythons } from './local/python-pool.js';
+import type { CallContext } from '../calls/context.js';
+import type { ModelContext } from '../model/context.js';
+import type { PythonPool } from './local/python-pool.js';
 
-/** What one worker's activities share. */
-export interface Workshop {
-  config: Config;
-  journal: Journal;
-  catalog: Catalog;
-  throttle: Throttle;
-  pythons: Pythons;
-  anthropic(): Promise<AnthropicClient>;
+/** What the engine needs from the worker, during one attempt of an activity. */
+export interface WorkerContext extends CallContext, ModelContext {
+  pythons: PythonPool;
 }

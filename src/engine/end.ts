@@ -1,31 +1,39 @@
-import { log } from '@temporalio/activity';
 import { toJson } from '../base/json.js';
-import { announce } from '../calls/announce.js';
+import { announceWaitingCalls } from '../calls/on-waiting.js';
 import { callId } from '../definitions/ids.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import { readFailures } from '../journal/failures.js';
 import { markOpenEffectsInDoubt } from '../journal/ledger.js';
-import type { RunState, StopReason } from '../journal/run-state.js';
-import { endRun, type RunResult, readSubmission } from '../journal/runs.js';
-import { count } from '../telemetry/metrics.js';
-import type { Workshop } from './context.js';
+import type { RunState, StartedRun, StopReason } from '../journal/run-state.js';
+import type { RunResult } from '../journal/runs.js';
+import { endRun, readSubmission } from '../journal/runs.js';
+import { REMINDER, textBlocks } from '../model/instructions.js';
+import { append } from './append.js';
+import type { WorkerContext } from './context.js';
 
-/** Writes the run's ending. Without a `stop` Claude has finished, and the calls decide whether the run has. */
-export async function end(shop: Workshop, run: RunState, stop: StopReason | null): Promise<void> {
-  if (stop) {
-    await markOpenEffectsInDoubt(shop.journal, run.id);
-    await announce(shop, run.id, { doubtsOnly: true }).catch(() => {});
-  }
-  const verdict = stop ?? (await judge(shop, run));
-  await endRun(shop.journal, run.id, run.retries, { ...verdict, text: run.position.text });
-  count('runs_ended_total', { job: run.job, status: verdict.status });
-  log.info('Run ended', { run: run.id, job: run.job, status: verdict.status });
+/** Reopens a conversation that Claude has ended without calling `submit_result`. */
+export async function remindToSubmit({ journal }: WorkerContext, run: StartedRun): Promise<void> {
+  await append(journal, run, { kind: 'message', content: textBlocks(REMINDER) }, { over: null, reminded: true });
 }
 
-async function judge(shop: Workshop, run: RunState): Promise<Omit<RunResult, 'text'>> {
+/** Journals how the run ended. With no `stop`, Claude has finished, and failed calls make the run incomplete. */
+export async function finishRun(context: WorkerContext, run: RunState, stop: StopReason | null): Promise<void> {
+  const { journal, log, metrics } = context;
+  if (stop) {
+    await markOpenEffectsInDoubt(journal, run.id);
+    // If a run ends with a write in doubt, the hook is called once and not retried.
+    await announceWaitingCalls(context, run.id, 'in_doubt').catch(() => {});
+  }
+  const result = stop ?? (await readResult(context, run));
+  await endRun(journal, run.id, run.retries, { ...result, text: run.position.text });
+  metrics.count('runs_ended_total', { job: run.job, status: result.status });
+  log.info('Run ended', { run: run.id, job: run.job, status: result.status });
+}
+
+async function readResult(context: WorkerContext, run: RunState): Promise<Omit<RunResult, 'text'>> {
   const [[failure], outputJson] = await Promise.all([
-    readFailures(shop.journal, run.id, 1),
-    run.submitted ? outputOf(shop, run) : undefined,
+    readFailures(context.journal, run.id, 1),
+    run.submitted ? readOutputJson(context, run) : undefined,
   ]);
   if (!failure) return { status: 'completed', error: null, outputJson };
   const calls = failure.total === 1 ? '1 call' : `${failure.total} calls`;
@@ -33,10 +41,10 @@ async function judge(shop: Workshop, run: RunState): Promise<Omit<RunResult, 'te
   return { status: 'incomplete', error, outputJson };
 }
 
-/** The submitted answer with the schema's defaults, or as it came if a deploy has changed the schema since. */
-async function outputOf({ journal, catalog }: Workshop, run: RunState): Promise<string> {
+/** Applies the output schema's defaults to the submitted answer, unless a deploy has changed the schema since. */
+async function readOutputJson({ journal, tools }: WorkerContext, run: RunState): Promise<string> {
   const submitted = await readSubmission(journal, run.id);
-  const listed = catalog.find(run.job, SUBMIT_RESULT);
-  const unchanged = listed && listed.contract === run.plan?.contracts[SUBMIT_RESULT];
-  return toJson(unchanged ? await listed.tool.input.parseAsync(submitted) : submitted);
+  const registered = tools.find(run.job, SUBMIT_RESULT);
+  const sameSchema = registered && registered.contract === run.plan?.contracts[SUBMIT_RESULT];
+  return toJson(sameSchema ? await registered.tool.input.parseAsync(submitted) : submitted);
 }

@@ -1,82 +1,86 @@
 import { formatDuration } from '../base/duration.js';
-import type { FinalStatus } from '../definitions/run.js';
+import type { CallContext } from '../calls/context.js';
+import { groupOpenCalls } from '../calls/groups.js';
+import { deadlineMarginOf } from '../definitions/config.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
-import type { RunState, StartedRun, StopReason } from '../journal/run-state.js';
+import type { RunSettings } from '../journal/plan.js';
+import type { RunState, StopReason } from '../journal/run-state.js';
+import type { Step } from '../workflows/protocol.js';
+import { BACK_OFF } from '../workflows/protocol.js';
 
-/** Unlike a limit that the job sets, this one gives way where the price is unknown. */
-const DEFAULT_COST_USD = 50;
+/** Unlike a limit that the job sets, the default does not apply if the model's price is unknown. */
+const DEFAULT_COST_LIMIT_USD = 50;
 
-export type Move =
-  | { kind: 'ended'; status: FinalStatus }
-  | { kind: 'end'; stop: StopReason | null }
-  | { kind: 'begin' }
-  | {
-      kind: 'open' | 'resume' | 'remind' | 'recover' | 'refresh' | 'round' | 'cell' | 'pause' | 'wait';
-      run: StartedRun;
-    }
-  | { kind: 'hold'; ms: number };
-
-/** A run that has stood still for longer does not get its lost reads back. */
+/** After a gap this long, a recovery runs the lost reads again, and does not reuse their results. */
 export const STALE_AFTER_MS = 3_600_000;
 
-/** The whole life of a run, as a function of where it stands. `graceMs` is how late a reply may still be sent. */
-export function nextStep(standing: RunState, graceMs: number): Move {
-  const { status, stop, plan, settings, position } = standing;
+/** The steps that only change the journal. `advance` takes them itself, so the workflow never sees them. */
+type EngineStep =
+  | { kind: 'start' | 'writeFirstEntry' | 'resumeAfterRetry' | 'remind' | 'recover' | 'expireReads' }
+  | { kind: 'end'; stop: StopReason | null };
+
+/** Chooses what a run does next. This pure function is the whole state machine of a run. */
+export function nextStep(
+  run: RunState,
+  context: Pick<CallContext, 'config' | 'tools'>,
+): Exclude<Step, { kind: 'review' }> | EngineStep {
+  const { status, stop, plan, settings, position } = run;
   if (status !== 'running') return { kind: 'ended', status };
   if (stop) return { kind: 'end', stop };
-  if (!plan || !settings) return { kind: 'begin' };
-  const run = { ...standing, plan, settings };
-  if (run.n === 0 && !run.overtime) return { kind: 'open', run };
+  if (!plan || !settings) return { kind: 'start' };
+  if (run.n === 0 && !run.overtime) return { kind: 'writeFirstEntry' };
 
   if (position.over) {
-    if (position.retries < run.retries) return { kind: 'resume', run };
+    if (position.retries < run.retries) return { kind: 'resumeAfterRetry' };
     if (position.over.error !== null) return fail(position.over.error);
     if (run.submitted || !(SUBMIT_RESULT in plan.contracts)) return { kind: 'end', stop: null };
-    if (!position.reminded) return { kind: 'remind', run };
+    if (!position.reminded) return { kind: 'remind' };
     return fail(`Claude ended without a valid call of ${SUBMIT_RESULT}, even after a reminder.`);
   }
 
-  const limit = limitReached(run);
-  if (limit) return fail(limit);
-  if (run.openCalls.length > 0) return { kind: 'pause', run };
-  if (run.waitingCalls > 0) return { kind: 'wait', run };
-  if (hasLocalCell(run)) return { kind: 'cell', run };
-  if (run.msLeft !== null && run.msLeft < -graceMs) return { kind: 'recover', run };
-  if (position.lastCut?.entry === run.n && run.ageMs > STALE_AFTER_MS) return { kind: 'refresh', run };
+  const limitError = checkRunLimits(run, settings);
+  if (limitError) return fail(limitError);
 
-  const overspent = budgetReached(run);
-  if (overspent) return fail(overspent);
-  const ms = (position.cells.length > 0 ? run.backoffMs.replies : run.backoffMs.others) ?? 0;
-  return ms > 0 ? { kind: 'hold', ms: Math.ceil(ms) } : { kind: 'round', run };
+  const { config } = context;
+  const inCell = position.cells.length > 0;
+  const next = inCell && plan.execution === 'local' ? 'cell' : 'round';
+  if (run.openCalls.length > 0) return { kind: 'pause', lanes: groupOpenCalls(context, run), next };
+  if (run.waitingCalls > 0) return { kind: 'wait', announce: run.unannouncedCalls > 0 && !!config.onWaiting };
+  if (next === 'cell') return { kind: 'cell' };
+  // The deadline has a margin, so a reply that is late by up to half of the margin is still sent.
+  if (run.msLeft !== null && run.msLeft < -deadlineMarginOf(config) / 2) return { kind: 'recover' };
+  if (position.lastCut?.entry === run.n && run.ageMs > STALE_AFTER_MS) return { kind: 'expireReads' };
+
+  const costError = checkCostLimits(run, settings);
+  if (costError) return fail(costError);
+  const backoffMs = (inCell ? run.backoffMs.replies : run.backoffMs.others) ?? 0;
+  return backoffMs > 0 ? { kind: BACK_OFF, ms: Math.ceil(backoffMs) } : { kind: 'round' };
 }
 
-export function hasLocalCell({ plan, position }: StartedRun): boolean {
-  return plan.execution === 'local' && position.cells.length > 0;
-}
-
-function fail(error: string): Move {
+function fail(error: string): EngineStep {
   return { kind: 'end', stop: { status: 'failed', error } };
 }
 
-function limitReached({ settings: { limits }, position, overtime }: StartedRun): string | undefined {
-  if (overtime) return raise(`The run took longer than ${formatDuration(limits.duration)}`, 'limits.duration');
-  if (position.calls > limits.calls) return raise(`The run asked for more than ${limits.calls} calls`, 'limits.calls');
-  // Claude needs a turn to give its answer, so a run with none left cannot finish.
-  if (position.turns >= limits.turns) return raise(`Claude used all of its ${limits.turns} turns`, 'limits.turns');
+function checkRunLimits({ position: { calls, turns }, overtime }: RunState, { limits }: RunSettings) {
+  if (overtime) return limitMessage(`The run took longer than ${formatDuration(limits.duration)}`, 'limits.duration');
+  if (calls > limits.calls) return limitMessage(`The run asked for more than ${limits.calls} calls`, 'limits.calls');
+  // Claude needs a turn to give its answer, so a run with no turn left cannot finish.
+  if (turns >= limits.turns) return limitMessage(`Claude used all of its ${limits.turns} turns`, 'limits.turns');
   return undefined;
 }
 
-function budgetReached({ settings: { limits }, costUsd, batchLimitReached }: StartedRun): string | undefined {
+function checkCostLimits({ costUsd, batchLimitReached }: RunState, { limits }: RunSettings) {
   if (costUsd === null && limits.costUsd !== undefined) {
-    return 'The run has used a model whose price was unknown, so limits.costUsd cannot be kept. Remove it and retry, or start a new run.';
+    return 'The run has used a model whose price was unknown, so limits.costUsd cannot be enforced. Remove it and retry, or start a new run.';
   }
-  const most = limits.costUsd ?? DEFAULT_COST_USD;
-  if (costUsd !== null && costUsd >= most) return raise(`The run reached its cost limit of $${most}`, 'limits.costUsd');
-  return batchLimitReached === null
-    ? undefined
-    : raise(`The batch reached its cost limit of $${batchLimitReached}`, '--max-cost');
+  const maxUsd = limits.costUsd ?? DEFAULT_COST_LIMIT_USD;
+  if (costUsd !== null && costUsd >= maxUsd) {
+    return limitMessage(`The run reached its cost limit of $${maxUsd}`, 'limits.costUsd');
+  }
+  if (batchLimitReached === null) return undefined;
+  return limitMessage(`The batch reached its cost limit of $${batchLimitReached}`, '--max-cost');
 }
 
-function raise(what: string, limit: string): string {
-  return `${what}. To go on, raise ${limit} and retry.`;
+function limitMessage(problem: string, setting: string): string {
+  return `${problem}. To go on, raise ${setting} and retry.`;
 }

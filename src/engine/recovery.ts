@@ -1,131 +1,121 @@
-import { log } from '@temporalio/activity';
 import { codeByCell } from '../journal/blocks.js';
 import { readEntries } from '../journal/entries.js';
 import type { EntryBody, Position } from '../journal/entry.js';
-import { type Failure, readFailures } from '../journal/failures.js';
+import type { Failure } from '../journal/failures.js';
+import { readFailures } from '../journal/failures.js';
 import { countEffects } from '../journal/ledger.js';
 import { hasIdleGap, hasProgressSince, markCallsLost } from '../journal/lost-calls.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { requireStoredRun, stopRun } from '../journal/runs.js';
-import * as notes from '../model/instructions.js';
-import { count } from '../telemetry/metrics.js';
+import * as instructions from '../model/instructions.js';
+import { textBlocks } from '../model/instructions.js';
 import { append } from './append.js';
-import { promptOf, script } from './begin.js';
-import type { Workshop } from './context.js';
-import { findLoss, type Loss } from './cut.js';
+import type { WorkerContext } from './context.js';
+import type { LostWork } from './cut.js';
+import { findCut } from './cut.js';
 import { STALE_AFTER_MS } from './next-step.js';
+import { buildPrompt, pinnedScriptEntry } from './start.js';
 
-const MOST_BARREN = 3;
+const MAX_RECOVERIES_WITHOUT_PROGRESS = 3;
 
-/** The one way back from a parked run, an outage, a dead container and a response lost in a crash. */
-export async function recover(shop: Workshop, run: StartedRun, cause: string): Promise<void> {
+/** Restarts the lost cell after a missed deadline, a dead container, or a response that was lost in a crash. */
+export async function recover(context: WorkerContext, run: StartedRun, cause: string): Promise<void> {
+  const { journal, log, metrics } = context;
   const { lastCut, retries, recoveries, container } = run.position;
-  const wasBarren = lastCut && retries === run.retries && !(await hasProgressSince(shop.journal, run.id, lastCut.seq));
-  const barren = wasBarren ? lastCut.barren + 1 : 0;
-  if (barren >= MOST_BARREN) {
-    const error = `${MOST_BARREN} recoveries in a row finished no new call. The last time, ${cause}.`;
-    return stopRun(shop.journal, run.id, { status: 'failed', error });
+  const stuck = lastCut && retries === run.retries && !(await hasProgressSince(journal, run.id, lastCut.seq));
+  const recoveriesWithoutProgress = stuck ? lastCut.barren + 1 : 0;
+  if (recoveriesWithoutProgress >= MAX_RECOVERIES_WITHOUT_PROGRESS) {
+    const error = `${MAX_RECOVERIES_WITHOUT_PROGRESS} recoveries in a row finished no new call. The last time, ${cause}.`;
+    return stopRun(journal, run.id, { status: 'failed', error });
   }
-  count('recoveries_total', { job: run.job });
+  metrics.count('recoveries_total', { job: run.job });
   log.info('Recovering from a lost container', { run: run.id, container });
-  await rewind(shop, run, { cause, barren, changes: { recoveries: recoveries + 1 } });
+  await rewind(context, run, { cause, recoveriesWithoutProgress, changes: { recoveries: recoveries + 1 } });
 }
 
-/** Takes up a retried run whose conversation had ended, from the first cell that has a failed call. */
-export async function resume(shop: Workshop, run: StartedRun): Promise<void> {
-  const failures = await readFailures(shop.journal, run.id, run.position.seq);
-  await rewind(shop, run, { cause: 'the run was retried', failures, changes: { reminded: false } });
+/** Restarts a retried run whose conversation had ended, from the first cell that has a failed call. */
+export async function resumeAfterRetry(context: WorkerContext, run: StartedRun): Promise<void> {
+  const failures = await readFailures(context.journal, run.id, run.position.seq);
+  await rewind(context, run, { cause: 'the run was retried', failures, changes: { reminded: false } });
 }
 
-/** Gives up the lost reads after all, when a recovery's note has waited too long to be sent. */
-export async function refresh({ journal }: Workshop, run: StartedRun): Promise<void> {
+/** Marks the lost reads as stale, because the recovery's message has waited too long to be sent. */
+export async function expireLostReads({ journal }: WorkerContext, run: StartedRun): Promise<void> {
   await markCallsLost(journal, run.id, [], undefined, true);
-  await append(journal, run, { kind: 'message', content: notes.text(notes.STALE_READS) }, {});
+  await append(journal, run, { kind: 'message', content: textBlocks(instructions.STALE_READS) }, {});
 }
 
-export async function remind({ journal }: Workshop, run: StartedRun): Promise<void> {
-  await append(journal, run, { kind: 'message', content: notes.text(notes.REMINDER) }, { over: null, reminded: true });
-}
-
-/** Gives the job of a broken pinned script to Claude. */
-export async function handOver(shop: Workshop, run: StartedRun, error: string, signal: AbortSignal): Promise<void> {
-  const order = await requireStoredRun(shop.journal, run.id);
-  const effects = notes.effectsDone(await countEffects(shop.journal, run.id));
-  const loss = await aged(shop, run, { cells: run.position.cells });
-  const content = [
-    ...(await promptOf(shop, order, signal)),
-    ...notes.text(notes.scriptBroke(order.pinned ?? '', error), effects, loss.stale && notes.STALE_READS),
-  ];
+/** Asks Claude to do the job after its pinned script has failed. */
+export async function fallBackToClaude(context: WorkerContext, run: StartedRun, error: string): Promise<void> {
+  const request = await requireStoredRun(context.journal, run.id);
+  const effects = instructions.effectsDone(await countEffects(context.journal, run.id));
+  const lost = await checkStaleness(context, run, { cells: run.position.cells });
+  const failure = instructions.pinnedScriptFailed(request.pinned ?? '', error);
+  const note = textBlocks(failure, effects, lost.stale && instructions.STALE_READS);
+  const content = [...(await buildPrompt(context, request)), ...note];
   const body = { kind: 'message', content, recovery: 'the pinned script broke' } as const;
-  await commit(shop, run, body, loss, { pinned: false, cells: [] });
+  await commitRestart(context, run, body, lost, { pinned: false, cells: [] });
 }
 
-type AgedLoss = Loss & { stale: boolean };
-
-interface Rewind {
+interface RewindOptions {
   cause: string;
   changes: Partial<Position>;
-  barren?: number;
+  recoveriesWithoutProgress?: number;
+  /** After a retry, the failed calls that must be made again. */
   failures?: Failure[];
 }
 
-async function rewind(shop: Workshop, run: StartedRun, { cause, changes, barren, failures }: Rewind): Promise<void> {
-  const entries = await readEntries(shop.journal, run.id);
-  const lastCut = { entry: run.n + 1, seq: run.position.seq, barren: barren ?? 0, byRetry: failures !== undefined };
-
+/** Cuts the lost cells from the transcript and asks Claude to run them again. A pinned script simply starts again. */
+async function rewind(context: WorkerContext, run: StartedRun, options: RewindOptions): Promise<void> {
+  const { cause, changes, recoveriesWithoutProgress = 0, failures } = options;
+  const entries = await readEntries(context.journal, run.id);
+  const lastCut = { entry: run.n + 1, seq: run.position.seq, barren: recoveriesWithoutProgress, byRetry: !!failures };
   if (run.position.pinned) {
     const cells = [...codeByCell(entries)].map(([id, code]) => ({ id, code }));
-    const again = script(run, cells[0]?.code ?? '');
-    return commit(shop, run, again.body, await aged(shop, run, { cells }), { ...changes, ...again.changes, lastCut });
+    const script = pinnedScriptEntry(run, cells[0]?.code ?? '');
+    const lost = await checkStaleness(context, run, { cells });
+    return commitRestart(context, run, script.body, lost, { ...changes, ...script.changes, lastCut });
   }
 
-  const failed = new Set(failures?.map(({ cell, useId }) => cell ?? useId));
-  const found = findLoss(entries, (id) => failed.has(id));
-  const loss = await aged(shop, run, found);
-  const content = notes.text(
-    failures && notes.CARRY_ON,
-    notes.STATE_LOST,
-    notes.runAgain(loss.cells.flatMap(({ code }) => code ?? [])),
-    notes.failedCalls(failures ?? []),
-    notes.effectsDone(await countEffects(shop.journal, run.id)),
-    loss.stale && notes.STALE_READS,
+  const failedIds = new Set(failures?.map(({ cell, useId }) => cell ?? useId));
+  const cut = findCut(entries, (id) => failedIds.has(id));
+  const lost = await checkStaleness(context, run, cut);
+  const content = textBlocks(
+    failures && instructions.RETRIED,
+    instructions.STATE_LOST,
+    instructions.runAgain(lost.cells.flatMap(({ code }) => code ?? [])),
+    instructions.failedCalls(failures ?? []),
+    instructions.effectsDone(await countEffects(context.journal, run.id)),
+    lost.stale && instructions.STALE_READS,
   );
-  await commit(shop, run, { kind: 'message', content, cut: loss.cut, recovery: cause }, loss, {
-    ...changes,
-    cells: [],
-    lastCut,
-  });
+  const body = { kind: 'message', content, cut: lost.cut, recovery: cause } as const;
+  await commitRestart(context, run, body, lost, { ...changes, cells: [], lastCut });
 }
 
-function commit(
-  { journal, pythons }: Workshop,
+/** In one transaction, journals the entry that starts over in a new container, and marks the old calls as lost. */
+function commitRestart(
+  { journal, pythons }: WorkerContext,
   run: StartedRun,
   body: EntryBody,
-  loss: AgedLoss,
+  lost: LostWork & { stale: boolean },
   changes: Partial<Position>,
 ): Promise<void> {
   pythons.close(run.id);
-  const afresh: Partial<Position> = {
-    over: null,
-    container: null,
-    thread: null,
-    python: { since: run.n + 1, at: run.n + 1 },
-    lastCut: { entry: run.n + 1, seq: run.position.seq, barren: 0, byRetry: false },
-  };
+  const entry = run.n + 1;
+  const lastCut = { entry, seq: run.position.seq, barren: 0, byRetry: false };
+  const reset = { over: null, container: null, thread: null, python: { since: entry, at: entry }, lastCut };
+  const cellIds = lost.cells.map(({ id }) => id);
   return journal.transaction(async (sql) => {
-    if (!(await append(sql, run, body, { ...afresh, ...changes }))) return;
-    await markCallsLost(
-      sql,
-      run.id,
-      loss.cells.map(({ id }) => id),
-      loss.cut,
-      loss.stale,
-    );
+    const appended = await append(sql, run, body, { ...reset, ...changes });
+    if (appended) await markCallsLost(sql, run.id, cellIds, lost.cut, lost.stale);
   });
 }
 
-/** A pause that is slow but moving is not stale: if its reads ran afresh, it would park again, and so for ever. */
-async function aged({ journal }: Workshop, run: StartedRun, loss: Loss): Promise<AgedLoss> {
-  const from = loss.cut?.entry ?? run.position.python.since;
-  return { ...loss, stale: await hasIdleGap(journal, run.id, from, STALE_AFTER_MS) };
+/**
+ * Lost reads are stale only after a long gap in which nothing happened. A pause that is merely slow does not count:
+ * if its reads ran again, it would miss the deadline again, and so on for ever.
+ */
+async function checkStaleness({ journal }: WorkerContext, run: StartedRun, lost: LostWork) {
+  const from = lost.cut?.entry ?? run.position.python.since;
+  return { ...lost, stale: await hasIdleGap(journal, run.id, from, STALE_AFTER_MS) };
 }

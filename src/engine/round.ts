@@ -1,99 +1,90 @@
-import type { BetaMessage } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { activityInfo } from '@temporalio/activity';
-import { tryAgain } from '../activities/supervised.js';
-import { backoffMs } from '../calls/backoff.js';
+import { RetryableError } from '../base/retry.js';
+import { retryDelayMs } from '../calls/retries.js';
+import type { Sql } from '../journal/journal.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { markSent, setNotice, stopRun, unmarkSent } from '../journal/runs.js';
 import { recordApiBackoff } from '../journal/slots.js';
-import { classifyApiError, type Meaning, type Threading } from '../model/api-errors.js';
+import type { ApiErrorAction, Threading } from '../model/api-errors.js';
+import { classifyApiError } from '../model/api-errors.js';
 import { supportsThreads } from '../model/client.js';
 import { saveFiles } from '../model/files.js';
-import { requestOf } from '../model/request.js';
-import { readResponse } from '../model/response.js';
-import { ask } from '../model/send.js';
-import { observeRound } from '../telemetry/rounds.js';
+import { buildRequest, checkRequestSize } from '../model/request.js';
+import { parseResponse } from '../model/response.js';
+import type { ApiResponse } from '../model/send.js';
+import { sendRequest } from '../model/send.js';
 import { appendWithCalls } from './append.js';
-import type { Workshop } from './context.js';
+import type { WorkerContext } from './context.js';
 import { recover } from './recovery.js';
+import { readMessages } from './transcript.js';
 
-/** Sends the run's next request, and journals the response with its calls. */
-export async function playRound(shop: Workshop, run: StartedRun, signal: AbortSignal): Promise<void> {
-  const { journal } = shop;
+/** Sends the run's next request. Journals the response with its calls, or acts on the API's error. */
+export async function runRound(context: WorkerContext, run: StartedRun): Promise<void> {
+  const { journal, attempt } = context;
   const { position } = run;
-  const threads = position.threads && supportsThreads(await shop.anthropic());
-  let threading: Threading = threads ? (position.thread ? 'continue' : 'create') : 'none';
-  let [request, sentBefore] = await Promise.all([requestOf(journal, run, threading), markSent(journal, run.id, run.n)]);
+  const useThreads = position.threads && supportsThreads(await context.anthropic());
+  let threading: Threading = useThreads ? (position.thread ? 'continue' : 'create') : 'none';
+  let [request, resent] = await Promise.all([readRequest(journal, run, threading), markSent(journal, run.id, run.n)]);
   const paused = position.cells.length > 0;
+  const hasContainer = position.container !== null;
 
   for (;;) {
-    const exchange = await observeRound(run, () => ask(shop, run, request, signal));
-    if ('message' in exchange) return record(shop, run, { ...exchange, threading, resent: paused && sentBefore });
-    signal.throwIfAborted();
-
-    const hasContainer = position.container !== null;
-    const meaning = classifyApiError(exchange.error, {
-      ...exchange,
-      threading,
-      hasContainer,
-      paused,
-      attempt: activityInfo().attempt,
-    });
-    switch (meaning.kind) {
+    const result = await sendRequest(context, run, request);
+    if ('message' in result) return recordResponse(context, run, result, threading, paused && resent);
+    context.signal.throwIfAborted();
+    const action = classifyApiError(result.error, { ...result, threading, hasContainer, paused, attempt });
+    switch (action.kind) {
       case 'resend':
-        threading = meaning.threading;
-        request = await requestOf(journal, run, threading);
+        threading = action.threading;
+        request = await readRequest(journal, run, threading);
         break;
       case 'recover':
-        return recover(shop, run, meaning.reason);
+        return recover(context, run, action.reason);
       case 'fail':
-        return stopRun(journal, run.id, { status: 'failed', error: meaning.reason });
+        return stopRun(journal, run.id, { status: 'failed', error: action.reason });
       case 'retry':
-        if (meaning.unread && !sentBefore) await unmarkSent(journal, run.id, run.n);
-        return retry(shop, run, meaning);
+        if (action.unprocessed && !resent) await unmarkSent(journal, run.id, run.n);
+        return retryLater(context, run, action);
     }
   }
 }
 
-interface Response {
-  message: BetaMessage;
-  deadline: number;
-  threading: Threading;
-  resent: boolean;
+async function readRequest(sql: Sql, run: StartedRun, threading: Threading) {
+  // Checked before the results are read, so that too many are never loaded into memory.
+  checkRequestSize(run.resultBytes);
+  const from = threading === 'continue' ? run.position.thread?.entry : undefined;
+  return buildRequest(run, await readMessages(sql, run.id, from, run.n), threading);
 }
 
-async function record(
-  shop: Workshop,
+async function recordResponse(
+  context: WorkerContext,
   run: StartedRun,
-  { message, deadline, threading, resent }: Response,
+  { message, deadline }: ApiResponse,
+  threading: Threading,
+  resent: boolean,
 ): Promise<void> {
-  if (run.hasNotice) await setNotice(shop.journal, run.id, null);
+  if (run.hasNotice) await setNotice(context.journal, run.id, null);
   const entry = run.n + 1;
-  const reading = readResponse(message, run.position, { entry, resent, local: run.plan.execution === 'local' });
-  if (reading.kind === 'lost') return recover(shop, run, reading.reason);
-
-  // First, so that no crash leaves a journaled response without its files.
-  await saveFiles(shop, run.id, message);
-  const { calls, halted, changes } = reading;
+  const parsed = parseResponse(message, run.position, { entry, resent, local: run.plan.execution === 'local' });
+  if (parsed.kind === 'lost') return recover(context, run, parsed.reason);
+  // The files come first, so that a crash cannot leave a journalled response without them.
+  await saveFiles(context, run.id, message);
+  const { calls, halted } = parsed;
   const threads = threading !== 'none';
-  await appendWithCalls(
-    shop,
-    run,
-    { kind: 'response', message, halted: halted || undefined },
-    { ...changes, threads, thread: threads ? { id: message.id, entry } : null },
-    calls,
-    calls.some(({ cell }) => cell !== null) ? deadline : undefined,
-  );
+  const body = { kind: 'response', message, halted: halted || undefined } as const;
+  const changes = { ...parsed.changes, threads, thread: threads ? { id: message.id, entry } : null };
+  const cellIsPaused = calls.some(({ cell }) => cell !== null);
+  await appendWithCalls(context, run, body, changes, calls, cellIsPaused ? deadline : undefined);
 }
 
-/** A stated delay holds back the whole fleet, and the workflow sleeps it out. Any other is Temporal's to keep. */
-async function retry(
-  { journal, config }: Workshop,
+/** If the API named a delay, all workers back off for that long. Otherwise Temporal retries this activity. */
+async function retryLater(
+  { journal, config, attempt }: WorkerContext,
   run: StartedRun,
-  { reason, afterMs }: Extract<Meaning, { kind: 'retry' }>,
+  { reason, afterMs }: ApiErrorAction & { kind: 'retry' },
 ): Promise<void> {
   await setNotice(journal, run.id, reason);
-  if (afterMs === undefined) throw tryAgain('The API request failed.', backoffMs(config, activityInfo().attempt));
-  // While a paused container is being turned away, nothing that could wait competes with it.
+  if (afterMs === undefined) throw new RetryableError('The API request failed.', retryDelayMs(config, attempt));
+  // Replies to paused cells have a deadline, so other requests back off for longer and let them go first.
   const othersMs = run.position.cells.length > 0 ? afterMs + Math.min(afterMs + 1000, 10_000) : afterMs + 250;
   await recordApiBackoff(journal, run.plan.model, afterMs, othersMs);
 }

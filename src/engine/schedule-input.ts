@@ -1,36 +1,33 @@
-// Calls a schedule's `input` or `items`, which is the user's code.
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, ServiceError, UsageError } from '../base/errors.js';
 import { runWithTimeout } from '../base/timeout.js';
-import { backoffMs } from '../calls/backoff.js';
+import { retryDelayMs } from '../calls/retries.js';
 import { scheduleOf } from '../definitions/schedule.js';
 import { fillBatch, readStoredBatch, stopBatch } from '../journal/batches.js';
 import { readDueTime, setScheduledInput } from '../journal/firings.js';
 import { createBatchRequest } from './batch-request.js';
-import type { Workshop } from './context.js';
+import type { WorkerContext } from './context.js';
 import { createRunRequest } from './run-request.js';
-import { whyNot } from './user-hooks.js';
+import { userHookError } from './user-hooks.js';
 
-const ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const TIMEOUT_MS = { input: 120_000, items: 1_800_000 };
 
-/** Gives a scheduled run its input, if it has none yet. What this throws fails the run. */
-export async function supplyInput(shop: Workshop, id: string, job: string, signal: AbortSignal): Promise<void> {
-  const asOf = await readDueTime(shop.journal, id);
+/** Gets a scheduled run's input from the schedule, unless the run has its input already. An error fails the run. */
+export async function resolveScheduleInput(context: WorkerContext, id: string, job: string): Promise<void> {
+  const { config, journal } = context;
+  const asOf = await readDueTime(journal, id);
   if (!asOf) return;
-  const { input, items, pinned } = scheduleOf(shop.config, job);
+  const { input, items, pinned } = scheduleOf(config, job);
   if (items) throw new UsageError(`The schedule of job "${job}" has \`items\` now, so it has no input for this run.`);
-  const order = async () => {
-    const given = typeof input === 'function' ? await input({ asOf }) : input;
-    return createRunRequest(shop.config, job, given, { id, pinned, asOf });
-  };
-  await setScheduledInput(shop.journal, await insist(shop, 'input', order, signal));
+  const createRequest = async () =>
+    createRunRequest(config, job, typeof input === 'function' ? await input({ asOf }) : input, { id, pinned, asOf });
+  await setScheduledInput(journal, await callWithRetries(context, 'input', createRequest));
 }
 
-/** Gives a scheduled batch its items, or fails it. */
-export async function supplyItems(shop: Workshop, id: string, signal: AbortSignal): Promise<void> {
-  const { config, journal } = shop;
+/** Gets a scheduled batch's items from the schedule. An error fails the batch. */
+export async function resolveScheduleItems(context: WorkerContext, id: string): Promise<void> {
+  const { config, journal } = context;
   const batch = await readStoredBatch(journal, id);
   if (batch?.digest !== null) return;
   const { job, asOf } = batch;
@@ -38,26 +35,25 @@ export async function supplyItems(shop: Workshop, id: string, signal: AbortSigna
     const { items, pinned, concurrency, maxCostUsd } = scheduleOf(config, job);
     if (!items) throw new UsageError(`The schedule of job "${job}" no longer has \`items\`.`);
     const options = { id, pinned, asOf, concurrency, maxCostUsd };
-    const list = async () => createBatchRequest(config, job, await items({ asOf }), options);
-    await fillBatch(journal, await insist(shop, 'items', list, signal));
+    const createRequest = async () => createBatchRequest(config, job, await items({ asOf }), options);
+    await fillBatch(journal, await callWithRetries(context, 'items', createRequest));
   } catch (error) {
-    if (signal.aborted || error instanceof ServiceError) throw error;
+    if (context.signal.aborted || error instanceof ServiceError) throw error;
     await stopBatch(journal, id, { status: 'failed', error: messageOf(error) });
   }
 }
 
-async function insist<Value>(
-  { config }: Workshop,
+async function callWithRetries<Value>(
+  { config, signal }: WorkerContext,
   field: 'input' | 'items',
-  work: () => Promise<Value>,
-  signal: AbortSignal,
+  call: () => Promise<Value>,
 ): Promise<Value> {
-  for (let attempts = 1; ; attempts++) {
-    const tried = await runWithTimeout(TIMEOUT_MS[field], work, signal);
-    if (tried.kind === 'returned') return tried.value;
-    if (attempts === ATTEMPTS || (tried.kind === 'threw' && tried.error instanceof UsageError)) {
-      throw whyNot(`The schedule's \`${field}\``, tried, TIMEOUT_MS[field]);
+  for (let attempt = 1; ; attempt++) {
+    const result = await runWithTimeout(TIMEOUT_MS[field], call, signal);
+    if (result.kind === 'returned') return result.value;
+    if (attempt === MAX_ATTEMPTS || (result.kind === 'threw' && result.error instanceof UsageError)) {
+      throw userHookError(`The schedule's \`${field}\``, result, TIMEOUT_MS[field]);
     }
-    await sleep(backoffMs(config, attempts), undefined, { signal });
+    await sleep(retryDelayMs(config, attempt), undefined, { signal });
   }
 }

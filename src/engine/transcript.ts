@@ -1,17 +1,19 @@
 import type { BetaMessageParam, BetaToolResultBlockParam } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { type Block, callingCellOf } from '../journal/blocks.js';
 import { type CallAnswer, readAnswers } from '../journal/calls.js';
+import { readEntries } from '../journal/entries.js';
 import type { Entry, EntryBody } from '../journal/entry.js';
 import type { Sql } from '../journal/journal.js';
 import type { Turn } from '../journal/turns.js';
 import { turnsOf } from '../journal/turns.js';
 
-/** The entries as the API takes them: each response, then the results of its calls with any words of ours. */
-export function messagesOf(entries: Entry[], answers: CallAnswer[]): BetaMessageParam[] {
+/** Turns entries into API messages: each response, followed by the results of its calls and any message of ours. */
+export function buildMessages(entries: Entry[], answers: CallAnswer[]): BetaMessageParam[] {
   const results = new Map<string, BetaToolResultBlockParam>();
   for (const { useId, state, result } of answers) results.set(useId, toolResult(useId, result, state !== 'succeeded'));
   for (const { body } of entries) {
-    if (body.kind === 'cell') results.set(body.cell, toolResult(body.cell, outputOf(body), body.returnCode !== 0));
+    if (body.kind === 'cell')
+      results.set(body.cell, toolResult(body.cell, formatCellOutput(body), body.returnCode !== 0));
   }
 
   const first = entries[0]?.body;
@@ -38,15 +40,16 @@ export function messagesOf(entries: Entry[], answers: CallAnswer[]): BetaMessage
   return messages;
 }
 
-export async function readMessages(sql: Sql, runId: string, entries: Entry[]): Promise<BetaMessageParam[]> {
+export async function readMessages(sql: Sql, runId: string, from?: number, to?: number): Promise<BetaMessageParam[]> {
+  const entries = await readEntries(sql, runId, from, to);
   const responses = turnsOf(entries).flatMap(({ role, entry }) => (role === 'assistant' ? entry : []));
-  return messagesOf(entries, responses.length > 0 ? await readAnswers(sql, runId, responses) : []);
+  return buildMessages(entries, responses.length > 0 ? await readAnswers(sql, runId, responses) : []);
 }
 
 function toolResult(id: string, content: CallAnswer['result'], failed: boolean): BetaToolResultBlockParam {
   return { type: 'tool_result', tool_use_id: id, content, ...(failed && { is_error: true }) };
 }
 
-function outputOf({ stdout, stderr }: Extract<EntryBody, { kind: 'cell' }>): string {
+function formatCellOutput({ stdout, stderr }: Extract<EntryBody, { kind: 'cell' }>): string {
   return (stderr ? `${stdout}\n[stderr]\n${stderr}` : stdout) || '[no output]';
 }

@@ -1,29 +1,30 @@
-// Calls the user's functions that are not tools, and so have no call to fail.
-
 import { formatDuration } from '../base/duration.js';
 import { describeException, ServiceError, UsageError } from '../base/errors.js';
 import { runWithTimeout } from '../base/timeout.js';
-import type { Fault } from '../calls/faults.js';
+import type { AttemptFailure } from '../calls/retries.js';
 
-const PATIENCE_MS = 120_000;
+const MAX_TIMEOUT_MS = 120_000;
 
-/** Gives what the function does. If it throws or hangs the run fails, but an outage is waited out. */
-export async function consult<Value>(
-  who: string,
-  work: () => Value,
+/**
+ * Calls a user's function that is not a tool, such as a job's `prompt`. If it throws or times out, the run fails.
+ * A `ServiceError` is passed on, so that the activity is retried until the outage is over.
+ */
+export async function callUserHook<Value>(
+  name: string,
+  hook: () => Value,
   signal: AbortSignal,
-  mostMs = PATIENCE_MS,
+  limitMs = MAX_TIMEOUT_MS,
 ): Promise<Awaited<Value>> {
-  const timeoutMs = Math.min(mostMs, PATIENCE_MS);
-  const tried = await runWithTimeout(timeoutMs, work, signal);
-  if (tried.kind === 'returned') return tried.value;
-  throw tried.kind === 'threw' && tried.error instanceof ServiceError ? tried.error : whyNot(who, tried, timeoutMs);
+  const timeoutMs = Math.min(limitMs, MAX_TIMEOUT_MS);
+  const result = await runWithTimeout(timeoutMs, hook, signal);
+  if (result.kind === 'returned') return result.value;
+  if (result.kind === 'threw' && result.error instanceof ServiceError) throw result.error;
+  throw userHookError(name, result, timeoutMs);
 }
 
-export function whyNot(who: string, fault: Fault, timeoutMs: number): UsageError {
-  if (fault.kind === 'timed out') return new UsageError(`${who} took over ${formatDuration(timeoutMs)}.`);
-  const { error } = fault;
-  return new UsageError(
-    error instanceof UsageError ? `${who} failed. ${error.message}` : describeException(who, error),
-  );
+export function userHookError(name: string, failure: AttemptFailure, timeoutMs: number): UsageError {
+  if (failure.kind === 'timed out') return new UsageError(`${name} took over ${formatDuration(timeoutMs)}.`);
+  const { error } = failure;
+  if (error instanceof UsageError) return new UsageError(`${name} failed. ${error.message}`);
+  return new UsageError(describeException(name, error));
 }

@@ -1,18 +1,18 @@
-export interface Timing {
+export interface ResponseTiming {
   callWindow: number;
   margin: number;
   expiresAt?: string;
   /** The response's `Date` header. */
   date: string | null;
-  /** From the response's headers to its end. */
+  /** The time from the response's headers to its end. */
   streamedMs: number;
 }
 
 /**
- * The milliseconds from the end of a response until its pause's deadline. The container's expiry is read against
- * the API's own clock, so ours may be wrong.
+ * The time from the end of a response until the deadline of its pause. The container's expiry is compared with the
+ * response's `Date` header, so that it does not matter if this machine's clock is wrong.
  */
-export function timeToAnswer({ callWindow, margin, expiresAt, date, streamedMs }: Timing): number {
+export function msUntilDeadline({ callWindow, margin, expiresAt, date, streamedMs }: ResponseTiming): number {
   const untilExpiry = Date.parse(expiresAt ?? '') - Date.parse(date ?? '') - streamedMs;
   return (Number.isNaN(untilExpiry) ? callWindow : Math.min(callWindow, untilExpiry)) - margin;
 }

@@ -1,11 +1,12 @@
-// Everything that durable-ptc itself says to Claude.
+// The messages that durable-ptc itself adds to a conversation. tool-descriptions.ts has what Claude is told of tools.
 
 import { joinParagraphs } from '../base/wording.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { Block } from '../journal/blocks.js';
 import type { Failure } from '../journal/failures.js';
 
-export function text(...paragraphs: (string | false | undefined)[]): Block[] {
+/** Joins the paragraphs into one text block, or into none if they are all empty. */
+export function textBlocks(...paragraphs: (string | false | undefined)[]): Block[] {
   const words = joinParagraphs(...paragraphs);
   return words ? [{ type: 'text', text: words }] : [];
 }
@@ -24,13 +25,13 @@ export const STATE_LOST =
 export const STALE_READS =
   'Much time has passed, so reads will run afresh. What they return already reflects the effects done so far.';
 
-export const CARRY_ON = 'This run was stopped, and has been taken up again. Carry on, and finish the job.';
+export const RETRIED = 'This run was stopped, and has been taken up again. Carry on, and finish the job.';
 
 export function runAgain(code: string[]): string | undefined {
   if (code.length === 0) return undefined;
   return [
     'The work of this code was lost. Run it again, unchanged. Calls that it has already made are answered from a record, so no write is done twice.',
-    ...code.map(fenced),
+    ...code.map(codeBlock),
   ].join('\n\n');
 }
 
@@ -44,12 +45,12 @@ export function failedCalls(failures: Failure[]): string | undefined {
   return [`Calls that failed, and must be made again: ${failures[0]?.total}. Among them:`, ...lines].join('\n');
 }
 
-export function scriptBroke(code: string, error: string): string {
-  return `A saved script for this job was run first, and it broke. Do the job yourself.\n\n${fenced(code)}\n\n${fenced(error)}`;
+export function pinnedScriptFailed(code: string, error: string): string {
+  return `A saved script for this job was run first, and it broke. Do the job yourself.\n\n${codeBlock(code)}\n\n${codeBlock(error)}`;
 }
 
-/** The fence is longer than any in the code, so the code cannot close it. */
-function fenced(code: string): string {
+/** The Markdown fence is longer than any run of backticks in the code, so the code cannot close it. */
+function codeBlock(code: string): string {
   const longest = (code.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}python\n${code}\n${fence}`;

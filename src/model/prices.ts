@@ -8,17 +8,23 @@ export type BilledUsage = Partial<BetaUsage>;
 
 type Pricing = Pick<Config, 'prices'>;
 
-/** What Anthropic adds to its list prices for tokens when inference is kept in the US. */
-const US_ONLY = 1.1;
+/** Anthropic charges more for tokens when inference is restricted to the US. */
+const US_ONLY_MULTIPLIER = 1.1;
 
-/** All that one response used. Its cost is null if the price of any model in it is unknown. */
+/** Totals and prices one response's usage. The cost is null if any model in it has no known price. */
 export async function priceUsage(billed: BilledUsage, model: string, config: Pricing): Promise<Usage> {
-  const parts = partsOf(billed, model);
+  const parts = splitByModel(billed, model);
   const sum = (field: Extract<keyof BilledUsage, `${string}put_tokens`>) =>
     parts.reduce((total, { tokens }) => total + (tokens[field] ?? 0), 0);
   const costs = await Promise.all([
-    ...parts.map(({ tokens, name }) => costOf(countsOf(tokens), name, config, billed.inference_geo === 'us')),
-    costOf({ web_searches: billed.server_tool_use?.web_search_requests ?? 0 }, nameOf(model, billed.speed), config),
+    ...parts.map(({ tokens, name }) =>
+      calculateCost(toPriceCounts(tokens), name, config, billed.inference_geo === 'us'),
+    ),
+    calculateCost(
+      { web_searches: billed.server_tool_use?.web_search_requests ?? 0 },
+      priceKey(model, billed.speed),
+      config,
+    ),
   ]);
   return {
     inputTokens: sum('input_tokens'),
@@ -30,48 +36,48 @@ export async function priceUsage(billed: BilledUsage, model: string, config: Pri
 }
 
 export async function hasPrice(model: string, config: Pricing): Promise<boolean> {
-  return (await costOf({}, model, config)) !== null;
+  return (await calculateCost({}, model, config)) !== null;
 }
 
-/** A dollar limit that could never be reached would be no limit. So every model that the job may use needs a price. */
+/** Throws unless every model that the job may use has a price, without which a dollar limit cannot be enforced. */
 export async function requirePrice(
   { model, params = {} }: Pick<Job, 'model' | 'params'>,
   config: Pricing,
 ): Promise<void> {
   const others = [...(params.tools ?? []), ...(Array.isArray(params.fallbacks) ? params.fallbacks : [])];
-  const names = [nameOf(model, params.speed), ...others.flatMap((other) => ('model' in other ? other.model : []))];
+  const names = [priceKey(model, params.speed), ...others.flatMap((other) => ('model' in other ? other.model : []))];
   for (const name of names) {
     if (await hasPrice(name, config)) continue;
     throw new UsageError(
-      `The price of ${name} is unknown, so a dollar limit cannot be kept. Add it to the config's \`prices\`, or remove the limit.`,
+      `The price of ${name} is unknown, so a dollar limit cannot be enforced. Add it to the config's \`prices\`, or remove the limit.`,
     );
   }
 }
 
 /** Fast mode has prices of its own, which the price library lacks. */
-function nameOf(model: string, speed: BilledUsage['speed']): string {
+function priceKey(model: string, speed: BilledUsage['speed']): string {
   return speed === 'fast' ? `${model}:fast` : model;
 }
 
-/** The top-level counts leave out compaction and advisors, and lump together models that took over from each other. */
-function partsOf(billed: BilledUsage, model: string): { tokens: BilledUsage; name: string }[] {
-  const own = nameOf(model, billed.speed);
+/** The top-level counts leave out compaction and advisors, and merge a model with its fallback. */
+function splitByModel(billed: BilledUsage, model: string): { tokens: BilledUsage; name: string }[] {
+  const jobModel = priceKey(model, billed.speed);
   const iterations = billed.iterations ?? [];
   const parts = iterations.map((tokens) => {
     const named = 'model' in tokens && tokens.model;
     // The API may name the job's own model by another of its ids, which the config's `prices` would miss.
     const isOther = tokens.type === 'advisor_message' || iterations.some(({ type }) => type === 'fallback_message');
-    return { tokens, name: isOther && named && named !== model ? named : own };
+    return { tokens, name: isOther && named && named !== model ? named : jobModel };
   });
   const itemized = iterations.some(({ type }) => type === 'message' || type === 'fallback_message');
-  return itemized ? parts : [{ tokens: billed, name: own }, ...parts];
+  return itemized ? parts : [{ tokens: billed, name: jobModel }, ...parts];
 }
 
-function countsOf(tokens: BilledUsage): Record<string, number> {
+function toPriceCounts(tokens: BilledUsage): Record<string, number> {
   const reads = tokens.cache_read_input_tokens ?? 0;
   const writes = tokens.cache_creation_input_tokens ?? 0;
   return {
-    // The API counts cached tokens apart; the price library wants them in the total.
+    // The API counts cached tokens separately, but the price library expects them in the total.
     input_tokens: (tokens.input_tokens ?? 0) + reads + writes,
     output_tokens: tokens.output_tokens ?? 0,
     cache_read_tokens: reads,
@@ -80,27 +86,27 @@ function countsOf(tokens: BilledUsage): Record<string, number> {
   };
 }
 
-async function costOf(
+async function calculateCost(
   counts: Record<string, number>,
   model: string,
   { prices }: Pricing,
   usOnly = false,
 ): Promise<number | null> {
   const { calcPrice } = await import('@pydantic/genai-prices');
-  const own = prices?.[model];
-  if (own) return calcPrice(counts, 'own', { provider: providerFor(own) })?.total_price ?? null;
-  // The library would match some models by the start of the name, at the standard price.
+  const custom = prices?.[model];
+  if (custom) return calcPrice(counts, 'own', { provider: toCustomProvider(custom) })?.total_price ?? null;
+  // The library matches some models by prefix, and would return the standard price for fast mode.
   if (model.endsWith(':fast')) return null;
-  const listed = calcPrice(counts, model, { providerId: providerOf(model) });
-  return listed && listed.total_price * (usOnly ? US_ONLY : 1);
+  const listed = calcPrice(counts, model, { providerId: guessProvider(model) });
+  return listed && listed.total_price * (usOnly ? US_ONLY_MULTIPLIER : 1);
 }
 
-function providerOf(model: string): string {
+function guessProvider(model: string): string {
   if (model.includes('anthropic.')) return 'aws';
   return model.includes('@') ? 'google' : 'anthropic';
 }
 
-function providerFor(price: Price) {
+function toCustomProvider(price: Price) {
   const prices = {
     input_mtok: price.input,
     output_mtok: price.output,

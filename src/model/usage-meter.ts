@@ -1,87 +1,86 @@
 import type { BetaMessageStream } from '@anthropic-ai/sdk/lib/BetaMessageStream';
-import { log } from '@temporalio/activity';
 import type { Usage } from '../definitions/run.js';
-import type { Workshop } from '../engine/context.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { addUsage } from '../journal/runs.js';
-import { count } from '../telemetry/metrics.js';
+import type { ModelContext } from './context.js';
 import { type BilledUsage, priceUsage } from './prices.js';
 
-/** A response that is over by the first of these is charged once. */
-const CHARGE_AFTER_MS = { first: 200, next: 5000 };
-/** The API counts output only at a response's end. Until then, it is estimated from what has arrived. */
-const CHARACTERS_A_TOKEN = 4;
+/** Usage is journalled after `first`, and then every `next`. A quicker response costs only one statement. */
+const FLUSH_DELAY_MS = { first: 200, next: 5000 };
+/** The API reports output tokens only at the end of a response. Until then, they are estimated from the text. */
+const CHARACTERS_PER_TOKEN = 4;
 
-const TOKENS = {
+/** The `kind` label of each token count in the metrics. */
+const KINDS = {
   inputTokens: 'input',
   outputTokens: 'output',
   cacheReadTokens: 'cache_read',
   cacheWriteTokens: 'cache_write',
-} as const;
+};
+const TOKEN_FIELDS = Object.keys(KINDS) as (keyof typeof KINDS)[];
 
-/** Charges a run for one attempt while it streams, so that a cut stream or a crash still counts. */
-export class Meter {
-  readonly #shop: Workshop;
-  readonly #run: StartedRun;
+/** Journals a response's usage while it streams, so that it counts even if the stream breaks or the worker crashes. */
+export class UsageMeter {
   #reported?: BilledUsage;
-  #uncounted = 0;
-  #charged: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: 0 };
+  #unreportedCharacters = 0;
+  #journalled: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: 0 };
   #timer?: NodeJS.Timeout;
-  #last = Promise.resolve();
+  #flushing = Promise.resolve();
 
-  constructor(shop: Workshop, run: StartedRun) {
-    this.#shop = shop;
-    this.#run = run;
-  }
+  constructor(
+    private readonly context: ModelContext,
+    private readonly run: StartedRun,
+  ) {}
 
   follow(stream: BetaMessageStream<unknown>): void {
     stream.on('streamEvent', (event, { usage }) => {
       this.#reported = usage;
-      if (event.type === 'message_start') this.#chargeIn(CHARGE_AFTER_MS.first);
-      if (event.type === 'message_delta') this.#uncounted = 0;
+      if (event.type === 'message_start') this.#scheduleFlush(FLUSH_DELAY_MS.first);
+      if (event.type === 'message_delta') this.#unreportedCharacters = 0;
       if (event.type === 'content_block_delta') {
         const { text, thinking, partial_json } = Object(event.delta);
-        this.#uncounted += (text ?? thinking ?? partial_json ?? '').length;
+        this.#unreportedCharacters += (text ?? thinking ?? partial_json ?? '').length;
       }
     });
   }
 
   async close(): Promise<void> {
     clearTimeout(this.#timer);
-    await this.#last;
-    await this.#chargeRest();
+    await this.#flushing;
+    await this.#flush();
 
-    const { id, job, plan, costUsd: before } = this.#run;
-    const { costUsd } = this.#charged;
+    const { id, job, plan, costUsd: previousCost } = this.run;
+    const { log, metrics } = this.context;
+    const usage = this.#journalled;
     const tags = { job, model: plan.model };
-    for (const [field, kind] of Object.entries(TOKENS)) {
-      count('tokens_total', { ...tags, kind }, this.#charged[field as keyof typeof TOKENS]);
-    }
-    if (costUsd !== null) count('cost_microusd_total', tags, Math.round(costUsd * 1e6));
-    else if (before !== null) log.warn('The price is unknown, so no dollar limit holds', { run: id, ...tags });
+    for (const field of TOKEN_FIELDS) metrics.count('tokens_total', { ...tags, kind: KINDS[field] }, usage[field]);
+    if (usage.costUsd !== null) metrics.count('cost_microusd_total', tags, Math.round(usage.costUsd * 1e6));
+    else if (previousCost !== null) log.warn('The price is unknown, so no dollar limit holds', { run: id, ...tags });
   }
 
-  #chargeIn(ms: number): void {
+  #scheduleFlush(ms: number): void {
     this.#timer = setTimeout(() => {
-      // A charge that fails is made up by the next.
-      this.#last = this.#last.then(() => this.#chargeRest()).catch(() => {});
-      this.#chargeIn(CHARGE_AFTER_MS.next);
+      // If this flush fails, the next one includes its usage.
+      this.#flushing = this.#flushing.then(() => this.#flush()).catch(() => {});
+      this.#scheduleFlush(FLUSH_DELAY_MS.next);
     }, ms);
   }
 
-  async #chargeRest(): Promise<void> {
+  async #flush(): Promise<void> {
     if (!this.#reported) return;
-    const { id, plan, settings } = this.#run;
-    const output_tokens = (this.#reported.output_tokens ?? 0) + Math.floor(this.#uncounted / CHARACTERS_A_TOKEN);
+    const { id, plan, settings } = this.run;
+    const output_tokens =
+      (this.#reported.output_tokens ?? 0) + Math.floor(this.#unreportedCharacters / CHARACTERS_PER_TOKEN);
     const billed = { ...this.#reported, output_tokens, speed: this.#reported.speed ?? settings.params.speed };
-    // A pause that only ran Python has no usage, and so no cost at any price.
+    // A response in which only Python ran has no usage, so it costs nothing even if the price is unknown.
     if (!Object.values(billed).some((value) => Number(value) > 0) && !billed.iterations?.length) return;
-    const usage = await priceUsage(billed, plan.model, this.#shop.config);
+    const usage = await priceUsage(billed, plan.model, this.context.config);
 
-    const rest = { ...usage, costUsd: usage.costUsd === null ? null : usage.costUsd - (this.#charged.costUsd ?? 0) };
-    for (const field of Object.keys(TOKENS) as (keyof typeof TOKENS)[]) rest[field] -= this.#charged[field];
-    if (!Object.values(rest).some(Boolean)) return;
-    await addUsage(this.#shop.journal, id, rest);
-    this.#charged = usage;
+    const increase = { ...usage };
+    if (increase.costUsd !== null) increase.costUsd -= this.#journalled.costUsd ?? 0;
+    for (const field of TOKEN_FIELDS) increase[field] -= this.#journalled[field];
+    if (!Object.values(increase).some(Boolean)) return;
+    await addUsage(this.context.journal, id, increase);
+    this.#journalled = usage;
   }
 }

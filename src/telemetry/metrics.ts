@@ -1,16 +1,13 @@
-// What activities measure. Temporal's meter drops it all unless its runtime has an exporter.
-
-import { metricMeter } from '@temporalio/activity';
-import type { MetricTags } from '@temporalio/common';
+import type { Logger, MetricMeter, MetricTags } from '@temporalio/common';
 
 const PREFIX = 'durable_ptc_';
 
 const COUNTERS = {
   runs_ended_total: 'Runs that have ended, by status.',
-  recoveries_total: 'Times that a run went on without its container.',
+  recoveries_total: 'Recoveries from a lost container.',
   tokens_total: 'Tokens, by kind.',
   cost_microusd_total: 'Millionths of a dollar, for models whose price is known.',
-  calls_throttled_total: "Times that a call was sent back to wait for its tool's limit.",
+  calls_throttled_total: 'Times that a call was rescheduled because its tool was at its limit.',
 };
 
 const HISTOGRAMS = {
@@ -28,16 +25,26 @@ const HISTOGRAMS = {
   },
 };
 
-/** For an exporter, whose own buckets suit milliseconds. */
+/** An exporter needs these, because its default buckets are for milliseconds. */
 export const HISTOGRAM_BUCKETS = Object.fromEntries(
   Object.entries(HISTOGRAMS).map(([name, { buckets }]) => [PREFIX + name, buckets]),
 );
 
-export function count(name: keyof typeof COUNTERS, tags: MetricTags, amount = 1): void {
-  if (amount > 0) metricMeter.createCounter(PREFIX + name, undefined, COUNTERS[name]).add(amount, tags);
+/** Records what activities measure. Temporal's meter discards it unless the runtime has an exporter. */
+export class Metrics {
+  constructor(private readonly meter: MetricMeter) {}
+
+  count(name: keyof typeof COUNTERS, tags: MetricTags, amount = 1): void {
+    if (amount > 0) this.meter.createCounter(PREFIX + name, undefined, COUNTERS[name]).add(amount, tags);
+  }
+
+  time(name: keyof typeof HISTOGRAMS, tags: MetricTags, ms: number): void {
+    const histogram = this.meter.createHistogram(PREFIX + name, 'float', undefined, HISTOGRAMS[name].help);
+    histogram.record(Math.max(0, ms) / 1000, tags);
+  }
 }
 
-export function time(name: keyof typeof HISTOGRAMS, tags: MetricTags, ms: number): void {
-  const histogram = metricMeter.createHistogram(PREFIX + name, 'float', undefined, HISTOGRAMS[name].help);
-  histogram.record(Math.max(0, ms) / 1000, tags);
+export interface Telemetry {
+  log: Logger;
+  metrics: Metrics;
 }

@@ -1,4 +1,4 @@
-// Spans by OpenTelemetry's conventions for generative AI. The Anthropic SDK makes the `chat` spans itself.
+// Spans that follow OpenTelemetry's conventions for generative AI. The Anthropic SDK makes the `chat` spans itself.
 
 import { type Context, context, ROOT_CONTEXT, type Span, trace } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
@@ -7,19 +7,19 @@ import { setTraceIfMissing } from '../journal/traces.js';
 
 const tracer = trace.getTracer('durable-ptc');
 
-/** By run. Undefined where nothing is traced. */
+/** The context of each run's root span, by run id. It is undefined if tracing is off. */
 const roots = new LRUCache<string, Promise<Context | undefined>>({ max: 5000 });
 
-/** Makes the run's root span the parent of all that `work` traces, on whichever worker. */
-export async function inTraceOf<Result>(sql: Sql, runId: string, work: () => Promise<Result>): Promise<Result> {
-  const found = roots.get(runId) ?? rootOf(sql, runId);
+/** Makes the run's root span the parent of every span that `work` starts, on any worker. */
+export async function inRunTrace<Result>(sql: Sql, runId: string, work: () => Promise<Result>): Promise<Result> {
+  const found = roots.get(runId) ?? findOrStartRoot(sql, runId);
   roots.set(runId, found);
   const root = await found.catch(() => void roots.delete(runId));
   return root ? context.with(root, work) : work();
 }
 
-/** A run outlives any process, and a span cannot. So its root ends at once, and the journal keeps its ids. */
-async function rootOf(sql: Sql, runId: string): Promise<Context | undefined> {
+/** A span cannot outlive its process, but a run does. So the root span ends at once, and the journal keeps its ids. */
+async function findOrStartRoot(sql: Sql, runId: string): Promise<Context | undefined> {
   const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.conversation.id': runId };
   const span = tracer.startSpan('invoke_agent', { attributes }, ROOT_CONTEXT);
   const { traceId, spanId, traceFlags } = span.spanContext();
@@ -27,7 +27,7 @@ async function rootOf(sql: Sql, runId: string): Promise<Context | undefined> {
 
   const run = await setTraceIfMissing(sql, runId, { traceId, spanId, traceFlags });
   if (!run) return undefined;
-  // If the run has a root already, ours is never ended, and so never exported.
+  // If the run already has a root span, this one is never ended, and so is never exported.
   if (run.trace.spanId === spanId) {
     span.updateName(`invoke_agent ${run.job}`).setAttribute('gen_ai.agent.name', run.job).end();
   }

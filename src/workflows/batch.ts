@@ -1,43 +1,42 @@
 import { continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './batch-proxies.js';
-import { Children } from './children.js';
-import { Vigil } from './control.js';
-import { MOST_ACTIVE_ITEMS } from './protocol.js';
+import { WorkflowControl } from './control.js';
+import { ItemWorkflows } from './item-workflows.js';
+import { MAX_ACTIVE_ITEMS } from './protocol.js';
+import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './proxies.js';
 
-/** Nothing tells a batch that a run has begun to wait for a person, so it looks: less often while none is at work. */
-const LOOK_AGAIN_MS = { first: 1000, most: 60_000 };
-
-/** Temporal allows an execution 2,000 open children, and a turn may add its fill. */
-const MOST_CHILDREN = 2000 - 2 * MOST_ACTIVE_ITEMS;
+/** A batch is not signalled when an item starts to wait for a person, so it polls: less often while no item runs. */
+const POLL_INTERVAL_MS = { min: 1000, max: 60_000 };
+/** Temporal allows an execution 2,000 open children. This leaves room for those that the next step may start. */
+const MAX_CHILDREN = 2000 - 2 * MAX_ACTIVE_ITEMS;
 
 /**
- * Drives the batch whose id is this workflow's. Like a run, it keeps no state that matters: at each turn the journal
- * says which items should be at work, and it gives each of them a child workflow.
+ * Drives the batch that has this workflow's id. At each step the journal says which items should be running, and the
+ * workflow starts a child workflow for each of them that has none.
  */
 export function durablePtcBatch(): Promise<string> {
   const id = workflowInfo().workflowId;
-  const vigil = new Vigil('Batch', () => ptcBatchCancel(id));
-  const children = new Children(id, vigil.wake);
+  const control = new WorkflowControl('Batch', () => ptcBatchCancel(id));
+  const children = new ItemWorkflows(id, control.wake);
 
-  return vigil.keep(async () => {
-    for (let patience = LOOK_AGAIN_MS.first; ; ) {
-      if (vigil.isDueToRenew(children.size >= MOST_CHILDREN)) await continueAsNew<typeof durablePtcBatch>();
-      vigil.woken = false;
+  return control.run(async () => {
+    for (let pollIntervalMs = POLL_INTERVAL_MS.min; ; ) {
+      if (control.shouldContinueAsNew(children.size >= MAX_CHILDREN)) await continueAsNew<typeof durablePtcBatch>();
+      control.woken = false;
       const step = await ptcBatchTurn(id);
       if (step.kind === 'items') {
         await ptcItems(id);
         continue;
       }
       if (step.kind === 'ended') {
-        // A retry may have come in since the journal was read.
-        if (vigil.woken) continue;
+        // Somebody may have retried the batch since the journal was read.
+        if (control.woken) continue;
         return step.status;
       }
-      await children.keepAtWork(step.items, step.begun);
+      await children.ensureRunning(step.items, step.begun);
       await Promise.all(step.stopping.map((item) => children.wake(item)));
-      if (step.items.length > 0) patience = LOOK_AGAIN_MS.first;
-      if (!vigil.woken) await vigil.sleep(patience);
-      patience = Math.min(2 * patience, LOOK_AGAIN_MS.most);
+      if (step.items.length > 0) pollIntervalMs = POLL_INTERVAL_MS.min;
+      if (!control.woken) await control.sleep(pollIntervalMs);
+      pollIntervalMs = Math.min(2 * pollIntervalMs, POLL_INTERVAL_MS.max);
     }
   });
 }

@@ -4,34 +4,45 @@ import {
   CancelledFailure,
   condition,
   defineSignal,
+  getExternalWorkflowHandle,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { type Step, WAKE_SIGNAL } from './protocol.js';
-
-type Ending = Extract<Step, { kind: 'ended' }>['status'];
+import type { EndedStep } from './protocol.js';
+import { WAKE_SIGNAL } from './protocol.js';
 
 /**
- * A worker that takes a workflow over has ten seconds to replay it, on the thread that all its workflows share.
- * Temporal would suggest a new execution only at four times this length, which a busy worker cannot replay in time.
+ * A worker that takes over a workflow has ten seconds to replay its history, on a thread that all its workflows share.
+ * Temporal suggests continue-as-new only at four times this length, which a busy worker cannot replay in time.
  */
-const MOST_EVENTS = 1000;
+const MAX_EVENTS = 1000;
 
-/** How a run's or a batch's workflow hears of news, of a cancellation, and that its history has grown long. */
-export class Vigil {
-  /** Whether the journal may have news. Clear it before looking. */
+export function isHistoryFull(): boolean {
+  const { continueAsNewSuggested, historyLength } = workflowInfo();
+  return continueAsNewSuggested || historyLength > MAX_EVENTS;
+}
+
+/** Signals another run or batch to read the journal. If that workflow has closed, nothing happens. */
+export async function wakeWorkflow(id: string): Promise<void> {
+  const handle = getExternalWorkflowHandle(id);
+  await handle.signal(WAKE_SIGNAL).catch(() => {});
+}
+
+/** Handles the wake signal and cancellation for the workflow of a run or a batch. */
+export class WorkflowControl {
+  /** Whether the journal may have changed. Set it to false before reading the journal. */
   woken = false;
   #cancelled = false;
 
-  /** Cancelling an activity could cut a write short. So `cancel` tells the journal, and the work winds down. */
+  /** Cancelling an activity could interrupt a write. So a cancellation is journalled for the engine to act on. */
   constructor(
     private readonly kind: 'Run' | 'Batch',
-    cancel: () => Promise<void>,
+    journalCancellation: () => Promise<void>,
   ) {
     setHandler(defineSignal(WAKE_SIGNAL), this.wake);
     CancellationScope.current().cancelRequested.catch(() => {
       this.#cancelled = true;
-      return CancellationScope.nonCancellable(cancel).then(this.wake);
+      return CancellationScope.nonCancellable(journalCancellation).then(this.wake);
     });
   }
 
@@ -39,23 +50,22 @@ export class Vigil {
     this.woken = true;
   };
 
-  /** False if the time passed with no news. */
+  /** Returns true as soon as the workflow is woken, or false after `ms`. */
   sleep(ms: number): Promise<boolean> {
     return condition(() => this.woken, ms);
   }
 
-  /** A new execution would not know of a cancellation. */
-  isDueToRenew(full = false): boolean {
-    const { continueAsNewSuggested, historyLength } = workflowInfo();
-    return (full || continueAsNewSuggested || historyLength > MOST_EVENTS) && !this.#cancelled;
+  /** Never true after a cancellation, because the new execution would not know of it. */
+  shouldContinueAsNew(hasOtherReason = false): boolean {
+    return (hasOtherReason || isHistoryFull()) && !this.#cancelled;
   }
 
-  /** Does the work, and closes the workflow as the work ended. */
-  async keep(work: () => Promise<Ending>): Promise<Ending> {
+  /** Runs `work`, and completes, fails or cancels the workflow according to the status that it returns. */
+  async run(work: () => Promise<EndedStep['status']>): Promise<string> {
     const status = await CancellationScope.nonCancellable(work);
-    const subject = `The ${this.kind.toLowerCase()}`;
-    if (status === 'cancelled' && this.#cancelled) throw new CancelledFailure(`${subject} was cancelled.`);
+    const name = `The ${this.kind.toLowerCase()}`;
+    if (status === 'cancelled' && this.#cancelled) throw new CancelledFailure(`${name} was cancelled.`);
     if (status !== 'failed') return status;
-    throw ApplicationFailure.nonRetryable(`${subject} failed. \`durable-ptc status\` says why.`, `${this.kind}Failed`);
+    throw ApplicationFailure.nonRetryable(`${name} failed. \`durable-ptc status\` says why.`, `${this.kind}Failed`);
   }
 }

@@ -1,18 +1,20 @@
-import type { Lane, Step } from './protocol.js';
+import type { CallGroup } from './call-group.js';
+import type { Step } from './protocol.js';
+import { BACK_OFF } from './protocol.js';
 
-/** What Temporal's UI shows of a run under "Current details", as Markdown. A step holds no user data. */
-export function detailsOf(step: Step): string {
+/** The Markdown that Temporal's UI shows for a run under "Current details". A step holds no user data. */
+export function describeStep(step: Step): string {
   switch (step.kind) {
     case 'review':
       return 'Reading the journal.';
     case 'round':
-      return 'Waiting for Claude.';
+      return 'Waiting for Claude, or running the quick reads that it asked for.';
     case 'cell':
       return "Running Claude's script on the worker.";
     case 'pause':
-      return `Calling tools: ${step.lanes.map(describeLane).join(', ')}.`;
-    case 'hold':
-      return 'Backing off from the API, with the rest of the fleet.';
+      return `Calling tools: ${step.lanes.map(describeGroup).join(', ')}.`;
+    case BACK_OFF:
+      return 'Backing off from the API, as all workers are.';
     case 'wait':
       return 'Waiting for a person. `durable-ptc status` lists the calls.';
     case 'ended':
@@ -20,6 +22,6 @@ export function detailsOf(step: Step): string {
   }
 }
 
-function describeLane({ tool, ranges }: Lane): string {
+function describeGroup({ tool, ranges }: CallGroup): string {
   return `\`${tool}\` × ${ranges.reduce((calls, [first, last]) => calls + last - first + 1, 0)}`;
 }

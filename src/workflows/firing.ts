@@ -1,12 +1,12 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { ApplicationFailure, makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
-import { ptcFire } from './batch-proxies.js';
 import { WORKFLOWS } from './protocol.js';
+import { ptcFire } from './proxies.js';
 
-/** Temporal sets it to the time in the schedule, however late the workflow starts. */
+/** Temporal sets this to the scheduled time, however late the workflow starts. */
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
 
-/** What a Schedule starts. It writes the firing to the journal, and goes on as that run or batch, under the same id. */
+/** Started by a Temporal Schedule. Journals the firing, and continues as its run or batch, under the same id. */
 export async function durablePtcFiring(job: string): Promise<never> {
   const { workflowId, typedSearchAttributes } = workflowInfo();
   const asOf = typedSearchAttributes.get(SCHEDULED_TIME);

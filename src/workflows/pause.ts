@@ -1,62 +1,56 @@
-import { ActivityFailure, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import { type CallReport, chunksOf, type Lane } from './protocol.js';
-import { laneActivities, ptcAnnounce } from './proxies.js';
+import { ActivityFailure, patched, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
+import type { CallGroup, CallReport } from './call-group.js';
+import { runChunks } from './call-group.js';
+import { isHistoryFull } from './control.js';
+import { callActivities, ptcAnnounce } from './proxies.js';
 
 /**
- * Runs a pause's calls until each has an outcome or waits for a person. It needs no timer for the deadline: a reply
- * that is ready too late becomes a recovery, so waiting on past the deadline is all that parking is.
+ * Runs a pause's calls until each has an outcome or waits for a person. There is no timer for the pause's deadline:
+ * if the results come too late, the engine starts a recovery.
  */
-export async function answerPause(id: string, lanes: Lane[]): Promise<void> {
-  await Promise.all(lanes.map((lane) => drain(id, lane)));
+export async function runPause(id: string, groups: CallGroup[]): Promise<void> {
+  await Promise.all(groups.map((group) => runGroup(id, group)));
 }
 
-/** The user's hook may be down. The run goes on, and tries it again when it next looks. */
-export async function announce(id: string): Promise<void> {
+/** If the user's hook fails, the run goes on, and calls the hook again when it next reads the journal. */
+export async function announceWaiting(id: string): Promise<void> {
   await ptcAnnounce(id).catch(() => {});
 }
 
-async function drain(id: string, lane: Lane): Promise<void> {
-  const { ptcSweep, ptcCall } = laneActivities(lane);
-  if (lane.sweep) return answerPause(id, await ptcSweep(id, [lane]));
-
-  const chunks = chunksOf(lane);
-  const pace = pacer(lane.ratePerSecond);
-  let next = 0;
-  let waiting = false;
-
-  async function work(): Promise<void> {
-    // Calls that are not begun stay open in the journal, where the next execution finds them.
-    while (next < chunks.length && !workflowInfo().continueAsNewSuggested) {
-      const seqs = chunks[next++] ?? [];
-      if (pace) await pace();
-      const report = await ptcCall(id, seqs).catch(handedBack);
-      waiting ||= report === 'waiting';
-      if (report === 'stopped') next = chunks.length;
-      if (report === 'throttled') {
-        await sleep(250 + Math.floor(Math.random() * 750));
-        chunks[--next] = seqs;
-      }
-    }
-  }
-
-  await Promise.all(Array.from({ length: Math.min(lane.width, chunks.length) }, work));
-  if (waiting) await announce(id);
+async function runGroup(id: string, group: CallGroup): Promise<void> {
+  const { ptcSweep, ptcCall } = callActivities(group);
+  if (group.sweep) return runPause(id, await ptcSweep(id, [group]));
+  const { anyWaiting } = await runChunks(group, {
+    run: (seqs) => ptcCall(id, seqs).catch(stopIfQueueUnpolled),
+    mayStart: hasRoomInHistory,
+    beforeStart: group.ratePerSecond === undefined ? undefined : createPacer(group.ratePerSecond),
+    afterThrottled: () => sleep(250 + Math.floor(Math.random() * 750)),
+  });
+  if (anyWaiting) await announceWaiting(id);
 }
 
-/** Lets through about a second's worth of calls at a time, so that few of them come back throttled. */
-function pacer(ratePerSecond: number | undefined): (() => Promise<void>) | undefined {
-  if (ratePerSecond === undefined) return undefined;
+/** Calls that are not started stay open in the journal, and the next execution runs them. */
+function hasRoomInHistory(): boolean {
+  if (!isHistoryFull()) return true;
+  // Histories of format 1 go on starting calls until Temporal suggests continue-as-new.
+  return !workflowInfo().continueAsNewSuggested && !patched('one-history-limit');
+}
+
+/** Lets about one second's worth of calls start at a time, so that few of them come back throttled. */
+function createPacer(ratePerSecond: number): () => Promise<void> {
   const burst = Math.ceil(ratePerSecond);
-  let passed = 0;
-  let gate = Promise.resolve();
+  const intervalMs = Math.ceil((burst / ratePerSecond) * 1100);
+  let started = 0;
+  let nextBurst = Promise.resolve();
   return () => {
-    if (passed > 0 && passed % burst === 0) gate = gate.then(() => sleep(Math.ceil((burst / ratePerSecond) * 1100)));
-    passed++;
-    return gate;
+    if (started > 0 && started % burst === 0) nextBurst = nextBurst.then(() => sleep(intervalMs));
+    started++;
+    return nextBurst;
   };
 }
 
-function handedBack(error: unknown): CallReport {
+/** The activity times out if no worker polls the tool's queue. The run then reads the journal before it tries again. */
+function stopIfQueueUnpolled(error: unknown): CallReport {
   if (error instanceof ActivityFailure && error.cause instanceof TimeoutFailure) return 'stopped';
   throw error;
 }

@@ -10,7 +10,8 @@ import type {
   RunStage,
   StageOptions,
 } from '../definitions/stage.js';
-import { passStage, stageActivities } from './stage.js';
+import { pipelineActivities } from './proxies.js';
+import { runStage } from './stage.js';
 
 export interface JobProxies<Jobs extends readonly Job[]> {
   /** Runs a job as a child workflow. Throws an `ApplicationFailure` of type `StageFailed` unless it completes. */
@@ -20,7 +21,7 @@ export interface JobProxies<Jobs extends readonly Job[]> {
     options?: StageOptions,
   ): Promise<RunStage<OutputOf<Jobs, Name>>>;
 
-  /** The same for a batch. `results` goes through its items in order, fetching a page at a time. */
+  /** The same for a batch. `results` iterates over its items in order, and fetches a page at a time. */
   runBatch<Name extends NameOf<Jobs>>(
     job: Name,
     items: readonly InputOf<Jobs, Name>[],
@@ -37,8 +38,8 @@ export function proxyJobs<Config extends { jobs: readonly Job[] }>({
 }: {
   taskQueue?: string;
 } = {}): JobProxies<Config['jobs']> {
-  const activities = stageActivities(taskQueue);
-  const idOf = (stage: string) => `${workflowInfo().workflowId}/${stage}`;
+  const activities = pipelineActivities(taskQueue);
+  const stageId = (stage: string) => `${workflowInfo().workflowId}/${stage}`;
 
   async function* results(id: string): AsyncGenerator<ItemStage<never>> {
     for (let page = await activities.ptcStageItems(id, 0); page.length > 0; ) {
@@ -49,13 +50,13 @@ export function proxyJobs<Config extends { jobs: readonly Job[] }>({
 
   return {
     async runJob(job, input, { stage = job, ...options } = {}) {
-      const id = idOf(stage);
-      await passStage({ ...options, kind: 'run', id, job, input }, activities);
+      const id = stageId(stage);
+      await runStage({ ...options, kind: 'run', id, job, input }, activities);
       return (await activities.ptcRunStage(id)) as RunStage<never>;
     },
     async runBatch(job, items, { stage = job, ...options } = {}) {
-      const id = idOf(stage);
-      await passStage({ ...options, kind: 'batch', id, job, items }, activities);
+      const id = stageId(stage);
+      await runStage({ ...options, kind: 'batch', id, job, items }, activities);
       return { ...(await activities.ptcBatchStage(id)), results: () => results(id) };
     },
   };

@@ -1,91 +1,76 @@
-// What crosses Temporal: ids, counts and policies. No prompt, input, result or error text belongs here.
+// Everything that passes through Temporal: ids, counts and policies, but no prompt, input, result or error text.
+// Stored histories hold these activity names, step kinds and field names, so none of them can be renamed.
+
+import type { CallGroup, CallReport } from './call-group.js';
 
 export const RUN_WORKFLOW = 'durablePtcRun';
 export const BATCH_WORKFLOW = 'durablePtcBatch';
 export const FIRING_WORKFLOW = 'durablePtcFiring';
 export const WORKFLOWS = { run: RUN_WORKFLOW, batch: BATCH_WORKFLOW };
 
-/** Says only "look again". What has changed is in the journal. */
+/** Tells a workflow to read the journal again. The signal carries no data. */
 export const WAKE_SIGNAL = 'wake';
 
-/** Calls' numbers, as inclusive ranges. */
-export type Ranges = [number, number][];
-
-export function rangesOf(seqs: number[]): Ranges {
-  const ranges: Ranges = [];
-  for (const seq of seqs.toSorted((a, b) => a - b)) {
-    const last = ranges.at(-1);
-    if (last?.[1] === seq - 1) last[1] = seq;
-    else ranges.push([seq, seq]);
-  }
-  return ranges;
-}
-
-/** A lane's calls, in the groups in which its tool takes them. */
-export function chunksOf({ ranges, chunk }: Lane): number[][] {
-  const seqs = ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, step) => first + step));
-  const starts = seqs.flatMap((_, index) => (index % chunk === 0 ? index : []));
-  return starts.map((start) => seqs.slice(start, start + chunk));
-}
-
-/** The open calls of one tool, and how to run them. */
-export interface Lane {
-  tool: string;
-  ranges: Ranges;
-  /** Whether the calls' first attempts share one activity. */
-  sweep: boolean;
-  /** Calls for each run of the tool. */
-  chunk: number;
-  /** Chunks in flight. */
-  width: number;
-  local: boolean;
-  timeoutMs: number;
-  taskQueue?: string;
-  ratePerSecond?: number;
-}
+/** The kind of the step in which a run sleeps because the API has asked all workers to slow down. */
+export const BACK_OFF = 'hold';
 
 /** What the run workflow does next. */
 export type Step =
+  /** Read the journal to find the next step. */
   | { kind: 'review' }
   | { kind: 'round' }
   | { kind: 'cell' }
-  | { kind: 'pause'; lanes: Lane[]; next: 'round' | 'cell' }
-  | { kind: 'hold'; ms: number }
+  /** Run the pause's calls, and then take the `next` step. */
+  | { kind: 'pause'; lanes: CallGroup[]; next: 'round' | 'cell' }
+  | { kind: typeof BACK_OFF; ms: number }
+  /** Wait for a person. With `announce`, call the `onWaiting` hook first. */
   | { kind: 'wait'; announce: boolean }
-  | { kind: 'ended'; status: 'completed' | 'incomplete' | 'failed' | 'cancelled' };
+  | EndedStep;
 
-/** Nothing means that the calls have their outcomes. After `stopped`, no more of their lane should be begun. */
-export type CallReport = 'waiting' | 'throttled' | 'stopped' | undefined;
+export interface EndedStep {
+  kind: 'ended';
+  status: 'completed' | 'incomplete' | 'failed' | 'cancelled';
+}
 
 export interface RunActivities {
   ptcReview(id: string): Promise<Step>;
   ptcRound(id: string): Promise<Step>;
   ptcCell(id: string): Promise<Step>;
-  /** Gives what is left of the lanes. */
-  ptcSweep(id: string, lanes: Lane[]): Promise<Lane[]>;
+  /** Makes the first attempt of quick reads, and returns the calls that are still open. */
+  ptcSweep(id: string, groups: CallGroup[]): Promise<CallGroup[]>;
   ptcCall(id: string, seqs: number[]): Promise<CallReport>;
   ptcAnnounce(id: string): Promise<void>;
   ptcCancel(id: string): Promise<void>;
 }
 
-/** The most items that a batch workflow is told of at once. */
-export const MOST_ACTIVE_ITEMS = 500;
+/** The most items that a batch workflow handles at once. */
+export const MAX_ACTIVE_ITEMS = 500;
 
-/** What the batch workflow does next. `items` should be at work. Of them, `stopping` must stop, and `begun` have had a workflow. */
+/** The id of an item's run, and of that run's workflow. Items count from 1. */
+export function itemId(batchId: string, item: number): string {
+  return `${batchId}/${item}`;
+}
+
+/** What the batch workflow does next. */
 export type BatchStep =
+  /** Get a scheduled batch's items from the schedule's function. */
   | { kind: 'items' }
-  | { kind: 'tend'; items: number[]; stopping: number[]; begun: number[] }
-  | Extract<Step, { kind: 'ended' }>;
+  /** Give each of `items` a running workflow. Those in `begun` have had one, and those in `stopping` must stop. */
+  | { kind: 'run'; items: number[]; begun: number[]; stopping: number[] }
+  | EndedStep;
 
 export interface BatchActivities {
+  /** Returns the batch's next step. */
   ptcBatchTurn(id: string): Promise<BatchStep>;
   ptcBatchCancel(id: string): Promise<void>;
-  /** Whether a run's workflow is at work. One that was terminated fails its run. */
+  /** Returns whether a run's workflow is running. If the workflow was terminated, this fails the run. */
   ptcCheckOn(id: string): Promise<boolean>;
+  /** Records that somebody terminated the workflow of a run or a batch. */
   ptcTerminated(id: string, kind: keyof typeof WORKFLOWS): Promise<void>;
 }
 
 export interface ScheduleActivities {
+  /** Writes a firing to the journal, and returns whether it is a run or a batch. */
   ptcFire(id: string, job: string, asOfMs: number): Promise<keyof typeof WORKFLOWS>;
   ptcItems(id: string): Promise<void>;
 }

@@ -1,49 +1,52 @@
 import { continueAsNew, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
-import { Vigil } from './control.js';
-import { detailsOf } from './details.js';
-import { announce, answerPause } from './pause.js';
-import type { Step } from './protocol.js';
-import { ptcCancel, ptcCell, ptcReview, ptcRound, ptcRoundAgain } from './proxies.js';
+import { WorkflowControl } from './control.js';
+import { describeStep } from './details.js';
+import { announceWaiting, runPause } from './pause.js';
+import type { EndedStep, Step } from './protocol.js';
+import { BACK_OFF } from './protocol.js';
+import { ptcCancel, ptcCell, ptcReview, ptcRound, retryRound } from './proxies.js';
 
-/** A waiting run looks now and then for a decision whose signal was lost: often at first, and then less so. */
-const LOOK_AGAIN_MS = { first: 5000, most: 3_600_000 };
+/** A run that waits for a person polls the journal in case a signal was lost. The interval doubles each time. */
+const POLL_INTERVAL_MS = { min: 5000, max: 3_600_000 };
 
 /**
- * Drives the run whose id is this workflow's. It keeps no state of its own: every activity reads from the journal
- * where the run stands, so a new execution, after continue-as-new or a retry, simply looks again.
+ * Drives the run that has this workflow's id. The workflow keeps no state: each activity reads the run's state from
+ * the journal and returns the next step, so a new execution simply carries on.
  */
 export function durablePtcRun(): Promise<string> {
   const id = workflowInfo().workflowId;
-  const vigil = new Vigil('Run', () => ptcCancel(id));
-  let patience = LOOK_AGAIN_MS.first;
+  const control = new WorkflowControl('Run', () => ptcCancel(id));
+  let pollIntervalMs = POLL_INTERVAL_MS.min;
 
-  async function take(step: Exclude<Step, { kind: 'ended' }>): Promise<Step> {
+  async function takeStep(step: Exclude<Step, EndedStep>): Promise<Step> {
     switch (step.kind) {
       case 'review':
-        vigil.woken = false;
+        control.woken = false;
         return ptcReview(id);
       case 'round':
-        return ptcRound(id).catch(() => ptcRoundAgain(id));
+        return ptcRound(id).catch(() => retryRound(id));
       case 'cell':
         return ptcCell(id);
       case 'pause':
-        await answerPause(id, step.lanes);
+        await runPause(id, step.lanes);
         return { kind: step.next };
-      case 'hold':
-        await vigil.sleep(step.ms);
+      case BACK_OFF:
+        await control.sleep(step.ms);
         return { kind: 'review' };
-      case 'wait':
-        if (step.announce) await announce(id);
-        patience = (await vigil.sleep(patience)) ? LOOK_AGAIN_MS.first : Math.min(2 * patience, LOOK_AGAIN_MS.most);
+      case 'wait': {
+        if (step.announce) await announceWaiting(id);
+        const woken = await control.sleep(pollIntervalMs);
+        pollIntervalMs = woken ? POLL_INTERVAL_MS.min : Math.min(2 * pollIntervalMs, POLL_INTERVAL_MS.max);
         return { kind: 'review' };
+      }
     }
   }
 
-  return vigil.keep(async () => {
-    for (let step: Step = { kind: 'round' }; ; step = await take(step)) {
-      setCurrentDetails(detailsOf(step));
+  return control.run(async () => {
+    for (let step: Step = { kind: 'round' }; ; step = await takeStep(step)) {
+      setCurrentDetails(describeStep(step));
       if (step.kind === 'ended') return step.status;
-      if (vigil.isDueToRenew()) await continueAsNew<typeof durablePtcRun>();
+      if (control.shouldContinueAsNew()) await continueAsNew<typeof durablePtcRun>();
     }
   });
 }

@@ -16,18 +16,18 @@ const effectIn = (state, fields = {}) => ({
 });
 const [approved, rejected] = ['approved', 'rejected'].map((verdict) => ({ verdict, by: 'treasurer' }));
 
-function rule(facts) {
-  const ruling = decideWrite({ call, needsApproval: false, repeatable: false, ...facts });
-  if (ruling.kind === 'settle') return ruling.settlement.reusedFrom ? 'reused' : ruling.settlement.state;
-  return ruling.kind === 'wait' ? ruling.reason : ruling.kind;
+function decide(state) {
+  const action = decideWrite({ call, needsApproval: false, repeatable: false, ...state });
+  if (action.kind === 'settle') return action.settlement.reusedFrom ? 'reused' : action.settlement.state;
+  return action.kind === 'wait' ? action.reason : action.kind;
 }
 
 test.each([
   ['a new key', {}, 'attempt'],
   ['a freed key, with another input', { effect: effectIn('free', { digest: 'other' }) }, 'attempt'],
   ['a freed key whose attempt is still running', { effect: effectIn('free', { leased: true }) }, 'busy'],
-  ['an effect under way', { effect: effectIn('open', { leased: true }) }, 'busy'],
-  ['another input under way', { effect: effectIn('open', { leased: true, digest: 'other' }) }, 'busy'],
+  ['an effect in progress', { effect: effectIn('open', { leased: true }) }, 'busy'],
+  ['another input in progress', { effect: effectIn('open', { leased: true, digest: 'other' }) }, 'busy'],
   ['an attempt that died', { effect: effectIn('open') }, 'in_doubt'],
   ['an idempotent attempt that died', { effect: effectIn('open'), repeatable: true }, 'attempt'],
   ['an idempotent effect in doubt', { effect: effectIn('in_doubt'), repeatable: true }, 'in_doubt'],
@@ -44,8 +44,8 @@ test.each([
   ],
   ['a key that was once rejected', { effect: effectIn('free', { rejected: true }) }, 'approval'],
   ['that key, approved', { effect: effectIn('free', { rejected: true }), decision: approved }, 'attempt'],
-])('the ruling on a write, given %s', (_, facts, expected) => {
-  expect(rule(facts)).toBe(expected);
+])('what happens to a write, given %s', (_, state, expected) => {
+  expect(decide(state)).toBe(expected);
 });
 
 test('a write is attempted only if that can be neither a second effect nor an unapproved one', () => {
@@ -55,7 +55,7 @@ test('a write is attempted only if that can be neither a second effect nor an un
       fc.record({ digest: fc.constantFrom('same', 'other'), leased: fc.boolean(), rejected: fc.boolean() }),
     )
     .map(([state, fields]) => effectIn(state, fields));
-  const anyFacts = fc.record({
+  const anyState = fc.record({
     effect: fc.option(effect, { nil: undefined }),
     decision: fc.constantFrom(undefined, approved, rejected),
     needsApproval: fc.boolean(),
@@ -63,12 +63,12 @@ test('a write is attempted only if that can be neither a second effect nor an un
   });
 
   fc.assert(
-    fc.property(anyFacts, (facts) => {
-      const { effect = effectIn('free'), decision, needsApproval, repeatable } = facts;
+    fc.property(anyState, (state) => {
+      const { effect = effectIn('free'), decision, needsApproval, repeatable } = state;
       const repeats = repeatable && effect.state === 'open' && effect.digest === 'same';
       const safe = !effect.leased && (effect.state === 'free' || repeats);
       const allowed = decision ? decision === approved : !needsApproval && !effect.rejected;
-      expect(rule(facts) === 'attempt').toBe(safe && allowed);
+      expect(decide(state) === 'attempt').toBe(safe && allowed);
     }),
     { seed: 3, numRuns: 2000 },
   );

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findLoss } from '../../src/engine/cut.js';
-import { messagesOf } from '../../src/engine/transcript.js';
+import { findCut } from '../../src/engine/cut.js';
+import { buildMessages } from '../../src/engine/transcript.js';
 import { turnsOf } from '../../src/journal/turns.js';
 
 const thinking = { type: 'thinking' };
@@ -46,14 +46,14 @@ test.each([
     [2, 2],
     ['redo', 'c'],
   ],
-])('where a transcript is cut that has %s', (_, bodies, at, ids) => {
-  expect(findLoss(log(...bodies), (id) => id === 'redo')).toEqual({
+])('where to cut a transcript that has %s', (_, bodies, at, ids) => {
+  expect(findCut(log(...bodies), (id) => id === 'redo')).toEqual({
     cut: at && { entry: at[0], block: at[1] },
     cells: ids.map((id) => ({ id, code: `code of ${id}` })),
   });
 });
 
-/** Turns of some words and a cell with some pauses, broken off after any of the responses. */
+/** A journal in which each turn has some text and a cell with some pauses. It ends after any of the responses. */
 const anyLog = fc
   .tuple(fc.array(fc.tuple(fc.array(fc.constantFrom(thinking, text)), fc.nat(2)), { minLength: 1 }), fc.nat())
   .map(([turns, length]) => {
@@ -69,14 +69,14 @@ const anyLog = fc
     return log(...responses.slice(0, 1 + (length % responses.length)));
   });
 
-test('a cut leaves an untouched beginning that the API would take, and names every cell that it drops', () => {
+test('a cut leaves an unchanged prefix that the API would accept, and names every cell that it drops', () => {
   const blocksOf = (entries) => turnsOf(entries).flatMap(({ role, content }) => (role === 'assistant' ? content : []));
   const idsOf = (blocks, type) =>
     blocks.flatMap((block) => (block.type === type ? (block.id ?? block.tool_use_id) : []));
 
   fc.assert(
     fc.property(anyLog, fc.nat(12), (entries, redo) => {
-      const { cut, cells } = findLoss(entries, (id) => id === `c${redo}`);
+      const { cut, cells } = findCut(entries, (id) => id === `c${redo}`);
       const rewound = [...entries, { n: entries.length + 1, body: note(cut) }];
       const [all, kept] = [blocksOf(entries), blocksOf(rewound)];
       const keptCells = idsOf(kept, 'server_tool_use');
@@ -86,8 +86,8 @@ test('a cut leaves an untouched beginning that the API would take, and names eve
       expect([...keptCells, ...cells.map(({ id }) => id)]).toEqual(idsOf(all, 'server_tool_use'));
       expect(keptCells).not.toContain(`c${redo}`);
       expect(cells.length <= 1 || cells[0].id === `c${redo}`).toBe(true);
-      for (const { content } of messagesOf(rewound, [])) expect(content.at(-1)).not.toBe(thinking);
-      expect(findLoss(rewound)).toEqual({ cut: undefined, cells: [] });
+      for (const { content } of buildMessages(rewound, [])) expect(content.at(-1)).not.toBe(thinking);
+      expect(findCut(rewound)).toEqual({ cut: undefined, cells: [] });
     }),
     { seed: 3 },
   );

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchRepeats } from '../../src/engine/repeats.js';
 
-const USUAL = { isLongRunning: (tool) => tool === 'long', byRetry: false, barren: 0 };
-const asked = (digest) => ({ digest, cell: 'new' });
+const DEFAULTS = { isLongRunning: (tool) => tool === 'long', byRetry: false, recoveriesWithoutProgress: 0 };
+const newCall = (digest) => ({ digest, cell: 'new' });
 const lost = (fields) => ({ seq: 1, tool: 'quick', digest: 'a', state: 'succeeded', direct: false, ...fields });
 
 test.each([
@@ -17,11 +17,11 @@ test.each([
   ['a call with no outcome', { state: 'open' }, {}, false],
   ['a failure', { state: 'failed' }, {}, false],
   ['a refusal', { state: 'refused' }, {}, false],
-  ['a failure, after a barren recovery', { state: 'failed' }, { barren: 1 }, true],
+  ['a failure, after a recovery without progress', { state: 'failed' }, { recoveriesWithoutProgress: 1 }, true],
   ['a long-running failure', { state: 'failed', tool: 'long' }, {}, true],
   ['a long-running failure, after a retry', { state: 'failed', tool: 'long' }, { byRetry: true }, false],
-])('whether a repeat is answered by %s', (_, old, circumstances, copy) => {
-  const [call] = matchRepeats([asked('a')], [lost(old)], { ...USUAL, ...circumstances });
+])('whether a repeated call reuses the outcome of %s', (_, old, recovery, copy) => {
+  const [call] = matchRepeats([newCall('a')], [lost(old)], { ...DEFAULTS, ...recovery });
   expect(call.repeats).toEqual({ seq: 1, copy });
 });
 
@@ -30,12 +30,12 @@ test('the nth call with an input repeats the nth lost call with that input, and 
   fc.assert(
     fc.property(digests, digests, (before, now) => {
       const old = before.map((digest, seq) => lost({ digest, seq }));
-      const calls = matchRepeats(now.map(asked), old, USUAL);
+      const calls = matchRepeats(now.map(newCall), old, DEFAULTS);
 
       expect(calls.map(({ digest }) => digest)).toEqual(now);
       for (const digest of now) {
-        const [line, repeats] = [old, calls].map((list) => list.filter((call) => call.digest === digest));
-        expect(repeats.map((call) => call.repeats?.seq)).toEqual(repeats.map((_, nth) => line[nth]?.seq));
+        const [lostCalls, repeats] = [old, calls].map((list) => list.filter((call) => call.digest === digest));
+        expect(repeats.map((call) => call.repeats?.seq)).toEqual(repeats.map((_, nth) => lostCalls[nth]?.seq));
       }
     }),
     { seed: 3 },

@@ -1,11 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { workflowCode } from '../../dist/worker/bundle.js';
 
-test('a workflow that any release began goes on under this one', async () => {
+test('the workflow histories of every release replay under this code', async () => {
   const histories = readdirSync('test/histories').map((name) => {
-    const history = JSON.parse(readFileSync(`test/histories/${name}`, 'utf8'));
+    const bytes = readFileSync(`test/histories/${name}`);
+    const history = JSON.parse(String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes));
     return { workflowId: history.events[0].workflowExecutionStartedEventAttributes.workflowId, history };
   });
   const errors = [];

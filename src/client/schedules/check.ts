@@ -19,11 +19,11 @@ export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
       throw new UsageError('`concurrency` and `maxCostUsd` are for a batch, and it has no `items`.');
     }
     await checkBatchLimits(config, job.name, schedule);
-    const { checked } = await prepareRunRequest(config, job.name, {
+    const { validateInput } = await prepareRunRequest(config, job.name, {
       id: firingId(config, job.name, new Date()),
       pinned,
     });
-    if (!items && typeof input !== 'function') checked(input);
+    if (!items && typeof input !== 'function') validateInput(input);
 
     const cron = parseCron(schedule.cron, schedule.timezone);
     checkDaylightSaving(cron);

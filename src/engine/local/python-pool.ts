@@ -1,64 +1,73 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Config } from '../../definitions/config.js';
 import type { Sql } from '../../journal/journal.js';
 import { mustStop } from '../../journal/runs.js';
-import { checkSandbox, type Python } from '../../sandbox/python.js';
+import type { Python } from '../../sandbox/python.js';
+import { checkSandbox } from '../../sandbox/python.js';
 
-const MOST_AT_ONCE = 32;
-const SWEEP_MS = 500;
-/** A run that has moved to another worker, or has stood still this long, is rebuilt by replay. */
-const IDLE_MS = 10 * 60_000;
-/** How long an idle process keeps its place while others wait: this, and twice what a replay of it would cost. */
-const TURN_MS = 1000;
+const DEFAULT_CONCURRENCY = 32;
+const EVICT_INTERVAL_MS = 500;
+/** A process that is idle for this long is closed. If its run needs it again, it is rebuilt by replay. */
+const MAX_IDLE_MS = 10 * 60_000;
+/** While other runs wait, a process may stay idle for this long, plus twice the time that replaying it would take. */
+const MAX_CONTENDED_IDLE_MS = 1000;
 
-export interface Held {
+export interface RunPython {
   python: Python;
-  /** The last entry whose work the process has done. */
+  /** The last journal entry that this process has executed. */
   at: number;
 }
 
-/** This worker's Python processes: no more than the config allows, and held between the steps of their runs. */
-export class Pythons {
-  readonly #config: Config;
-  readonly #held = new Map<string, Held & { idleSince: number }>();
-  readonly #queue = new Set<() => void>();
-  readonly #sweeper: NodeJS.Timeout;
-  #places: number;
-  #tried: Promise<void> | undefined;
+/** Limits the number of Python processes on this worker, and keeps each run's process between its steps. */
+export class PythonPool {
+  readonly #idle = new Map<string, RunPython & { idleSince: number }>();
+  readonly #limit: LimitFunction;
+  readonly #evictTimer: NodeJS.Timeout;
+  #sandboxCheck: Promise<void> | undefined;
 
-  constructor(config: Config, journal: Sql) {
-    this.#config = config;
-    this.#places = config.sandbox?.concurrency ?? MOST_AT_ONCE;
-    this.#sweeper = setInterval(() => this.#sweep(journal), SWEEP_MS).unref();
+  constructor(
+    private readonly config: Config,
+    journal: Sql,
+  ) {
+    this.#limit = pLimit(config.sandbox?.concurrency ?? DEFAULT_CONCURRENCY);
+    this.#evictTimer = setInterval(() => this.#evict(journal), EVICT_INTERVAL_MS).unref();
   }
 
-  /** Throws, with the fix, if no sandbox starts here. */
+  /** Throws if the sandbox cannot start on this machine. Only a success is cached. */
   requireSandbox(): Promise<void> {
-    this.#tried ??= checkSandbox(this.#config.sandbox).catch((error) => {
-      this.#tried = undefined;
+    this.#sandboxCheck ??= checkSandbox(this.config.sandbox).catch((error) => {
+      this.#sandboxCheck = undefined;
       throw error;
     });
-    return this.#tried;
+    return this.#sandboxCheck;
   }
 
-  /** Waits its turn for a place, which is free again when the process ends. */
-  async start(launch: () => Promise<Python>, signal: AbortSignal): Promise<Python> {
-    await this.#takePlace(signal);
-    const starting = launch();
-    const free = () => this.#freePlace();
-    starting.then(({ ended }) => ended).then(free, free);
-    return starting;
+  /** Calls `launch` once the limit allows another process. `signal` aborts only the wait. */
+  start(launch: () => Promise<Python>, signal: AbortSignal): Promise<Python> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const abort = () => reject(signal.reason);
+      signal.addEventListener('abort', abort);
+      this.#limit(async () => {
+        signal.removeEventListener('abort', abort);
+        signal.throwIfAborted();
+        const python = await launch();
+        resolve(python);
+        await python.ended;
+      }).catch(reject);
+    });
   }
 
-  keep(runId: string, held: Held): void {
+  keep(runId: string, process: RunPython): void {
     this.close(runId);
-    this.#held.set(runId, { ...held, idleSince: performance.now() });
+    this.#idle.set(runId, { ...process, idleSince: performance.now() });
   }
 
-  /** Hands over the run's process, unless something has ended it since. */
-  take(runId: string): Held | undefined {
-    const held = this.#held.get(runId);
-    this.#held.delete(runId);
-    return held?.python.alive ? held : undefined;
+  /** Removes the run's process from the pool, and returns it if it is still alive. */
+  take(runId: string): RunPython | undefined {
+    const process = this.#idle.get(runId);
+    this.#idle.delete(runId);
+    return process?.python.alive ? process : undefined;
   }
 
   close(runId: string): void {
@@ -66,39 +75,21 @@ export class Pythons {
   }
 
   closeAll(): void {
-    clearInterval(this.#sweeper);
-    for (const runId of this.#held.keys()) this.close(runId);
+    clearInterval(this.#evictTimer);
+    for (const runId of this.#idle.keys()) this.close(runId);
   }
 
-  async #takePlace(signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    if (this.#places > 0) {
-      this.#places--;
-      return;
-    }
-    await new Promise<void>((resolve, reject) => {
-      this.#queue.add(resolve);
-      signal.addEventListener('abort', () => this.#queue.delete(resolve) && reject(signal.reason));
-    });
-  }
-
-  #freePlace(): void {
-    const [next] = this.#queue;
-    if (next && this.#queue.delete(next)) next();
-    else this.#places++;
-  }
-
-  #sweep(journal: Sql): void {
-    let wanted = this.#queue.size;
-    for (const [runId, { python, idleSince }] of this.#held) {
+  #evict(journal: Sql): void {
+    let waiting = this.#limit.pendingCount;
+    for (const [runId, { python, idleSince }] of this.#idle) {
       const idleMs = performance.now() - idleSince;
-      if (idleMs > IDLE_MS || (wanted > 0 && idleMs > TURN_MS + 2 * python.busyMs)) {
+      if (idleMs > MAX_IDLE_MS || (waiting > 0 && idleMs > MAX_CONTENDED_IDLE_MS + 2 * python.busyMs)) {
         this.close(runId);
-        wanted--;
-      } else if (idleMs > SWEEP_MS) {
-        // A run's last round, which ends it, may be played by any worker.
+        waiting--;
+      } else if (idleMs > EVICT_INTERVAL_MS) {
+        // Another worker may have ended the run.
         mustStop(journal, runId).then(
-          (over) => over && this.close(runId),
+          (stopped) => stopped && this.close(runId),
           () => {},
         );
       }
