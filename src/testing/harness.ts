@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Client } from '../client/client.js';
 import { createClient, createWorker } from '../connect.js';
-import { type Config, callWindowOf } from '../definitions/config.js';
+import { type AnthropicClient, type Config, callWindowOf } from '../definitions/config.js';
 import type { Endpoints } from '../definitions/endpoints.js';
 import type { Job } from '../definitions/job.js';
 import { openServices } from '../embedded/services.js';
@@ -12,6 +12,8 @@ import { type Emulator, type EmulatorOptions, startEmulator } from './emulator/e
 export type HarnessOptions = EmulatorOptions & {
   /** The default is a new PostgreSQL and Temporal, which go with the harness. The environment's are never used. */
   endpoints?: Endpoints;
+  /** Creates the client that replaces the config's. If this is absent or returns nothing, `api.client()` is used. */
+  anthropic?: (api: Emulator) => AnthropicClient | undefined | Promise<AnthropicClient | undefined>;
 };
 
 export interface Harness<Jobs extends readonly Job[] = readonly Job[]> {
@@ -24,7 +26,7 @@ export interface Harness<Jobs extends readonly Job[] = readonly Job[]> {
 /** Runs a config's jobs, with their real tools, against a scripted model. */
 export async function startHarness<const Jobs extends readonly Job[]>(
   config: Config<Jobs>,
-  { endpoints: given, ...options }: HarnessOptions,
+  { endpoints: given, anthropic, ...options }: HarnessOptions,
 ): Promise<Harness<Jobs>> {
   const closers: (() => Promise<void>)[] = [];
   const close = async () => {
@@ -34,7 +36,7 @@ export async function startHarness<const Jobs extends readonly Job[]>(
     const api = await startEmulator({ ...clockFor(config), ...options });
     closers.push(() => api.close());
     const endpoints = given ?? (await throwawayServices(closers));
-    const emulated = { ...config, anthropic: api.client() };
+    const emulated = { ...config, anthropic: (await anthropic?.(api)) ?? api.client() };
     const client = await createClient(emulated, { endpoints });
     closers.push(() => client.close());
     const worker = await createWorker(emulated, { endpoints, logLevel: 'ERROR' });
