@@ -1,27 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
-/** These change the process: its environment, or its tracer. */
-const ALONE = ['test/{embedded,examples,sandbox}/*.test.ts', 'test/telemetry/traces.test.ts'];
+/** `npm run test:slow` runs these. Give a file this suffix if it starts many processes or handles a lot of data. */
+const SLOW = ['test/**/*.slow.test.ts'];
 
-/** Journeys that start many processes. `npm run test:slow` has them, so that `npm test` takes minutes on two cores. */
-const SLOW = [
-  'cli/batch',
-  'cli/project',
-  'cli/decisions',
-  'embedded/services',
-  'cli/evidence',
-  'testing/live-check',
-  'examples/template',
-  'engine/worker-change',
-  'worker/temporal-cloud',
-  'worker/worker',
-  'cli/pinning',
-  'pinning/paths',
-  'examples/pipelines',
-].map((name) => `test/${name}.test.ts`);
+/** Each of these needs a process of its own, because it changes the process's environment or its tracer. */
+const ISOLATED = ['test/{embedded,examples,sandbox,telemetry}/*.test.ts'];
 
 const common = {
-  // The built package runs as users run it.
+  // Node loads the built package itself, as it does for users, and Vitest does not transform it.
   server: { deps: { external: [/\/dist\//] } },
   testTimeout: 90_000,
   hookTimeout: 120_000,
@@ -30,7 +16,7 @@ const common = {
 export default defineConfig({
   test: {
     globalSetup: 'test/support/global-setup.ts',
-    // Tests spend much of their time waiting for timers and other processes.
+    // Tests spend much of their time waiting for timers and other processes, so two cores can serve three workers.
     maxWorkers: 3,
     projects: [
       // Temporal's and Anthropic's SDKs take seconds to load, so most files share a process.
@@ -39,12 +25,12 @@ export default defineConfig({
           ...common,
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: [...ALONE, ...SLOW],
+          exclude: [...ISOLATED, ...SLOW],
           isolate: false,
         },
       },
-      { test: { ...common, name: 'alone', include: ALONE, exclude: SLOW } },
-      { test: { ...common, name: 'slow', include: SLOW } },
+      { test: { ...common, name: 'isolated', include: ISOLATED, exclude: SLOW } },
+      { test: { ...common, name: 'slow', include: SLOW, testTimeout: 300_000 } },
     ],
   },
 });

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from 'durable-ptc';
 import { describe, expect, test } from 'vitest';
 import {
-  atOnce,
-  gate,
+  applyThenDisconnect,
+  BANK_TOOLS,
+  inParallel,
   inTurn,
   linesOf,
   owed,
@@ -12,30 +13,31 @@ import {
   pay,
   payTool,
   receipt,
-  takeAndDrop,
-  WRITES,
+  WRITE_EFFECTS,
 } from '../support/bank.js';
-import { bankJob, sharedHarness, TOOLS, until } from '../support/shared-harness.js';
+import { bankJob, sharedHarness } from '../support/shared-harness.js';
+import { createGate, waitUntil } from '../support/waiting.js';
 
 const tools = [
-  ...TOOLS,
-  ...WRITES.map((effect) => payTool(`brief_${effect}`, effect, { timeout: '1s' })),
-  owedTool('brief_owed', { timeout: '1s' }),
+  ...BANK_TOOLS,
+  ...WRITE_EFFECTS.map((effect) => payTool(`short_timeout_${effect}`, effect, { timeout: '1s' })),
+  owedTool('short_timeout_owed', { timeout: '1s' }),
   payTool('keyless', 'once', { key: ({ reference }) => reference }),
   payTool('each_run', 'once', { key: (_, { runId }) => runId }),
 ];
-const house = sharedHarness({ jobs: [bankJob({ tools }), bankJob({ name: 'local', execution: 'local' })] });
+const harness = sharedHarness({ jobs: [bankJob({ tools }), bankJob({ name: 'local', execution: 'local' })] });
 
+/** Hangs until the attempt times out. */
 const timeOut = async ({ signal }) => {
   if (!signal.aborted) await once(signal, 'abort');
   throw signal.reason;
 };
 
-describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
+describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   const payment = pay('A', 10, effect);
 
-  test('is done once over calls and runs, and a repeat shows as reused, with the run that did it', async () => {
-    const { bank, play } = house.scene();
+  test('happens once across calls and runs, and a repeat is recorded as reused from the first run', async () => {
+    const { bank, play } = harness.scene();
     const first = await play(inTurn(payment, payment));
     const second = await play(inTurn(payment), { job: 'local' });
 
@@ -46,19 +48,19 @@ describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
       { done: 1, reused: 1 },
       { done: 0, reused: 1 },
     ]);
-    const record = await house.sql('select reused_from from durable_ptc.calls where run_id = $1', [second.id]);
-    expect(record).toEqual([{ reused_from: first.id }]);
+    const rows = await harness.sql('select reused_from from durable_ptc.calls where run_id = $1', [second.id]);
+    expect(rows).toEqual([{ reused_from: first.id }]);
   });
 
-  test('is done once when runs, and the calls of one pause, race for its key', async () => {
-    const { bank, start } = house.scene();
-    const slow = gate();
-    bank.onPay = (take) => slow.opened.then(take);
-    const racers = await Promise.all([1, 2, 3].map(() => start(atOnce(payment, payment, payment))));
-    for (const { id } of racers) await until(async () => (await house.client.status(id)).calls.total === 3);
-    await until(() => bank.requests.length > 0);
-    slow.open();
-    const runs = await Promise.all(racers.map((racer) => racer.wait()));
+  test('happens once when several runs, and several calls in one pause, race for its key', async () => {
+    const { bank, startScript } = harness.scene();
+    const gate = createGate();
+    bank.onPay = (apply) => gate.opened.then(apply);
+    const handles = await Promise.all([1, 2, 3].map(() => startScript(inParallel(payment, payment, payment))));
+    for (const { id } of handles) await waitUntil(async () => (await harness.client.status(id)).calls.total === 3);
+    await waitUntil(() => bank.requests.length > 0);
+    gate.open();
+    const runs = await Promise.all(handles.map((handle) => handle.wait()));
 
     expect(bank.requests).toHaveLength(1);
     expect(await bank.paid()).toEqual(['A:10']);
@@ -67,8 +69,8 @@ describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
   });
 
   test('is refused when its key has been used with another input, even in the same pause', async () => {
-    const { bank, play } = house.scene();
-    const run = await play(atOnce(payment, pay('A', 11, effect)));
+    const { bank, play } = harness.scene();
+    const run = await play(inParallel(payment, pay('A', 11, effect)));
 
     expect(await bank.paid()).toHaveLength(1);
     expect(run).toMatchObject({ status: 'incomplete', calls: { failed: 1 }, effects: { done: 1 } });
@@ -77,8 +79,8 @@ describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
   });
 
   test('is declined by a ToolError, which is not retried and frees the key', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = (take, _, { amount }) => (amount === 10 ? Promise.reject(new ToolError('Too little.')) : take());
+    const { bank, play } = harness.scene();
+    bank.onPay = (apply, _, { amount }) => (amount === 10 ? Promise.reject(new ToolError('Too little.')) : apply());
     const run = await play(inTurn(payment, pay('A', 20, effect)));
 
     expect(linesOf(run)).toEqual(['Error: Too little.', receipt('A', 20)]);
@@ -88,14 +90,14 @@ describe.concurrent.each(WRITES)('a write that is %s', (effect) => {
     expect(await bank.paid()).toEqual(['A:20']);
   });
 
-  test('is listed and not done in a dry run, which asks nobody and leaves the ledger alone', async () => {
-    const { bank, heard, play } = house.scene();
-    const dry = await play(inTurn(owed('A'), pay('A', 5000, effect)), { dryRun: true });
+  test('is listed but skipped in a dry run, which needs no approval and does not change the ledger', async () => {
+    const { bank, heard, play } = harness.scene();
+    const dryRun = await play(inTurn(owed('A'), pay('A', 5000, effect)), { dryRun: true });
 
     expect(heard[0].prompt).toContain('{"dry_run": true}');
-    expect(linesOf(dry)).toEqual(['100', '{"dry_run": true}']);
-    expect(dry).toMatchObject({ status: 'completed', dryRun: true, effects: { done: 0, reused: 0 } });
-    expect(dry.skippedWrites).toMatchObject([{ tool: effect, input: { invoice: 'A', amount: 5000 } }]);
+    expect(linesOf(dryRun)).toEqual(['100', '{"dry_run": true}']);
+    expect(dryRun).toMatchObject({ status: 'completed', dryRun: true, effects: { done: 0, reused: 0 } });
+    expect(dryRun.skippedWrites).toMatchObject([{ tool: effect, input: { invoice: 'A', amount: 5000 } }]);
     expect([bank.reads, bank.requests]).toEqual([['A'], []]);
 
     expect(linesOf(await play(inTurn(payment)))).toEqual([receipt('A')]);
@@ -106,17 +108,17 @@ describe.concurrent('a read', () => {
   test.each([
     ['an exception', () => Promise.reject(new Error('socket hang up'))],
     ['a timeout', timeOut],
-  ])('runs again after %s', async (_, fail) => {
-    const { bank, play } = house.scene();
+  ])('is retried after %s', async (_, fail) => {
+    const { bank, play } = harness.scene();
     bank.onRead = (answer, context) => (context.attempt === 1 ? fail(context) : answer());
-    const run = await play(inTurn(owed('A', 'brief_owed')));
+    const run = await play(inTurn(owed('A', 'short_timeout_owed')));
 
     expect(run).toMatchObject({ status: 'completed', text: '100\n' });
     expect(bank.reads).toEqual(['A', 'A']);
   });
 
-  test('is declined by a ToolError, and not run again', async () => {
-    const { bank, play } = house.scene();
+  test('is declined by a ToolError, and is not retried', async () => {
+    const { bank, play } = harness.scene();
     bank.onRead = () => Promise.reject(new ToolError('No such invoice.'));
     const run = await play(inTurn(owed('A')));
 
@@ -126,16 +128,16 @@ describe.concurrent('a read', () => {
 });
 
 const FAULTS = [
-  ['a dropped connection', '', takeAndDrop],
-  ['a timeout', 'brief_', (take, context) => take().then(() => timeOut(context))],
+  ['a dropped connection', '', applyThenDisconnect],
+  ['a timeout', 'short_timeout_', (apply, context) => apply().then(() => timeOut(context))],
 ] as const;
 
-describe.concurrent.each(FAULTS)('after %s, when the bank has taken the payment', (_, prefix, fail) => {
-  const failFirst = (take, context) => (context.attempt === 1 ? fail(take, context) : take());
+describe.concurrent.each(FAULTS)('after %s, when the payment has already taken effect', (_, prefix, fail) => {
+  const failFirstAttempt = (apply, context) => (context.attempt === 1 ? fail(apply, context) : apply());
 
   test('a once write is in doubt, and no run sends it again', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = failFirst;
+    const { bank, play } = harness.scene();
+    bank.onPay = failFirstAttempt;
     const code = inTurn(pay('A', 10, `${prefix}once`));
 
     for (const run of [await play(code), await play(code)]) {
@@ -145,9 +147,9 @@ describe.concurrent.each(FAULTS)('after %s, when the bank has taken the payment'
     expect(bank.requests).toHaveLength(1);
   });
 
-  test('an idempotent write runs again with the same idempotency key', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = failFirst;
+  test('an idempotent write is retried with the same idempotency key', async () => {
+    const { bank, play } = harness.scene();
+    bank.onPay = failFirstAttempt;
     const run = await play(inTurn(pay('A', 10, `${prefix}idempotent`)));
 
     expect(run).toMatchObject({ status: 'completed', effects: { done: 1, reused: 0 } });
@@ -155,9 +157,9 @@ describe.concurrent.each(FAULTS)('after %s, when the bank has taken the payment'
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
-  test('a transactional write is rolled back, and runs again', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = failFirst;
+  test('a transactional write is rolled back and retried', async () => {
+    const { bank, play } = harness.scene();
+    bank.onPay = failFirstAttempt;
     const run = await play(inTurn(pay('A', 10, `${prefix}transactional`)));
 
     expect(run.status).toBe('completed');
@@ -168,17 +170,18 @@ describe.concurrent.each(FAULTS)('after %s, when the bank has taken the payment'
 
 describe.concurrent('an idempotent write', () => {
   test('is in doubt when no attempt succeeds', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = takeAndDrop;
+    const { bank, play } = harness.scene();
+    bank.onPay = applyThenDisconnect;
     const run = await play(inTurn(pay('A', 10, 'idempotent')));
 
     expect(run.waiting).toMatchObject([{ reason: 'in_doubt' }]);
     expect(bank.requests).toHaveLength(3);
   });
 
-  test('is in doubt after a ToolError from a later attempt, since the first may have been done', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = (take, { attempt }) => (attempt === 1 ? takeAndDrop(take) : Promise.reject(new ToolError('Paid.')));
+  test('is in doubt after a ToolError from a later attempt, because the first attempt may have taken effect', async () => {
+    const { bank, play } = harness.scene();
+    bank.onPay = (apply, { attempt }) =>
+      attempt === 1 ? applyThenDisconnect(apply) : Promise.reject(new ToolError('Paid.'));
     const run = await play(inTurn(pay('A', 10, 'idempotent')));
 
     expect(run.waiting).toMatchObject([{ reason: 'in_doubt' }]);
@@ -190,33 +193,33 @@ describe.concurrent('a transactional write', () => {
   const code = inTurn(pay('A', 10, 'transactional'));
 
   test.each([
-    ['throws', takeAndDrop],
-    ['returns what its schema refuses', (take) => take().then(() => 'ok')],
-    ['swallows an SQL error', (take, { db }) => take().then((result) => db.query('nonsense').catch(() => result))],
-    ['tries to commit', (take, { db }) => take().then(() => db.query('COMMIT'))],
-  ])('that %s leaves nothing behind, and its key free', async (_, onPay) => {
-    const { bank, play } = house.scene();
+    ['throws', applyThenDisconnect],
+    ['returns a result that does not match its schema', (apply) => apply().then(() => 'ok')],
+    ['swallows an SQL error', (apply, { db }) => apply().then((result) => db.query('nonsense').catch(() => result))],
+    ['tries to commit', (apply, { db }) => apply().then(() => db.query('COMMIT'))],
+  ])('that %s is rolled back, and its key can be used again', async (_, onPay) => {
+    const { bank, play } = harness.scene();
     bank.onPay = onPay;
     expect(await play(code)).toMatchObject({ status: 'incomplete', effects: { done: 0 }, waiting: [] });
     expect(await bank.paid()).toEqual([]);
 
-    bank.onPay = (take) => take();
+    bank.onPay = (apply) => apply();
     expect((await play(code)).status).toBe('completed');
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
   test('is rolled back by a ToolError', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = (take) => take().then(() => Promise.reject(new ToolError('Overdrawn.')));
+    const { bank, play } = harness.scene();
+    bank.onPay = (apply) => apply().then(() => Promise.reject(new ToolError('Overdrawn.')));
 
     expect((await play(code)).text).toBe('Error: Overdrawn.\n');
     expect(await bank.paid()).toEqual([]);
   });
 
-  test('is done once when its connection is cut before the commit', async () => {
-    const { bank, play } = house.scene();
-    bank.onPay = async (take, { db }) => {
-      const result = await take();
+  test('happens once when its connection is lost before the commit', async () => {
+    const { bank, play } = harness.scene();
+    bank.onPay = async (apply, { db }) => {
+      const result = await apply();
       if (bank.requests.length === 1) await db.query('select pg_terminate_backend(pg_backend_pid())').catch(() => {});
       return result;
     };
@@ -228,59 +231,65 @@ describe.concurrent('a transactional write', () => {
 });
 
 describe('an attempt that has timed out and is still running', () => {
-  /** Time for a second attempt to show. On a slow machine a test proves less, and still passes. */
-  const aMoment = () => sleep(700);
+  /** Leaves time for a wrong second attempt to arrive. On a slow machine a test proves less, but still passes. */
+  const allowTimeForRetry = () => sleep(700);
 
-  async function overrun(effect) {
-    const { bank, start } = house.scene();
-    const slow = gate();
-    const late = [];
-    bank.onPay = (take) => (late.length > 0 ? take() : late[late.push(slow.opened.then(take)) - 1]);
-    const run = await start(inTurn(pay('A', 10, `brief_${effect}`)));
-    await until(() => bank.requests[0]?.signal.aborted);
-    return { bank, run, slow, late };
+  async function startAndTimeOut(effect) {
+    const { bank, startScript } = harness.scene();
+    const gate = createGate();
+    const lateAttempts = [];
+    // Only the first attempt waits for the gate.
+    bank.onPay = (apply) => {
+      if (lateAttempts.length > 0) return apply();
+      lateAttempts.push(gate.opened.then(apply));
+      return lateAttempts[0];
+    };
+    const run = await startScript(inTurn(pay('A', 10, `short_timeout_${effect}`)));
+    await waitUntil(() => bank.requests[0]?.signal.aborted);
+    return { bank, run, gate, lateAttempts };
   }
 
-  test.each(['once', 'idempotent'])('of a write that is %s still counts when it succeeds', async (effect) => {
-    const { bank, run, slow } = await overrun(effect);
-    if (effect === 'once') expect((await house.rest(run.id)).waiting).toMatchObject([{ reason: 'in_doubt' }]);
-    else await aMoment();
-    slow.open();
+  test.each(['once', 'idempotent'])('is recorded as done if it succeeds late (%s)', async (effect) => {
+    const { bank, run, gate } = await startAndTimeOut(effect);
+    if (effect === 'once')
+      expect((await harness.waitUntilIdle(run.id)).waiting).toMatchObject([{ reason: 'in_doubt' }]);
+    else await allowTimeForRetry();
+    gate.open();
 
     expect(await run.wait()).toMatchObject({ status: 'completed', effects: { done: 1, reused: 0 } });
     expect(bank.requests).toHaveLength(1);
   });
 
-  test('is not overtaken when a person says too soon that it was not done', async () => {
-    const { bank, run, slow } = await overrun('once');
-    await house.rest(run.id);
-    await house.client.resolve(run.id, { notDone: true });
-    await aMoment();
-    slow.open();
+  test('is not repeated when a person resolves it as not done too early', async () => {
+    const { bank, run, gate } = await startAndTimeOut('once');
+    await harness.waitUntilIdle(run.id);
+    await harness.client.resolve(run.id, { notDone: true });
+    await allowTimeForRetry();
+    gate.open();
 
     expect(linesOf(await run.wait())).toEqual([receipt('A')]);
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
-  test('of a transactional write can no longer use its transaction', async () => {
-    const { bank, run, slow, late } = await overrun('transactional');
+  test('can no longer use its transaction', async () => {
+    const { bank, run, gate, lateAttempts } = await startAndTimeOut('transactional');
     expect((await run.wait()).status).toBe('completed');
-    slow.open();
+    gate.open();
 
-    await expect(late[0]).rejects.toThrow('after its attempt had ended');
+    await expect(lateAttempts[0]).rejects.toThrow('after its attempt had ended');
     expect(await bank.paid()).toEqual(['A:10']);
   });
 });
 
 describe.concurrent('a key', () => {
-  test('that has the run id in it names an effect that recurs', async () => {
-    const { bank, play } = house.scene();
+  test('that contains the run id lets the write happen once in each run', async () => {
+    const { bank, play } = harness.scene();
     await Promise.all([1, 2].map(() => play(inTurn(pay('A', 10, 'each_run')))));
     expect(await bank.paid()).toEqual(['A:10', 'A:10']);
   });
 
-  test('that is undefined fails the call before anything is done', async () => {
-    const { bank, play } = house.scene();
+  test('that is undefined fails the call before the tool runs', async () => {
+    const { bank, play } = harness.scene();
     const run = await play(inTurn(pay('A', 10, 'keyless')));
 
     expect(run.failures).toMatchObject([{ error: 'The key of keyless must be text, and was undefined.' }]);
@@ -288,9 +297,9 @@ describe.concurrent('a key', () => {
   });
 });
 
-test.concurrent('a write whose result does not fit its schema is not sent again, and Claude is told that it was done', async () => {
-  const { bank, play } = house.scene();
-  bank.onPay = (take) => take().then(() => 'ok');
+test.concurrent('a write whose result does not match its schema is not sent again, and Claude is told that it was done', async () => {
+  const { bank, play } = harness.scene();
+  bank.onPay = (apply) => apply().then(() => 'ok');
   const run = await play(inTurn(pay('A'), pay('A')));
 
   expect(run).toMatchObject({ status: 'incomplete', effects: { done: 1 } });

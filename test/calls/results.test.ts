@@ -5,7 +5,7 @@ import { resultOutcome } from '../../src/calls/outcome.js';
 import { buildPlan } from '../../src/model/plan.js';
 import { jobWith } from '../support/harness.js';
 
-const tool = (output?) => ({
+const toolWithOutput = (output?) => ({
   name: 'look',
   description: 'Looks.',
   input: z.object({}),
@@ -13,23 +13,23 @@ const tool = (output?) => ({
   effect: 'read',
   run() {},
 });
-const circle: any = {};
-circle.self = circle;
+const circular: any = {};
+circular.self = circular;
 
 test.for([
-  ['a string as it is', '{"b": 1,  "a": 9007199254740993}', '{"b": 1,  "a": 9007199254740993}'],
+  ['a string, unchanged', '{"b": 1,  "a": 9007199254740993}', '{"b": 1,  "a": 9007199254740993}'],
   ['a bigint with all its digits', { n: 2n ** 64n + 1n }, '{"n":18446744073709551617}'],
-  ['keys in their order', { b: 1, a: 2 }, '{"b":1,"a":2}'],
+  ['keys in their original order', { b: 1, a: 2 }, '{"b":1,"a":2}'],
   ['a date as ISO 8601', [new Date(0)], '["1970-01-01T00:00:00.000Z"]'],
-  ['nothing as null', undefined, 'null'],
-])('a result is sent whole: %s', async ([, value, result]) => {
-  expect(await resultOutcome(tool(), value)).toEqual({ state: 'succeeded', result });
+  ['undefined as null', undefined, 'null'],
+])('a result is sent without loss: %s', async ([, value, result]) => {
+  expect(await resultOutcome(toolWithOutput(), value)).toEqual({ state: 'succeeded', result });
 });
 
-test('any JSON value is sent as JSON.stringify has it', () =>
+test('any JSON value is sent exactly as JSON.stringify writes it', () =>
   fc.assert(
     fc.asyncProperty(fc.array(fc.jsonValue({ stringUnit: 'binary' })), async (value) => {
-      expect((await resultOutcome(tool(), value)).result).toBe(JSON.stringify(value));
+      expect((await resultOutcome(toolWithOutput(), value)).result).toBe(JSON.stringify(value));
     }),
     { seed: 1 },
   ));
@@ -42,9 +42,9 @@ test.for([
   ['a generator', (function* () {})()],
   ['an Error', new Error('secret')],
   ['an invalid date', { at: new Date('never') }],
-  ['a circle', circle],
-])('a result that JSON would spoil fails the call: %s', async ([, value]) => {
-  expect(await resultOutcome(tool(), value)).toMatchObject({
+  ['a circular reference', circular],
+])('a result that JSON cannot represent fails the call: %s', async ([, value]) => {
+  expect(await resultOutcome(toolWithOutput(), value)).toMatchObject({
     state: 'failed',
     result: 'Error: look returned a result that JSON cannot hold.',
   });
@@ -56,7 +56,7 @@ test.for([
   [z.date(), /Returns JSON text/],
   [z.string().nullable(), /a string as plain text, and anything else as JSON/],
   [z.union([z.string(), z.object({})]), /a string as plain text, and anything else as JSON/],
-])("a tool's description says how its output arrives: %#", async ([output, words]) => {
-  const { tools } = await buildPlan(jobWith({ tools: [tool(output)] }));
-  expect(tools[1].description).toMatch(words);
+])("a tool's description tells Claude the format of its output: %#", async ([output, expected]) => {
+  const { tools } = await buildPlan(jobWith({ tools: [toolWithOutput(output)] }));
+  expect(tools[1].description).toMatch(expected);
 });

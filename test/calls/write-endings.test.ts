@@ -1,30 +1,33 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { atOnce, gate, inTurn, linesOf, owed, owedTool, pay, payTool, receipt } from '../support/bank.js';
-import { bankJob, sharedHarness, TOOLS, until } from '../support/shared-harness.js';
+import { BANK_TOOLS, inParallel, inTurn, linesOf, owed, owedTool, pay, payTool, receipt } from '../support/bank.js';
+import { bankJob, sharedHarness } from '../support/shared-harness.js';
+import { createGate, waitUntil } from '../support/waiting.js';
 
-const tools = [...TOOLS, owedTool('frail', { attempts: 1 })];
-const limited = (limits) => Object.entries(limits).map(([name, most]) => bankJob({ name, limits: { [name]: most } }));
+const tools = [...BANK_TOOLS, owedTool('one_attempt', { attempts: 1 })];
+/** Returns one job for each limit, named after that limit. */
+const jobsWithLimits = (limits) =>
+  Object.entries(limits).map(([name, max]) => bankJob({ name, limits: { [name]: max } }));
 const jobs = [bankJob({ tools }), bankJob({ name: 'local', execution: 'local', tools })];
-const house = sharedHarness({ jobs: [...jobs, ...limited({ calls: 3, turns: 2, duration: '1h' })] });
+const harness = sharedHarness({ jobs: [...jobs, ...jobsWithLimits({ calls: 3, turns: 2, duration: '1h' })] });
 
-const down = () => Promise.reject(new Error('password=hunter2'));
+const failRead = () => Promise.reject(new Error('password=hunter2'));
 
-async function retried(id) {
-  await house.client.retry(id);
-  return house.rest(id);
+async function retryAndWait(id) {
+  await harness.client.retry(id);
+  return harness.waitUntilIdle(id);
 }
 
-/** Moves the run's clock on, whether it is running or stopped for a person. */
-function spend(id, interval) {
-  const moved = 'overtime_at = overtime_at - $2::interval, waiting_since = waiting_since - $2::interval';
-  return house.sql(`update durable_ptc._runs set ${moved} where id = $1`, [id, interval]);
+/** Simulates the passing of time for the duration limit, whether the run is running or is waiting for a person. */
+function elapse(id, interval) {
+  const assignments = 'overtime_at = overtime_at - $2::interval, waiting_since = waiting_since - $2::interval';
+  return harness.sql(`update durable_ptc._runs set ${assignments} where id = $1`, [id, interval]);
 }
 
-describe.concurrent('a run is incomplete', () => {
-  test('when a script swallows a failed call, whose text stays in the journal', async () => {
-    const { bank, heard, play } = house.scene();
-    bank.onRead = down;
+describe.concurrent('a run with a failed call', () => {
+  test("is incomplete even if the script ignores the failure, and Claude never sees the exception's text", async () => {
+    const { bank, heard, play } = harness.scene();
+    bank.onRead = failRead;
     const run = await play([{ code: inTurn(owed('A')) }, { text: 'All is well.' }]);
 
     expect(run).toMatchObject({ status: 'incomplete', text: 'All is well.', calls: { total: 1, failed: 1 } });
@@ -36,21 +39,21 @@ describe.concurrent('a run is incomplete', () => {
   test.each([
     ['A', 'completed'],
     ['B', 'incomplete'],
-  ])('unless the same call succeeds later: A and then %s is %s', async (invoice, status) => {
-    const { bank, play } = house.scene();
-    bank.onRead = (answer) => (bank.reads.length === 1 ? down() : answer());
+  ])('is completed only if the same call succeeds later (A fails, %s succeeds: %s)', async (invoice, status) => {
+    const { bank, play } = harness.scene();
+    bank.onRead = (answer) => (bank.reads.length === 1 ? failRead() : answer());
 
-    expect((await play(inTurn(owed('A', 'frail'), owed(invoice, 'frail')))).status).toBe(status);
+    expect((await play(inTurn(owed('A', 'one_attempt'), owed(invoice, 'one_attempt')))).status).toBe(status);
   });
 
   const [wrong, right] = ["owed({'invoice': 7})", owed('A')];
   test.each([
-    ['a later cell calls the tool well', [[wrong], [right]], 'completed'],
-    ['only the same cell does', [[wrong, right]], 'incomplete'],
-    ['only an earlier cell did', [[right], [wrong]], 'incomplete'],
-    ['the later cell is refused too', [[wrong], [right, wrong]], 'incomplete'],
-  ])('or not after a refusal, when %s', async (_, cells, status) => {
-    const { heard, play } = house.scene();
+    ['a later cell calls the tool correctly', [[wrong], [right]], 'completed'],
+    ['only the same cell calls it correctly', [[wrong, right]], 'incomplete'],
+    ['only an earlier cell called it correctly', [[right], [wrong]], 'incomplete'],
+    ['the later cell has a refused call too', [[wrong], [right, wrong]], 'incomplete'],
+  ])('is completed after a refusal only if a later cell corrects it (%s)', async (_, cells, status) => {
+    const { heard, play } = harness.scene();
     const run = await play(cells.map((calls) => ({ code: inTurn(...calls) })));
 
     expect(run.status).toBe(status);
@@ -61,8 +64,8 @@ describe.concurrent('a run is incomplete', () => {
     ['an unknown tool', 'wire', {}, 'There is no tool named wire'],
     ['a wrong type', 'once', { invoice: 'A', amount: '10' }, 'does not fit its schema'],
     ['an integer that has lost digits', 'once', { invoice: 'A', amount: 2 ** 60 }, 'Send it as text'],
-  ])('when a direct call has %s', async (_, name, input, message) => {
-    const { bank, play } = house.scene();
+  ])('is incomplete when a direct call has %s', async (_, name, input, message) => {
+    const { bank, play } = harness.scene();
     const run = await play([{ calls: [{ name, input }] }]);
 
     expect(run).toMatchObject({ status: 'incomplete', failures: [{ error: expect.stringContaining(message) }] });
@@ -71,36 +74,36 @@ describe.concurrent('a run is incomplete', () => {
 });
 
 describe.concurrent('a retry', () => {
-  test.each(['job', 'local'])('makes only the failed call again, and repeats no effect (%s)', async (job) => {
-    const { bank, heard, play } = house.scene();
-    bank.onRead = (answer, _, invoice) => (invoice === 'B' ? down() : answer());
+  test.each(['job', 'local'])('repeats only the failed call, and no write (%s)', async (job) => {
+    const { bank, heard, play } = harness.scene();
+    bank.onRead = (answer, _, invoice) => (invoice === 'B' ? failRead() : answer());
     const code = `for invoice in 'ABC':
-    amount = await frail({'invoice': invoice})
+    amount = await one_attempt({'invoice': invoice})
     if not amount.startswith('Error:'): await once({'invoice': invoice, 'amount': int(amount)})
 print(await ${owed('total')})`;
     const { id, status } = await play([{ code: inTurn(pay('Z')) }, { code }], { job });
     expect(status).toBe('incomplete');
     bank.onRead = async (answer, _, invoice) => (invoice === 'total' ? (await bank.paid()).length : answer());
 
-    // C is read as it was before its payment, and the total afresh, since B has been paid meanwhile.
-    expect(await retried(id)).toMatchObject({ status: 'completed', text: '4\n', error: null, failures: [] });
+    // C's read is answered from the journal. The total is read again, because B has been paid since the first read.
+    expect(await retryAndWait(id)).toMatchObject({ status: 'completed', text: '4\n', error: null, failures: [] });
     expect(bank.reads).toEqual(['A', 'B', 'C', 'total', 'B', 'total']);
     expect(bank.requests).toHaveLength(4);
-    expect(heard.at(-1).lastUserText).toContain('- frail {"invoice":"B"}');
+    expect(heard.at(-1).lastUserText).toContain('- one_attempt {"invoice":"B"}');
   });
 
   test('stays incomplete if Claude does not make the failed call again', async () => {
-    const { bank, play } = house.scene();
-    bank.onRead = down;
+    const { bank, play } = harness.scene();
+    bank.onRead = failRead;
     const { id } = await play(({ prompt }) =>
-      prompt.includes('taken up') ? [] : [{ code: inTurn(owed('A', 'frail')) }],
+      prompt.includes('taken up') ? [] : [{ code: inTurn(owed('A', 'one_attempt')) }],
     );
 
-    expect(await retried(id)).toMatchObject({ status: 'incomplete', calls: { failed: 1 } });
+    expect(await retryAndWait(id)).toMatchObject({ status: 'incomplete', calls: { failed: 1 } });
   });
 
-  test('goes on after a response that was cut off', async () => {
-    const { bank, play } = house.scene();
+  test('continues after a response that was cut off', async () => {
+    const { bank, play } = harness.scene();
     const { id, error } = await play(({ lastUserText }) =>
       lastUserText.includes('taken up')
         ? { text: 'Paid.' }
@@ -108,37 +111,37 @@ print(await ${owed('total')})`;
     );
 
     expect(error).toContain('Raise params.max_tokens');
-    expect(await retried(id)).toMatchObject({ status: 'completed', text: 'Paid.' });
+    expect(await retryAndWait(id)).toMatchObject({ status: 'completed', text: 'Paid.' });
     expect(bank.requests).toHaveLength(1);
-    await expect(house.client.retry(id)).rejects.toThrow('nothing to retry');
+    await expect(harness.client.retry(id)).rejects.toThrow('nothing to retry');
   });
 });
 
 describe.concurrent('the duration limit', () => {
   test('interrupts a read, and lets a started write finish', async () => {
-    const { bank, start } = house.scene();
-    const slow = gate();
-    bank.onPay = (take) => slow.opened.then(take);
-    bank.onRead = (_, { signal }) => new Promise(() => signal.addEventListener('abort', slow.open));
-    const run = await start(`${atOnce(owed('A'), pay('A'))}\n${inTurn(pay('B'))}`, { job: 'duration' });
-    await until(() => bank.reads.length > 0 && bank.requests.length > 0);
-    await spend(run.id, '61 minutes');
+    const { bank, startScript } = harness.scene();
+    const gate = createGate();
+    bank.onPay = (apply) => gate.opened.then(apply);
+    bank.onRead = (_, { signal }) => new Promise(() => signal.addEventListener('abort', gate.open));
+    const run = await startScript(`${inParallel(owed('A'), pay('A'))}\n${inTurn(pay('B'))}`, { job: 'duration' });
+    await waitUntil(() => bank.reads.length > 0 && bank.requests.length > 0);
+    await elapse(run.id, '61 minutes');
 
     expect(await run.wait()).toMatchObject({ status: 'failed', error: expect.stringContaining('limits.duration') });
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
-  test('does not count the wait for a person', async () => {
-    const { id } = await house.scene().play(inTurn(pay('A', 5000)), { job: 'duration' });
-    await spend(id, '3 weeks');
-    await house.client.approve(id);
+  test('does not count time spent waiting for a person', async () => {
+    const { id } = await harness.scene().play(inTurn(pay('A', 5000)), { job: 'duration' });
+    await elapse(id, '3 weeks');
+    await harness.client.approve(id);
 
-    expect((await house.client.wait(id)).status).toBe('completed');
+    expect((await harness.client.wait(id)).status).toBe('completed');
   });
 });
 
-test('the limits on calls and turns stop a runaway, and once they are raised a retry goes on', async () => {
-  const { bank, play } = house.scene();
+test('the limits on calls and turns stop a run, and a retry continues it once they are raised', async () => {
+  const { bank, play } = harness.scene();
   const payments = (invoices) => [...invoices].map((invoice) => pay(invoice));
   const cells = payments('VWX').map((call) => ({ code: inTurn(call) }));
   const runs = await Promise.all([play(inTurn(...payments('ABCDE')), { job: 'calls' }), play(cells, { job: 'turns' })]);
@@ -148,42 +151,44 @@ test('the limits on calls and turns stop a runaway, and once they are raised a r
   ]);
   expect(await bank.paid()).toEqual(['A:10', 'B:10', 'C:10', 'V:10']);
 
-  await house.deploy({ jobs: [...jobs, ...limited({ calls: 5, turns: 9 })] });
-  for (const { id } of runs) expect((await retried(id)).status).toBe('completed');
+  await harness.restartWorker({ jobs: [...jobs, ...jobsWithLimits({ calls: 5, turns: 9 })] });
+  for (const { id } of runs) expect((await retryAndWait(id)).status).toBe('completed');
   expect(bank.requests).toHaveLength(8);
 });
 
-describe('a transcript ends the run, and says what to change, when it outgrows', () => {
+describe('a run fails, with advice on what to change, when its transcript exceeds', () => {
   const advice = /Have tools return less, have scripts print less/;
 
   test('the request limit', async () => {
-    const { bank, play } = house.scene();
+    const { bank, play } = harness.scene();
     bank.onRead = () => 'x'.repeat(11_000_000);
-    const run = await play(atOnce(owed('A'), owed('B'), owed('C')));
+    const run = await play(inParallel(owed('A'), owed('B'), owed('C')));
 
     expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(advice) });
     expect(run.error).toContain('request limit is 32 MB');
   });
 
-  test('the context', async ({ onTestFinished }) => {
-    house.api.configure({ contextWindow: 10_000 });
-    onTestFinished(() => house.api.configure({ contextWindow: 1_000_000 }));
-    const run = await house.scene().play("print('x' * 100_000)");
+  test("the model's context window", async ({ onTestFinished }) => {
+    harness.api.configure({ contextWindow: 10_000 });
+    onTestFinished(() => harness.api.configure({ contextWindow: 1_000_000 }));
+    const run = await harness.scene().play("print('x' * 100_000)");
 
     expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(advice) });
   });
 });
 
-test('after a deploy a run goes on, but never calls a tool that has changed or gone', async () => {
-  const { bank, heard, play } = house.scene();
+test('a run continues after a deployment, but never calls a tool that was changed or removed', async () => {
+  const { bank, heard, play } = harness.scene();
   const kinds = ['once', 'idempotent', 'transactional'];
   const runs = await Promise.all(kinds.map((kind) => play(inTurn(pay(kind, 5000, kind)))));
   const reworded = payTool('once', 'once', { description: 'Settles an invoice.' });
   const inCents = payTool('idempotent', 'idempotent', { input: z.object({ invoice: z.string(), amount: z.int() }) });
-  await house.deploy({ jobs: [bankJob({ model: 'claude-sonnet-5', system: 'New.', tools: [reworded, inCents] })] });
-  for (const { id } of runs) await house.client.approve(id);
+  await harness.restartWorker({
+    jobs: [bankJob({ model: 'claude-sonnet-5', system: 'New.', tools: [reworded, inCents] })],
+  });
+  for (const { id } of runs) await harness.client.approve(id);
 
-  expect(await Promise.all(runs.map(({ id }) => house.client.wait(id)))).toMatchObject([
+  expect(await Promise.all(runs.map(({ id }) => harness.client.wait(id)))).toMatchObject([
     { status: 'completed' },
     { status: 'failed', error: expect.stringContaining('"idempotent" of job "job" has another schema or effect') },
     { status: 'failed', error: expect.stringContaining('"transactional" of job "job" is missing') },
@@ -191,7 +196,8 @@ test('after a deploy a run goes on, but never calls a tool that has changed or g
   expect(await bank.paid()).toEqual(['once:5000']);
   expect(heard.at(-1).system).toBe('');
 
-  await house.deploy();
-  for (const kind of [1, 2]) expect(linesOf(await retried(runs[kind].id))).toEqual([receipt(kinds[kind], 5000)]);
+  await harness.restartWorker();
+  for (const index of [1, 2])
+    expect(linesOf(await retryAndWait(runs[index].id))).toEqual([receipt(kinds[index], 5000)]);
   expect(bank.requests).toHaveLength(3);
 });

@@ -1,18 +1,18 @@
 import { expect, test } from 'vitest';
-import { all, batchHarness, gate, numbered } from '../support/batch-harness.js';
-import { LONG_POLL } from '../support/cli.js';
+import { all, batchHarness, numberedItems } from '../support/batch-harness.js';
 import { unique } from '../support/harness.js';
+import { createGate, LONG_POLL } from '../support/waiting.js';
 
-test('each item runs once, never more at once than the concurrency, and results keep their order', async () => {
+test('each item runs once, within the concurrency limit, and the results are in item order', async () => {
   const { client, done, sql } = await batchHarness();
-  const handle = await client.startBatch('job', numbered(12), { concurrency: 3 });
+  const handle = await client.startBatch('job', numberedItems(12), { concurrency: 3 });
   const batch = await handle.wait();
 
   expect(batch).toMatchObject({ status: 'completed', error: null, progress: null });
   expect(batch.items).toEqual({ total: 12, completed: 12, incomplete: 0, failed: 0, pending: 0 });
-  expect(done.toSorted((a, b) => a - b)).toEqual(numbered(12).map(({ n }) => n));
+  expect(done.toSorted((a, b) => a - b)).toEqual(numberedItems(12).map(({ n }) => n));
   expect(await all(handle.results())).toEqual(
-    numbered(12).map(({ n }) => ({
+    numberedItems(12).map(({ n }) => ({
       input: { n },
       id: `${handle.id}/${n}`,
       status: 'completed',
@@ -20,18 +20,18 @@ test('each item runs once, never more at once than the concurrency, and results 
       error: null,
     })),
   );
-  const [{ most, cost }] = await sql(
+  const [{ peak, cost }] = await sql(
     `select sum(cost_usd) as cost, max((
        select count(*) from durable_ptc.runs other
        where other.item <= r.item and other.ended_at > (select min(created_at) from durable_ptc.calls where run_id = r.id)
-     ))::int as most from durable_ptc.runs r`,
+     ))::int as peak from durable_ptc.runs r`,
   );
-  expect(most).toBeLessThanOrEqual(3);
+  expect(peak).toBeLessThanOrEqual(3);
   expect(batch.usage.costUsd).toBeCloseTo(cost, 6);
   expect(cost).toBeGreaterThan(0);
 });
 
-test('a bad item stops no other, and a retry takes up only the items that need it', async () => {
+test('a failed item does not stop the others, and a retry runs only the items that did not complete', async () => {
   let broken = true;
   const attempted: number[] = [];
   const run = ({ n }) => {
@@ -43,7 +43,7 @@ test('a bad item stops no other, and a retry takes up only the items that need i
     return String(n);
   };
   const { client } = await batchHarness({ run, job: { prompt }, tool: { effect: 'read', attempts: 1 } });
-  const { id, wait } = await client.startBatch('job', numbered(4), { concurrency: 2 });
+  const { id, wait } = await client.startBatch('job', numberedItems(4), { concurrency: 2 });
 
   expect(await wait()).toMatchObject({
     status: 'incomplete',
@@ -68,14 +68,14 @@ test('a bad item stops no other, and a retry takes up only the items that need i
   await expect(client.retry(id)).rejects.toThrow('nothing to retry');
 });
 
-test('an item that waits for a person gives up its place, and a cancellation reaches every child', async () => {
-  const { opened, open } = gate();
-  const reached: number[] = [];
-  const run = ({ n }) => reached.push(n) && n === 4 && opened;
+test('an item that waits for a person frees its slot, and cancelling the batch cancels every running item', async () => {
+  const { opened, open } = createGate();
+  const started: number[] = [];
+  const run = ({ n }) => started.push(n) && n === 4 && opened;
   const { client, done } = await batchHarness({ run, tool: { approval: ({ n }) => n <= 2 } });
-  const { id, wait, results } = await client.startBatch('job', numbered(6), { concurrency: 1 });
+  const { id, wait, results } = await client.startBatch('job', numberedItems(6), { concurrency: 1 });
 
-  await expect.poll(() => reached, LONG_POLL).toEqual([3, 4]);
+  await expect.poll(() => started, LONG_POLL).toEqual([3, 4]);
   const { waiting, progress } = await client.batchStatus(id);
   expect(waiting.map(({ call }) => call.split('#')[0])).toEqual([`${id}/1`, `${id}/2`]);
   expect(progress).toEqual({ running: 1, waiting: 2, msLeft: expect.any(Number) });
@@ -97,12 +97,12 @@ test('an item that waits for a person gives up its place, and a cancellation rea
   expect(done.toSorted()).toEqual([1, 2, 3, 4, 5, 6]);
 });
 
-test('an item whose retry is cancelled before its turn keeps the ending that it had', async () => {
+test('an item keeps its earlier result if its retry is cancelled before it starts', async () => {
   let retried = false;
-  const { opened, open } = gate();
+  const { opened, open } = createGate();
   const run = () => (retried ? opened : Promise.reject(new Error('The ledger is down.')));
   const { client } = await batchHarness({ run, tool: { effect: 'read', attempts: 1 } });
-  const { id, wait, results } = await client.startBatch('job', numbered(2));
+  const { id, wait, results } = await client.startBatch('job', numberedItems(2));
   await wait();
   const [, before] = await all(results());
   expect(before).toMatchObject({ status: 'incomplete', output: { doubled: 4 } });
@@ -115,17 +115,17 @@ test('an item whose retry is cancelled before its turn keeps the ending that it 
   expect((await all(results()))[1]).toEqual(before);
 });
 
-test('a cost limit stops the batch, and a retry with a higher one finishes it', async () => {
+test('a cost limit stops the batch, and a retry with a higher limit finishes it', async () => {
   const { client, done } = await batchHarness();
-  const one = (await client.run('job', { n: 100 })).usage.costUsd;
-  const maxCostUsd = 2.1 * one;
-  const { id, wait } = await client.startBatch('job', numbered(6), { concurrency: 1, maxCostUsd });
+  const costPerItem = (await client.run('job', { n: 100 })).usage.costUsd;
+  const maxCostUsd = 2.1 * costPerItem;
+  const { id, wait } = await client.startBatch('job', numberedItems(6), { concurrency: 1, maxCostUsd });
 
   const stopped = await wait();
   expect(stopped).toMatchObject({ status: 'incomplete', error: expect.stringContaining('--max-cost') });
   expect(stopped.items.pending).toBeGreaterThan(0);
   expect(stopped.usage.costUsd).toBeGreaterThanOrEqual(maxCostUsd);
-  expect(stopped.usage.costUsd).toBeLessThan(maxCostUsd + one);
+  expect(stopped.usage.costUsd).toBeLessThan(maxCostUsd + costPerItem);
 
   await expect(client.retry(id)).rejects.toThrow('higher --max-cost');
   await client.retry(id, { maxCostUsd: 100, concurrency: 5 });
@@ -133,23 +133,23 @@ test('a cost limit stops the batch, and a retry with a higher one finishes it', 
   expect(done.toSorted()).toEqual([1, 100, 2, 3, 4, 5, 6]);
 });
 
-test('an id names one batch or one run, and what is refused leaves nothing behind', async () => {
+test('an id belongs to one batch or one run, and a refused start stores nothing', async () => {
   const { client, done, sql } = await batchHarness();
-  const [id, run] = [unique('batch'), unique('run')];
+  const [id, runId] = [unique('batch'), unique('run')];
   const start = (items, options = {}) => client.startBatch('job', items, { id, ...options });
-  await Promise.all([start(numbered(2)), start(numbered(2))]);
+  await Promise.all([start(numberedItems(2)), start(numberedItems(2))]);
   await client.waitForBatch(id);
-  await client.run('job', { n: 9 }, { id: `${run}/2` });
+  await client.run('job', { n: 9 }, { id: `${runId}/2` });
 
-  expect((await (await start(numbered(2))).wait()).status).toBe('completed');
-  await expect(start(numbered(2).reverse())).rejects.toThrow('different items');
-  await expect(start(numbered(2), { dryRun: true })).rejects.toThrow('different mode');
-  await expect(start(numbered(2), { asOf: new Date(0) })).rejects.toThrow('different asOf');
+  expect((await (await start(numberedItems(2))).wait()).status).toBe('completed');
+  await expect(start(numberedItems(2).reverse())).rejects.toThrow('different items');
+  await expect(start(numberedItems(2), { dryRun: true })).rejects.toThrow('different mode');
+  await expect(start(numberedItems(2), { asOf: new Date(0) })).rejects.toThrow('different asOf');
   await expect(client.start('job', { n: 1 }, { id })).rejects.toThrow(`A batch with the id "${id}" exists`);
-  await expect(start(numbered(2), { id: `${run}/2` })).rejects.toThrow('A run with the id');
-  await expect(start(numbered(2), { id: run })).rejects.toThrow('one of those is taken');
-  await expect(start([{ n: 1 }, { n: 'two' }], { id: run })).rejects.toThrow(/^Item 2: .*n: /);
-  await expect(start(numbered(2), { id: run, concurrency: 0 })).rejects.toThrow('concurrency');
+  await expect(start(numberedItems(2), { id: `${runId}/2` })).rejects.toThrow('A run with the id');
+  await expect(start(numberedItems(2), { id: runId })).rejects.toThrow('one of those is taken');
+  await expect(start([{ n: 1 }, { n: 'two' }], { id: runId })).rejects.toThrow(/^Item 2: .*n: /);
+  await expect(start(numberedItems(2), { id: runId, concurrency: 0 })).rejects.toThrow('concurrency');
   await expect(client.status(id)).rejects.toThrow('is a batch');
   expect(await sql('select id from durable_ptc.batches')).toEqual([{ id }]);
   expect(done.toSorted()).toEqual([1, 2, 9]);
@@ -160,56 +160,7 @@ test('an id names one batch or one run, and what is refused leaves nothing behin
 
 test('a dollar limit on a model with no price is refused, and its cost is unknown', async () => {
   const { client } = await batchHarness({ job: { model: 'claude-unheard-of' } });
-  await expect(client.startBatch('job', numbered(1), { maxCostUsd: 1 })).rejects.toThrow('price');
-  const batch = await (await client.startBatch('job', numbered(1))).wait();
+  await expect(client.startBatch('job', numberedItems(1), { maxCostUsd: 1 })).rejects.toThrow('price');
+  const batch = await (await client.startBatch('job', numberedItems(1))).wait();
   expect(batch).toMatchObject({ status: 'completed', usage: { costUsd: null } });
-});
-
-test('a child that is terminated fails its item, and cancelling the workflow cancels the batch', async () => {
-  const { client } = await batchHarness({ tool: { approval: true } });
-  const { workflow } = await client.temporal();
-  const { id, wait } = await client.startBatch('job', numbered(2));
-  await wait({ until: 'waiting' });
-
-  await workflow.getHandle(`${id}/1`).terminate();
-  await expect.poll(async () => (await client.status(`${id}/1`)).error, LONG_POLL).toMatch('terminated');
-  await workflow.getHandle(id).cancel();
-  expect(await wait()).toMatchObject({ status: 'cancelled', items: { failed: 2, pending: 0 } });
-
-  // So does a child of an earlier execution, once it is needed.
-  const adopted = await client.startBatch('job', numbered(1));
-  await adopted.wait({ until: 'waiting' });
-  await workflow.getHandle(adopted.id).terminate();
-  await workflow.getHandle(`${adopted.id}/1`).terminate();
-  await client.approve(`${adopted.id}/1`);
-  expect((await adopted.wait({ until: 'waiting' })).failures).toMatchObject([
-    { error: expect.stringContaining('terminated') },
-  ]);
-});
-
-test('a terminated batch starts no more items, and its next execution adopts the runs that are at work', async () => {
-  const { opened, open } = gate();
-  const reached: number[] = [];
-  const { client, done } = await batchHarness({ run: ({ n }) => reached.push(n) && opened });
-  const { id, wait } = await client.startBatch('job', numbered(3), { concurrency: 1 });
-  await expect.poll(() => reached, LONG_POLL).toEqual([1]);
-  await (await client.temporal()).workflow.getHandle(id).terminate();
-
-  // Attaching is one of the ways in which it is noticed.
-  await client.startBatch('job', numbered(3), { id });
-  expect((await client.status(`${id}/2`)).error).toMatch(/^Not started.*terminated/);
-  await client.retry(id);
-  open();
-  expect((await wait()).status).toBe('completed');
-  expect(done).toEqual([1, 2, 3]);
-});
-
-test('100,000 items go into the journal whole, whatever text they hold, and come back in order', async () => {
-  const { client } = await batchHarness({ job: { input: undefined, prompt: '1' }, tool: { approval: true } });
-  const items = numbered(100_000).map(({ n }) => ({ n, note: n === 7 ? 'a\0"\\{},\ud800' : '' }));
-  const { id, wait, results } = await client.startBatch('job', items, { concurrency: 1 });
-  await client.cancel(id);
-
-  expect(await wait()).toMatchObject({ status: 'cancelled', items: { total: 100_000, completed: 0 } });
-  expect(JSON.stringify((await all(results())).map(({ input }) => input))).toBe(JSON.stringify(items));
 });

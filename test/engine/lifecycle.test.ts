@@ -1,30 +1,37 @@
 import { once } from 'node:events';
 import { activityInfo } from '@temporalio/activity';
-import { createClient, createWorker, defineConfig, ToolError, UsageError } from 'durable-ptc';
-import { startEmulator } from 'durable-ptc/testing';
+import { ToolError, UsageError } from 'durable-ptc';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { LONG_POLL } from '../support/cli.js';
-import { freshEndpoints, jobWith, testHarness, unique } from '../support/harness.js';
+import { jobWith, startHarnessWithoutWorker, testHarness, unique } from '../support/harness.js';
+import { sharedHarness } from '../support/shared-harness.js';
 import { temporalClient } from '../support/temporal.js';
 import { gather, toolWith } from '../support/tools.js';
+import { createGate, LONG_POLL } from '../support/waiting.js';
 
-/** A client with no worker until the test starts one. */
-async function unstaffed(jobs, model) {
-  const [api, where] = await Promise.all([startEmulator({ model }), freshEndpoints()]);
-  const config = defineConfig({ jobs, anthropic: api.client(), taskQueue: unique('queue') });
-  const client = await createClient(config, where);
-  onTestFinished(() => Promise.all([client.close(), api.close()]));
-  const staff = async (taskQueues?) => {
-    const worker = await createWorker(config, { ...where, taskQueues });
-    onTestFinished(() => worker.stop());
-    worker.run();
-  };
-  return { api, client, config, staff };
+/** The `abortable` jobs' tool adds the signal of each call here, and then waits for it to abort. */
+const signals: AbortSignal[] = [];
+const waitForAbort = (_, { signal }) => signals.push(signal) && once(signal, 'abort');
+const TIMEOUTS = ['30s', '3m'];
+
+const harness = sharedHarness({
+  jobs: [
+    jobWith({}),
+    jobWith({ name: 'other' }),
+    ...TIMEOUTS.map((timeout) =>
+      jobWith({ name: `abortable-${timeout}`, tools: [toolWith({ run: waitForAbort, timeout })] }),
+    ),
+  ],
+});
+
+async function testHarnessWithoutWorker(jobs, model) {
+  const started = await startHarnessWithoutWorker({ jobs }, { model });
+  onTestFinished(started.close);
+  return started;
 }
 
-test('starting is idempotent by id, and the same id for anything else is an error', async () => {
-  const { client, api } = await testHarness({ jobs: [jobWith({}), jobWith({ name: 'other' })] }, { model: [] });
+test('starting is idempotent by id, and reusing an id with other arguments is an error', async () => {
+  const { client, newRequests } = harness.withModel([]);
   const id = unique();
 
   const runs = await Promise.all([1, 2, 3].map(() => client.run('job', { a: 1, b: 2 }, { id })));
@@ -32,15 +39,15 @@ test('starting is idempotent by id, and the same id for anything else is an erro
 
   expect(runs).toEqual(Array(4).fill(runs[0]));
   expect(runs[0]).toMatchObject({ id, status: 'completed' });
-  expect(api.requests).toHaveLength(1);
+  expect(newRequests()).toHaveLength(1);
   await expect(client.start('other', { a: 1, b: 2 }, { id })).rejects.toThrow(/different job \("job"\)/);
   await expect(client.start('job', { a: 2 }, { id })).rejects.toThrow(/different input. Use another id/);
   await expect(client.start('job', { a: 1, b: 2 }, { id, dryRun: true })).rejects.toThrow(/different mode/);
   await expect(client.start('job', { a: 1, b: 2 }, { id, asOf: new Date(0) })).rejects.toThrow(/different asOf/);
 });
 
-test('a start that crashed between the journal and Temporal is finished by the next', async () => {
-  const { client, config, sql } = await testHarness({ jobs: [jobWith({})] }, { model: [] });
+test('a start that crashed after writing the journal is completed by the next start', async () => {
+  const { client, config, sql } = harness.withModel([]);
   const id = unique();
   await sql(
     `insert into durable_ptc._runs (id, job, input, dry_run, task_queue, as_of) values ($1, 'job', '{}', false, $2, now())`,
@@ -52,9 +59,9 @@ test('a start that crashed between the journal and Temporal is finished by the n
   await expect.poll(() => client.status(id), LONG_POLL).toMatchObject({ status: 'completed', rounds: 1 });
 });
 
-test('a start that is refused leaves nothing behind', async () => {
+test('a refused start stores nothing', async () => {
   const input = z.object({ n: z.number().nullable().optional(), at: z.date().optional() });
-  const { client } = await unstaffed([jobWith({ input })], []);
+  const { client } = await testHarnessWithoutWorker([jobWith({ input })], []);
 
   for (const [args, message] of [
     [['jab', {}], /no job named "jab". Its jobs are: job/],
@@ -73,9 +80,9 @@ test('a start that is refused leaves nothing behind', async () => {
   expect(await client.list()).toEqual([]);
 });
 
-test('a prompt or a description that throws or hangs ends its run before the API is asked', async () => {
-  let hanging = 0;
-  const hang = () => new Promise(() => hanging++);
+test('a prompt or a description that throws or hangs ends its run before any request to the API', async () => {
+  let hangingCalls = 0;
+  const hang = () => new Promise(() => hangingCalls++);
   const broken = () => Promise.reject(new Error('No such month.'));
   const limits = { duration: '1s' };
   const jobs = [
@@ -93,7 +100,7 @@ test('a prompt or a description that throws or hangs ends its run before the API
     expect(JSON.stringify(await client.report(run.id)) + (await client.reportPage(run.id))).not.toContain('such month');
   }
   const { id } = await client.start('hangs');
-  await expect.poll(() => hanging, LONG_POLL).toBe(1);
+  await expect.poll(() => hangingCalls, LONG_POLL).toBe(1);
   await client.cancel(id);
   expect(await Promise.all([client.wait(id), client.run('slow'), client.run('slow-tool')])).toMatchObject([
     { status: 'cancelled' },
@@ -103,53 +110,43 @@ test('a prompt or a description that throws or hangs ends its run before the API
   expect(api.requests).toEqual([]);
 });
 
-test.for(['30s', '3m'])("cancelling reaches a running tool's signal, with a timeout of %s", async (timeout) => {
-  const signals: AbortSignal[] = [];
-  const run = (_, { signal }) => signals.push(signal) && once(signal, 'abort');
+test.for(TIMEOUTS)('cancelling a run aborts the signal of a running tool whose timeout is %s', async (timeout) => {
+  signals.length = 0;
   const model = [{ code: `await double({'n': 1})` }];
-  const { client, api } = await testHarness({ jobs: [jobWith({ tools: [toolWith({ run, timeout })] })] }, { model });
-  const { id, wait } = await client.start('job');
+  const { client, newRequests } = harness.withModel(model);
+  const { id, wait } = await client.start(`abortable-${timeout}`);
   await expect.poll(() => signals, LONG_POLL).toHaveLength(1);
 
   await client.cancel(id);
 
   expect(await wait()).toMatchObject({ status: 'cancelled', error: 'The run was cancelled.' });
   expect(signals.map(({ reason }) => reason?.message)).toEqual([expect.stringMatching(/stopping/)]);
-  expect(api.requests).toHaveLength(1);
+  expect(newRequests()).toHaveLength(1);
 });
 
-test("Temporal's own cancellation ends a run too, in the middle of a request", async () => {
-  const { client, api } = await testHarness({ jobs: [jobWith({})] }, { model: [] });
-  const hang = api.inject({ type: 'hang' });
-  const { id, wait } = await client.start('job');
-  await expect.poll(() => hang.hits, LONG_POLL).toBe(1);
-
-  await (await temporalClient()).workflow.getHandle(id).cancel();
-
-  expect(await wait()).toMatchObject({ status: 'cancelled' });
-});
-
-test('a tool with a queue of its own waits for a worker of that queue', async () => {
+test('a tool with its own task queue waits for a worker that polls that queue', async () => {
   const taskQueue = unique('tools');
   const tools = [toolWith({ taskQueue, run: () => activityInfo().taskQueue })];
-  const { client, config, staff } = await unstaffed([jobWith({ tools })], [{ code: `print(await double({'n': 1}))` }]);
-  await staff([config.taskQueue]);
+  const { client, config, startWorker } = await testHarnessWithoutWorker(
+    [jobWith({ tools })],
+    [{ code: `print(await double({'n': 1}))` }],
+  );
+  await startWorker({}, { taskQueues: [config.taskQueue] });
   const { id, wait } = await client.start('job');
   await expect.poll(() => client.status(id), LONG_POLL).toMatchObject({ progress: { calls: { done: 0, total: 1 } } });
   expect(await client.hasWorker(taskQueue)).toBe(false);
 
-  await staff([taskQueue]);
+  await startWorker({}, { taskQueues: [taskQueue] });
 
   expect(await wait()).toMatchObject({ status: 'completed', text: `${taskQueue}\n` });
 });
 
 test('a run continues as new in the middle of a pause, and each call runs once', async () => {
   const executions: string[] = [];
-  const gate = new AbortController();
-  const opened = once(gate.signal, 'abort');
+  const gate = createGate();
   const run = async ({ n }) => {
     executions.push(activityInfo().workflowExecution.runId);
-    await opened;
+    await gate.opened;
     return n * 2;
   };
   const tools = [toolWith({ run, concurrency: 1, timeout: '3m' })];
@@ -163,7 +160,7 @@ test('a run continues as new in the middle of a pause, and each call runs once',
   // Temporal suggests continuing as new once a history is over 4 MB.
   const workflow = (await temporalClient()).workflow.getHandle(id);
   for (let sent = 0; sent < 10; sent++) await workflow.signal('wake', 'x'.repeat(500_000));
-  gate.abort();
+  gate.open();
 
   expect(await wait()).toMatchObject({ status: 'completed', text: '0 2 4 6\n', recoveries: 0 });
   expect(executions).toHaveLength(4);
@@ -171,7 +168,7 @@ test('a run continues as new in the middle of a pause, and each call runs once',
   expect(api.requests).toHaveLength(2);
 });
 
-test("workflow history holds none of the user's data", async () => {
+test("workflow history contains none of the user's data", async () => {
   const run = ({ n }) => {
     if (n === 1) throw new Error('SECRET exception');
     if (n === 2) throw new ToolError('SECRET refusal');
@@ -189,18 +186,18 @@ await pay({'n': 0}), await pay({'n': 2}), await submit_result({'word': 'SECRET'}
   const { client, api } = await testHarness({ jobs: [job] }, { model });
   api.inject({ status: 500, message: 'SECRET from the API' });
 
-  const ended = await client.run('job', { name: 'SECRET' });
+  const result = await client.run('job', { name: 'SECRET' });
 
-  expect(ended).toMatchObject({ status: 'failed', error: expect.stringContaining('SECRET'), calls: { total: 8 } });
-  const workflow = (await temporalClient()).workflow.getHandle(ended.id);
+  expect(result).toMatchObject({ status: 'failed', error: expect.stringContaining('SECRET'), calls: { total: 8 } });
+  const workflow = (await temporalClient()).workflow.getHandle(result.id);
   await workflow.result().catch(() => {});
-  const history = textsIn(await workflow.fetchHistory()).join(' ');
+  const history = collectStrings(await workflow.fetchHistory()).join(' ');
   expect(history).toContain('"pay"');
   expect(history).not.toContain('SECRET');
 });
 
-/** Every string and payload, since JSON would show a payload as base64. */
-function textsIn(value): string[] {
+/** Returns every string and payload in a history. JSON.stringify would not do, as it encodes a payload's bytes. */
+function collectStrings(value): string[] {
   if (value instanceof Uint8Array) return [Buffer.from(value).toString()];
-  return value instanceof Object ? Object.values(value).flatMap(textsIn) : [String(value)];
+  return value instanceof Object ? Object.values(value).flatMap(collectStrings) : [String(value)];
 }

@@ -1,64 +1,65 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { cells, saved } from '../pinning/scripts.js';
-import { gate, inTurn, linesOf, owed, pay, receipt, WRITES } from '../support/bank.js';
+import { inTurn, linesOf, owed, pay, receipt, WRITE_EFFECTS } from '../support/bank.js';
 import { jobWith, testHarness } from '../support/harness.js';
-import { killSandboxes, sandboxesOf } from '../support/sandbox-processes.js';
-import { bankJob, sharedHarness, until } from '../support/shared-harness.js';
+import { killSandboxes, listSandboxes } from '../support/sandbox-processes.js';
+import { bankJob, sharedHarness } from '../support/shared-harness.js';
+import { createGate, waitUntil } from '../support/waiting.js';
 
-const local = (fields = {}) => bankJob({ execution: 'local', ...fields });
-const house = sharedHarness({
+const localJob = (fields = {}) => bankJob({ execution: 'local', ...fields });
+const harness = sharedHarness({
   jobs: [
-    local(),
-    local({ name: 'few-calls', limits: { calls: 3 } }),
-    local({ name: 'brief', limits: { duration: '2s' } }),
-    local({ name: 'answering', output: z.object({ owed: z.number() }) }),
+    localJob(),
+    localJob({ name: 'few-calls', limits: { calls: 3 } }),
+    localJob({ name: 'short-duration', limits: { duration: '2s' } }),
+    localJob({ name: 'answering', output: z.object({ owed: z.number() }) }),
   ],
   sandbox: { concurrency: 3, limits: { memoryMb: 256, outputKb: 16 } },
 });
-const resultsIn = ({ messages }) =>
+const toolResultsOf = ({ messages }) =>
   messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result');
 
-test('variables last from cell to cell, and only what a cell prints goes to the API, on no thread', async () => {
-  const { bank, heard, play } = house.scene();
+test('variables persist between cells, only printed output is sent to the API, and no thread is used', async () => {
+  const { bank, heard, play } = harness.scene();
   bank.onRead = () => 'secret 100';
-  const before = house.api.requests.length;
+  const before = harness.api.requests.length;
   const run = await play(cells(`row = await ${owed('a')}`, 'print(row.split()[1], job_input, as_of)'), {
     asOf: new Date('2026-03-01T00:00:00Z'),
   });
 
   expect(run).toMatchObject({ status: 'completed', rounds: 3, text: `100 ${run.id} 2026-03-01T00:00:00.000Z\n` });
   expect(JSON.stringify(heard.at(-1).messages)).not.toContain('secret');
-  expect(house.api.requests.slice(before).map(({ thread }) => thread ?? 'none')).toEqual(['none', 'none', 'none']);
-  await until(() => sandboxesOf().length === 0);
+  expect(harness.api.requests.slice(before).map(({ thread }) => thread ?? 'none')).toEqual(['none', 'none', 'none']);
+  await waitUntil(() => listSandboxes().length === 0);
 });
 
-test('Claude gets a traceback of its own code, and can go on from it', async () => {
-  const { heard, play } = house.scene();
+test('Claude gets a traceback of its own code, and can continue after it', async () => {
+  const { heard, play } = harness.scene();
   const run = await play(
     cells(`total = int(await ${owed('a')})\nprint('so far')\ntotal / 0`, "await submit_result({'owed': total})"),
     { job: 'answering' },
   );
 
   expect(run).toMatchObject({ status: 'completed', output: { owed: 100 } });
-  const [{ content, is_error }] = resultsIn(heard.at(-1));
+  const [{ content, is_error }] = toolResultsOf(heard.at(-1));
   expect(is_error).toBe(true);
   expect(JSON.stringify(content)).toMatch(/so far.*<cell 1>.*line 3.*total \/ 0.*ZeroDivisionError/);
   expect(JSON.stringify(content)).not.toContain('driver');
 });
 
-test('output that is no proper text, and a cell with no code, reach Claude in a valid request', async () => {
-  const { heard, play } = house.scene();
+test('invalid Unicode output, and a cell with no code, are reported to Claude in a valid request', async () => {
+  const { heard, play } = harness.scene();
   const run = await play([{ code: String.raw`print('a\0b\ud800c')` }, { calls: [{ name: 'run_python', input: {} }] }]);
 
   expect(run.status).toBe('completed');
-  const [odd, empty] = resultsIn(heard.at(-1)).map(({ content }) => JSON.stringify(content));
-  expect(odd).toContain('a\\u0000b\ufffdc');
-  expect(empty).toContain('takes one argument');
+  const [invalidText, noCode] = toolResultsOf(heard.at(-1)).map(({ content }) => JSON.stringify(content));
+  expect(invalidText).toContain('a\\u0000b\ufffdc');
+  expect(noCode).toContain('takes one argument');
 });
 
-test.for(WRITES)('a write that is %s goes through the same ledger', async (effect) => {
-  const { bank, play } = house.scene();
+test.for(WRITE_EFFECTS)('a write that is %s happens once, as it does in a hosted run', async (effect) => {
+  const { bank, play } = harness.scene();
   const first = await play(inTurn(pay('a', 10, effect), pay('a', 10, effect)));
   const second = await play(inTurn(pay('a', 10, effect)));
 
@@ -67,8 +68,8 @@ test.for(WRITES)('a write that is %s goes through the same ledger', async (effec
   expect(await bank.paid()).toEqual(['a:10']);
 });
 
-test('a run that waits for a person holds no process, and goes on by replay with its clock and its chance', async () => {
-  const { bank, heard, play } = house.scene();
+test('a run keeps no process while it waits for a person, and is replayed with the same time and random values', async () => {
+  const { bank, heard, play } = harness.scene();
   const waiting = await play(
     cells(
       `import random, time, uuid\nmark = f'{random.random()} {uuid.uuid4()} {time.time()}'\nprint(mark, object(), await ${owed('a')})`,
@@ -76,49 +77,49 @@ test('a run that waits for a person holds no process, and goes on by replay with
     ),
   );
   expect(waiting.status).toBe('waiting');
-  await until(() => sandboxesOf().length === 0);
+  await waitUntil(() => listSandboxes().length === 0);
 
-  await house.client.approve(waiting.id);
-  const run = await house.client.wait(waiting.id);
+  await harness.client.approve(waiting.id);
+  const run = await harness.client.wait(waiting.id);
   expect(run).toMatchObject({ status: 'completed', rounds: 3, recoveries: 0 });
   expect(linesOf(run)).toEqual([receipt('a', 5000), bank.reads[1]]);
   expect([bank.reads.length, heard.length]).toEqual([2, 3]);
 });
 
-const NOISE = "noise = open('/dev/urandom', 'rb').read(8).hex()";
+const READ_URANDOM = "noise = open('/dev/urandom', 'rb').read(8).hex()";
 
 test.for([
-  ['asks for something else', `${NOISE}\nawait owed({'invoice': noise})`],
-  ['prints something else', `${NOISE}\nprint(noise)`],
+  ['makes a different call', `${READ_URANDOM}\nawait owed({'invoice': noise})`],
+  ['prints different output', `${READ_URANDOM}\nprint(noise)`],
 ])('a replay that %s falls back to recovery, and pays once', async ([, code]) => {
-  const { bank, heard, play } = house.scene();
+  const { bank, heard, play } = harness.scene();
   const { id } = await play(cells(code, inTurn(pay('a'), pay('b', 5000))));
-  await house.client.approve(id);
+  await harness.client.approve(id);
 
-  const run = await house.client.wait(id);
+  const run = await harness.client.wait(id);
   expect(run).toMatchObject({ status: 'completed', recoveries: 1 });
   expect(linesOf(run)).toEqual([receipt('a'), receipt('b', 5000)]);
   expect(await bank.paid()).toEqual(['a:10', 'b:5000']);
   expect(heard.at(-1).lastUserText).toContain('Run it again');
 });
 
-test('a process that something kills between steps is rebuilt, and Claude never hears of it', async () => {
-  const { bank, start } = house.scene();
-  const held = gate();
-  bank.onRead = (answer) => held.opened.then(answer);
-  const run = await start(cells('n = 1', `print(n + int(await ${owed('a')}))`));
-  await until(() => bank.reads.length === 1);
+test('a process that is killed between steps is rebuilt, and Claude is not told', async () => {
+  const { bank, startScript } = harness.scene();
+  const gate = createGate();
+  bank.onRead = (answer) => gate.opened.then(answer);
+  const run = await startScript(cells('n = 1', `print(n + int(await ${owed('a')}))`));
+  await waitUntil(() => bank.reads.length === 1);
   killSandboxes('SIGKILL');
-  held.open();
+  gate.open();
 
   expect(await run.wait()).toMatchObject({ text: '101\n', rounds: 3, recoveries: 0, calls: { total: 1 } });
 });
 
-test('a pinned script that is killed in the middle of a step, as a service manager would, is rebuilt too', async () => {
-  const { bank, start } = house.scene();
+test('a pinned script that is killed in the middle of a step, as by a service manager, is rebuilt', async () => {
+  const { bank, startScript } = harness.scene();
   const pinned = saved(`print(job_input, await ${pay('a')})\nimport time\ntime.sleep(1)`);
-  const run = await start([], { pinned });
-  await until(async () => (await house.client.status(run.id)).effects.done === 1);
+  const run = await startScript([], { pinned });
+  await waitUntil(async () => (await harness.client.status(run.id)).effects.done === 1);
   killSandboxes('SIGTERM');
 
   expect(await run.wait()).toMatchObject({ status: 'completed', recoveries: 0 });
@@ -128,17 +129,17 @@ test('a pinned script that is killed in the middle of a step, as a service manag
 test.for([
   ['runaway memory', 'x = []\nwhile True: x.append(bytes(10**7))', 'over 256 MB of memory'],
   ['a flood of output', "while True: print('x' * 100)", 'over 16 KB of output'],
-  ['a kill that comes every time', 'import os\nos.kill(os.getpid(), 9)', 'ended by SIGKILL'],
+  ['a process that is killed on every attempt', 'import os\nos.kill(os.getpid(), 9)', 'ended by SIGKILL'],
   ['a crash', 'import os\nos._exit(7)', 'exited with status 7'],
-])('%s is explained to Claude, who goes on in a new process', async ([, code, reason]) => {
-  const { heard, play } = house.scene();
+])('%s is explained to Claude, and the next cell runs in a new process', async ([, code, reason]) => {
+  const { heard, play } = harness.scene();
   const run = await play(cells('kept = 1', code, `print('kept' in globals(), await ${owed('a')})`));
 
   expect(run).toMatchObject({ status: 'completed', text: 'False 100\n' });
-  expect(JSON.stringify(resultsIn(heard.at(-1))[1])).toMatch(new RegExp(`${reason}.*All variables are gone`));
+  expect(JSON.stringify(toolResultsOf(heard.at(-1))[1])).toMatch(new RegExp(`${reason}.*All variables are gone`));
 });
 
-test('an endless loop is stopped at its limit, and the worker goes on', async () => {
+test('an endless loop is stopped at its limit, and the worker can still run jobs', async () => {
   const config = { jobs: [jobWith({ execution: 'local' })], sandbox: { limits: { cellSeconds: 0.5 } } };
   const { client } = await testHarness(config, { model: cells('while True: pass') });
   for (const run of [await client.run('job'), await client.run('job')]) {
@@ -146,16 +147,16 @@ test('an endless loop is stopped at its limit, and the worker goes on', async ()
   }
 });
 
-test("the job's limits, and a cancellation, end a cell that would go on for ever", async () => {
-  const { bank, start } = house.scene();
+test("the job's limits, and a cancellation, end a cell that would run forever", async () => {
+  const { bank, startScript } = harness.scene();
   const spin = `await ${owed('spin')}\nwhile True: pass`;
   const runs = await Promise.all([
-    start(`while True: await ${owed('a')}`, { job: 'few-calls' }),
-    start('while True: pass', { job: 'brief' }),
-    start(spin),
+    startScript(`while True: await ${owed('a')}`, { job: 'few-calls' }),
+    startScript('while True: pass', { job: 'short-duration' }),
+    startScript(spin),
   ]);
-  await until(() => bank.reads.includes('spin'));
-  await house.client.cancel(runs[2].id);
+  await waitUntil(() => bank.reads.includes('spin'));
+  await harness.client.cancel(runs[2].id);
 
   expect(await Promise.all(runs.map((run) => run.wait()))).toMatchObject([
     { status: 'failed', error: expect.stringContaining('limits.calls') },
@@ -163,27 +164,29 @@ test("the job's limits, and a cancellation, end a cell that would go on for ever
     { status: 'cancelled' },
   ]);
   expect(bank.reads.filter((invoice) => invoice === 'a')).toHaveLength(3);
-  await until(() => sandboxesOf().length === 0);
+  await waitUntil(() => listSandboxes().length === 0);
 });
 
-test('more runs than the worker has processes for take turns, even if each waits for all the others', async () => {
-  const { bank, start } = house.scene();
-  const all = gate();
-  let most = 0;
+test('runs that outnumber the sandbox processes take turns, even if each waits for all the others', async () => {
+  const { bank, startScript } = harness.scene();
+  const gate = createGate();
+  let maxSandboxes = 0;
   bank.onRead = (answer) => {
-    most = Math.max(most, sandboxesOf().length);
-    if (bank.reads.length === 7) all.open();
-    return all.opened.then(answer);
+    maxSandboxes = Math.max(maxSandboxes, listSandboxes().length);
+    if (bank.reads.length === 7) gate.open();
+    return gate.opened.then(answer);
   };
-  const runs = await Promise.all(Array.from({ length: 7 }, (_, n) => start(`n = ${n}\nprint(n, await ${owed('a')})`)));
+  const runs = await Promise.all(
+    Array.from({ length: 7 }, (_, n) => startScript(`n = ${n}\nprint(n, await ${owed('a')})`)),
+  );
 
   for (const [n, run] of runs.entries()) expect(await run.wait()).toMatchObject({ text: `${n} 100\n`, recoveries: 0 });
   expect(bank.reads).toHaveLength(7);
-  expect(most).toBeGreaterThan(0);
-  expect(most).toBeLessThanOrEqual(3);
+  expect(maxSandboxes).toBeGreaterThan(0);
+  expect(maxSandboxes).toBeLessThanOrEqual(3);
 });
 
-test('where no sandbox starts, a run is refused with the fix before anything is spent', async () => {
+test('if no sandbox can start, a run fails before any request to the API, and the error names the fix', async () => {
   const config = { jobs: [jobWith({ execution: 'local' })], sandbox: { command: ['no-such-launcher', 'python3'] } };
   const { client, api } = await testHarness(config, { model: cells('print(1)') });
 

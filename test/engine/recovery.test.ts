@@ -1,24 +1,25 @@
 import { ToolError } from 'durable-ptc';
 import { afterEach, describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { atOnce, inTurn, linesOf, owed, pay, receipt } from '../support/bank.js';
-import { bankJob, sharedHarness, until } from '../support/shared-harness.js';
+import { inParallel, inTurn, linesOf, owed, pay, receipt } from '../support/bank.js';
+import { bankJob, sharedHarness } from '../support/shared-harness.js';
+import { waitUntil } from '../support/waiting.js';
 
-const house = sharedHarness({
+const harness = sharedHarness({
   jobs: [
     bankJob(),
     bankJob({ name: 'unthreaded', threads: false }),
     bankJob({ name: 'answers', output: z.object({ n: z.number() }) }),
   ],
 });
-afterEach(() => house.api.configure({ deadContainer: 'sse_error', resend: 'replay', isErrorRaises: false }));
+afterEach(() => harness.api.configure({ deadContainer: 'sse_error', resend: 'replay', isErrorRaises: false }));
 
-/** Pays what is owed, so a script that saw its own payment in a repeated read would pay another amount. */
-const SETTLE = `for invoice in 'AB':
+/** Pays what is owed. If a recovery repeated a read, the script would see its own payment and pay a different amount. */
+const PAY_WHAT_IS_OWED = `for invoice in 'AB':
     amount = int(await owed({'invoice': invoice}))
     print(await once({'invoice': invoice, 'amount': amount}))`;
 
-async function expectSettled(run, bank, recoveries = 1) {
+async function expectPaidOnce(run, bank, recoveries = 1) {
   expect(run).toMatchObject({ status: 'completed', recoveries, calls: { total: 4, failed: 0 }, effects: { done: 2 } });
   expect(linesOf(run)).toEqual([receipt('A', 100), receipt('B', 100)]);
   expect(bank.reads).toEqual(['A', 'B']);
@@ -26,27 +27,30 @@ async function expectSettled(run, bank, recoveries = 1) {
   expect(await bank.paid()).toEqual(['A:100', 'B:100']);
 }
 
-/** Does something as the bank takes a payment, which is while the cell is paused. */
-function whilePaying(bank, invoice, act) {
-  bank.onPay = async (take, _, payment) => {
-    if (payment.invoice === invoice) await act();
-    return take();
+/** Runs `action` when the bank receives the invoice's payment, at which point the cell is paused. */
+function whilePaying(bank, invoice, action) {
+  bank.onPay = async (apply, _, payment) => {
+    if (payment.invoice === invoice) await action();
+    return apply();
   };
 }
 
-const killWhilePaying = (bank, invoice) => whilePaying(bank, invoice, house.api.killContainers);
+const killWhilePaying = (bank, invoice) => whilePaying(bank, invoice, harness.api.killContainers);
 
 describe('a dead container', () => {
-  test.each(['sse_error', '404', '500', 'unavailable'])('that shows as %s costs no read and no write', async (form) => {
-    const { bank, play } = house.scene();
-    house.api.configure({ deadContainer: form });
-    killWhilePaying(bank, 'B');
+  test.each(['sse_error', '404', '500', 'unavailable'])(
+    'that the API reports as %s repeats no read and no write',
+    async (deadContainer) => {
+      const { bank, play } = harness.scene();
+      harness.api.configure({ deadContainer });
+      killWhilePaying(bank, 'B');
 
-    await expectSettled(await play(SETTLE), bank);
-  });
+      await expectPaidOnce(await play(PAY_WHAT_IS_OWED), bank);
+    },
+  );
 
-  test("is reported to Claude, with earlier cells' state, the lost code and the effects done", async () => {
-    const { bank, heard, play } = house.scene();
+  test("is reported to Claude, with the loss of earlier cells' variables, the lost code and the effects done", async () => {
+    const { bank, heard, play } = harness.scene();
     killWhilePaying(bank, 'B');
     const lost = `# \`\`\`\n${inTurn(pay('A', 10, 'transactional'), pay('B'))}`;
     const run = await play([{ code: 'rate = 3' }, { code: lost }, { code: "print('rate' in globals())" }]);
@@ -59,8 +63,8 @@ describe('a dead container', () => {
     expect(run).toMatchObject({ text: 'False\n', effects: { done: 2, reused: 2 } });
   });
 
-  test("leaves the lost cell's reads as they were when Claude first runs an earlier cell's write again", async () => {
-    const { bank, play } = house.scene();
+  test("does not repeat the lost cell's reads, even if Claude first repeats an earlier cell's write", async () => {
+    const { bank, play } = harness.scene();
     killWhilePaying(bank, 'A');
     const [first, second] = [inTurn(pay('Z')), inTurn(owed('A'), pay('A', 100), owed('Z'))];
     const run = await play(({ lastUserText }) => [
@@ -72,34 +76,34 @@ describe('a dead container', () => {
     expect(bank.reads).toEqual(['A', 'Z']);
   });
 
-  test('between two cells is reported too', async () => {
-    const { bank, heard, play } = house.scene();
-    bank.onRead = (answer) => house.api.killContainers().then(answer);
-    const ask = { calls: [{ name: 'owed', input: { invoice: 'A' } }] };
-    const run = await play([{ code: 'rate = 3' }, ask, { code: "print('rate' in globals())" }]);
+  test('is reported to Claude when it dies between two cells', async () => {
+    const { bank, heard, play } = harness.scene();
+    bank.onRead = (answer) => harness.api.killContainers().then(answer);
+    const directCall = { calls: [{ name: 'owed', input: { invoice: 'A' } }] };
+    const run = await play([{ code: 'rate = 3' }, directCall, { code: "print('rate' in globals())" }]);
 
     expect(run).toMatchObject({ status: 'completed', recoveries: 1, text: 'False\n' });
     expect(heard.at(-1).lastUserText).toContain('is gone');
     expect(bank.reads).toEqual(['A']);
   });
 
-  test.each(['job', 'unthreaded'])('leaves the thinking before the cut valid (%s)', async (job) => {
-    const { bank, heard, play } = house.scene();
-    whilePaying(bank, 'B', house.api.killContainers);
+  test.each(['job', 'unthreaded'])('leaves the thinking blocks before the lost cell valid (%s)', async (job) => {
+    const { bank, heard, play } = harness.scene();
+    whilePaying(bank, 'B', harness.api.killContainers);
     const script = [
       { thinking: 'First.', code: 'rate = 3' },
-      { thinking: 'Second.', code: SETTLE },
+      { thinking: 'Second.', code: PAY_WHAT_IS_OWED },
     ];
-    await expectSettled(await play(script, { job }), bank);
+    await expectPaidOnce(await play(script, { job }), bank);
 
     const { messages } = heard.find(({ lastUserText }) => lastUserText.includes('is gone'));
     const types = messages[1].content.map(({ type }) => type);
     expect(types).toEqual(['thinking', 'server_tool_use', 'code_execution_tool_result']);
-    expect(house.api.malformed).toEqual([]);
+    expect(harness.api.malformed).toEqual([]);
   });
 
   test('does not undo a direct call that came with the lost cell', async () => {
-    const { bank, play } = house.scene();
+    const { bank, play } = harness.scene();
     killWhilePaying(bank, 'B');
     const calls = [{ name: 'once', input: { invoice: 'A', amount: 10 } }];
     const run = await play([{ thinking: 'Both.', text: 'Paying.', calls, code: inTurn(pay('B')) }]);
@@ -108,8 +112,8 @@ describe('a dead container', () => {
     expect(await bank.paid()).toEqual(['A:10', 'B:10']);
   });
 
-  test('takes with it an answer that the lost cell had handed in', async () => {
-    const { bank, play } = house.scene();
+  test('discards an output that the lost cell had submitted', async () => {
+    const { bank, play } = harness.scene();
     killWhilePaying(bank, 'A');
     const code = inTurn("submit_result({'n': 1})", pay('A'));
     const run = await play(
@@ -124,10 +128,10 @@ describe('a dead container', () => {
 });
 
 describe('after a recovery', () => {
-  test('each lost read answers one call, in recorded order, also when the container dies twice', async () => {
-    const { bank, play } = house.scene();
+  test('each recorded read answers one repeated call, in order, even when the container dies twice', async () => {
+    const { bank, play } = harness.scene();
     bank.onRead = () => bank.reads.length;
-    bank.onPay = (take) => house.api.killContainers().then(take);
+    bank.onPay = (apply) => harness.api.killContainers().then(apply);
     const run = await play(inTurn(owed('A'), owed('A'), pay('A'), owed('A'), pay('B'), owed('A')));
 
     expect(linesOf(run)).toEqual(['1', '2', receipt('A'), '3', receipt('B'), '4']);
@@ -135,7 +139,7 @@ describe('after a recovery', () => {
   });
 
   test('a call is matched whatever the order of its keys', async () => {
-    const { bank, play } = house.scene();
+    const { bank, play } = harness.scene();
     killWhilePaying(bank, 'A');
     const reordered = inTurn("once({'amount': 10.0, 'invoice': 'A'})");
     const run = await play(({ prompt }) => [{ code: prompt.includes('is gone') ? reordered : inTurn(pay('A')) }]);
@@ -143,10 +147,10 @@ describe('after a recovery', () => {
     expect(run).toMatchObject({ status: 'completed', calls: { total: 1 }, effects: { done: 1, reused: 1 } });
   });
 
-  test("a write's ToolError is repeated from the journal, and a failed read gets another chance", async () => {
-    const { bank, play } = house.scene();
+  test("a write's ToolError is replayed from the journal, and a failed read is retried", async () => {
+    const { bank, play } = harness.scene();
     bank.onRead = (answer) => (bank.requests.length === 0 ? Promise.reject(new Error('down')) : answer());
-    bank.onPay = () => house.api.killContainers().then(() => Promise.reject(new ToolError('Closed.')));
+    bank.onPay = () => harness.api.killContainers().then(() => Promise.reject(new ToolError('Closed.')));
     const run = await play(inTurn(owed('A'), pay('A')));
 
     expect(run).toMatchObject({ status: 'completed', text: '100\nError: Closed.\n' });
@@ -154,16 +158,16 @@ describe('after a recovery', () => {
   });
 });
 
-test('a TimeoutError in a cell is recovered from, though the cell ends with return code 0', async () => {
-  const { bank, heard, play } = house.scene();
-  whilePaying(bank, 'B', () => house.api.advance('280s'));
+test('a TimeoutError in a cell starts a recovery, although the cell ends with return code 0', async () => {
+  const { bank, heard, play } = harness.scene();
+  whilePaying(bank, 'B', () => harness.api.advance('280s'));
 
-  await expectSettled(await play(SETTLE), bank);
+  await expectPaidOnce(await play(PAY_WHAT_IS_OWED), bank);
   expect(heard.at(-1).cells).toMatchObject([{ stderr: '' }]);
 });
 
 describe('a reply whose response was lost is sent again', () => {
-  const RECOVERIES = [
+  const RECOVERIES_BY_API_BEHAVIOUR = [
     ['replay', 0],
     ['reject', 1],
     ['unavailable', 1],
@@ -171,23 +175,26 @@ describe('a reply whose response was lost is sent again', () => {
   ];
 
   describe.each(['job', 'unthreaded'])('(%s)', (job) => {
-    test.each(RECOVERIES)('and nothing is done twice if the API answers with %s', async (resend, recoveries) => {
-      const { bank, play } = house.scene();
-      const { resends } = house.api.stats;
-      house.api.configure({ resend });
-      whilePaying(bank, 'A', () => house.api.inject({ type: 'lost' }));
+    test.each(RECOVERIES_BY_API_BEHAVIOUR)(
+      'and nothing is done twice if the API answers with %s',
+      async (resend, recoveries) => {
+        const { bank, play } = harness.scene();
+        const { resends } = harness.api.stats;
+        harness.api.configure({ resend });
+        whilePaying(bank, 'A', () => harness.api.inject({ type: 'lost' }));
 
-      await expectSettled(await play(SETTLE, { job }), bank, recoveries);
-      expect(house.api.stats.resends).toBeGreaterThan(resends);
-    });
+        await expectPaidOnce(await play(PAY_WHAT_IS_OWED, { job }), bank, recoveries);
+        expect(harness.api.stats.resends).toBeGreaterThan(resends);
+      },
+    );
   });
 });
 
 test.each([false, true])(
-  'an error reaches a script as text that is no JSON, if is_error raises: %s',
+  'a script receives an error as text that is not JSON, whether or not is_error raises (%s)',
   async (isErrorRaises) => {
-    const { bank, play } = house.scene();
-    house.api.configure({ isErrorRaises });
+    const { bank, play } = harness.scene();
+    harness.api.configure({ isErrorRaises });
     bank.onRead = () => Promise.reject(new ToolError('No such invoice.'));
     const run = await play(`import json
 text = await ${owed('A')}
@@ -198,59 +205,59 @@ except ValueError: print(text)`);
   },
 );
 
-test('three recoveries in a row that finish no new call fail the run, and a retry takes it up', async () => {
-  const { bank, play } = house.scene();
-  const fault = house.api.inject({ type: 'dead_container', times: Infinity });
-  const run = await play(atOnce(pay('A'), owed('B')));
+test('three recoveries in a row that finish no new call fail the run, and a retry continues it', async () => {
+  const { bank, play } = harness.scene();
+  const fault = harness.api.inject({ type: 'dead_container', times: Infinity });
+  const run = await play(inParallel(pay('A'), owed('B')));
   fault.remove();
   expect(run).toMatchObject({ status: 'failed', recoveries: 3 });
   expect(run.error).toMatch(/^3 recoveries in a row finished no new call.*container was gone/);
 
-  await house.client.retry(run.id);
-  expect(linesOf(await house.client.wait(run.id))).toEqual([receipt('A'), '100']);
+  await harness.client.retry(run.id);
+  expect(linesOf(await harness.client.wait(run.id))).toEqual([receipt('A'), '100']);
   expect([bank.requests.length, bank.reads.length]).toEqual([1, 1]);
 });
 
 test('recoveries that each finish a call do not fail the run', async () => {
-  const { bank, play } = house.scene();
-  bank.onPay = (take) => house.api.killContainers().then(take);
+  const { bank, play } = harness.scene();
+  bank.onPay = (apply) => harness.api.killContainers().then(apply);
   const run = await play(inTurn(...['A', 'B', 'C', 'D'].map((invoice) => pay(invoice))));
 
   expect(run).toMatchObject({ status: 'completed', recoveries: 4, effects: { done: 4 } });
   expect(bank.requests).toHaveLength(4);
 });
 
-describe('a run that has stood still', () => {
+describe('a run that has made no progress', () => {
   const code = inTurn(owed('A'), pay('A'), pay('B', 5000));
 
   test.each([
     ['50 minutes', '100', false],
     ['70 minutes', '90', true],
-  ])('for %s reads %s, and is told if that is afresh', async (wait, amount, told) => {
-    const { bank, heard, play } = house.scene();
+  ])('for %s reads %s, and Claude is told only if the read was repeated', async (idleTime, amount, isTold) => {
+    const { bank, heard, play } = harness.scene();
     const { id } = await play(code);
-    await house.age(id, wait);
-    await house.client.approve(id);
+    await harness.backdate(id, idleTime);
+    await harness.client.approve(id);
 
-    expect(linesOf(await house.client.wait(id))).toEqual([amount, receipt('A'), receipt('B', 5000)]);
-    expect(heard.at(-1).lastUserText.includes('already reflects the effects done')).toBe(told);
+    expect(linesOf(await harness.client.wait(id))).toEqual([amount, receipt('A'), receipt('B', 5000)]);
+    expect(heard.at(-1).lastUserText.includes('already reflects the effects done')).toBe(isTold);
     expect(bank.requests).toHaveLength(2);
   });
 
-  test('in an outage of the API recovers, and reads afresh if the outage goes on for over an hour', async () => {
-    const { bank, heard, start } = house.scene();
+  test('because the API is down recovers, and repeats its reads if the outage lasts over an hour', async () => {
+    const { bank, heard, startScript } = harness.scene();
     let outage;
     whilePaying(bank, 'A', () => {
-      outage = house.api.inject({ status: 529, times: Infinity });
+      outage = harness.api.inject({ status: 529, times: Infinity });
     });
-    const run = await start(inTurn(owed('A'), pay('A')));
-    await until(() => outage?.hits > 0);
-    await house.age(run.id, '5 minutes');
-    await until(async () => (await house.client.status(run.id)).recoveries === 1);
-    await house.age(run.id, '2 hours');
-    // A request that is on its way was put together before the hours went by.
+    const run = await startScript(inTurn(owed('A'), pay('A')));
+    await waitUntil(() => outage?.hits > 0);
+    await harness.backdate(run.id, '5 minutes');
+    await waitUntil(async () => (await harness.client.status(run.id)).recoveries === 1);
+    await harness.backdate(run.id, '2 hours');
+    // A request that is already in flight was built before the run was backdated, so wait for the next one.
     const { hits } = outage;
-    await until(() => outage.hits > hits);
+    await waitUntil(() => outage.hits > hits);
     outage.remove();
 
     expect(await run.wait()).toMatchObject({ status: 'completed', recoveries: 1, text: `90\n${receipt('A')}\n` });

@@ -1,12 +1,28 @@
-import { createClient, createWorker, defineConfig } from 'durable-ptc';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { freshEndpoints, jobWith, testHarness, unique } from '../support/harness.js';
+import { jobWith, testHarness } from '../support/harness.js';
 import { diceGame, NO_RECORDINGS, replayRecording } from '../support/recording.js';
+import { sharedHarness } from '../support/shared-harness.js';
 import { double, toolWith } from '../support/tools.js';
 
 const twoCalls = { code: `print(await double({'n': 1}), await double({'n': 2}))` };
 const answered = { status: 'completed', text: '2 4\n', recoveries: 0 };
+
+let countedCalls = 0;
+const params = { max_tokens: 999, tool_choice: { type: 'any' }, metadata: { user_id: 'audit' } };
+const harness = sharedHarness(
+  {
+    jobs: [
+      jobWith({ tools: [double] }),
+      jobWith({ name: 'unthreaded', tools: [double], threads: false }),
+      jobWith({ name: 'two-turns', tools: [double], limits: { turns: 2 } }),
+      jobWith({ name: 'counted', tools: [toolWith({ run: () => countedCalls++ })] }),
+      jobWith({ name: 'with-output', output: z.object({ total: z.number(), currency: z.string().default('GBP') }) }),
+      jobWith({ name: 'with-params', tools: [double], system: 'Be exact.', params }),
+    ],
+  },
+  { keepBodies: true },
+);
 
 test('thinking and unknown blocks go back to the API unchanged', async () => {
   const blocks = [
@@ -14,10 +30,9 @@ test('thinking and unknown blocks go back to the API unchanged', async () => {
     { type: 'hologram', z: { b: [1, null], a: 'NUL \0, half \ud800' }, a: 1 },
   ];
   const model = [{ thinking: 'Let me see…', blocks, ...twoCalls }];
-  const jobs = [jobWith({ tools: [double], threads: false })];
-  const { client, api } = await testHarness({ jobs }, { model, keepBodies: true });
+  const { client, api } = harness.withModel(model);
 
-  expect(await client.run('job')).toMatchObject(answered);
+  expect(await client.run('unthreaded')).toMatchObject(answered);
 
   // The emulator refuses a thinking block whose text or signature has changed.
   const [thinking, ...rest] = api.requests.at(-1).body.messages[1].content;
@@ -25,12 +40,8 @@ test('thinking and unknown blocks go back to the API unchanged', async () => {
   expect(JSON.stringify(rest.slice(0, 2))).toBe(JSON.stringify(blocks));
 });
 
-test('every stop reason ends in a stated status, and the calls of a halted response are not run', async () => {
-  let ran = 0;
-  const { client, api } = await testHarness(
-    { jobs: [jobWith({ tools: [toolWith({ run: () => ran++ })] })] },
-    { model: [] },
-  );
+test('every stop reason ends the run with a clear status, and calls in an interrupted response are not run', async () => {
+  const { client, api } = harness;
   const calls = [{ name: 'double', input: { n: 1 } }];
 
   for (const [turn, error] of [
@@ -44,53 +55,46 @@ test('every stop reason ends in a stated status, and the calls of a halted respo
     [{ stopReason: 'solar_flare', calls }, /solar_flare/],
   ]) {
     api.configure({ model: [{ text: 'So far.', ...turn }] });
-    expect(await client.run('job')).toMatchObject({
+    expect(await client.run('counted')).toMatchObject({
       status: error ? 'failed' : 'completed',
       text: 'So far.',
       error: error && expect.stringMatching(error),
     });
   }
-  expect(ran).toBe(0);
+  expect(countedCalls).toBe(0);
 });
 
-test('a paused turn is sent back, with a thread or without, until the turns run out', async () => {
-  const job = (name, fields) => jobWith({ name, tools: [double], ...fields });
-  const jobs = [job('threaded', {}), job('plain', { threads: false }), job('brief', { limits: { turns: 2 } })];
+test('a pause_turn response is continued, with or without a thread, up to the limit on turns', async () => {
   const model = [{ text: 'Wait.', stopReason: 'pause_turn' }, twoCalls];
-  const { client, api } = await testHarness({ jobs }, { model });
+  const { client, api, newRequests } = harness.withModel(model);
 
-  expect(await client.run('threaded')).toMatchObject(answered);
-  expect(api.requests.map(({ thread }) => thread)).toEqual(['create', 'continue', 'continue', 'continue']);
-  expect(await client.run('plain')).toMatchObject(answered);
+  expect(await client.run('job')).toMatchObject(answered);
+  expect(newRequests().map(({ thread }) => thread)).toEqual(['create', 'continue', 'continue', 'continue']);
+  expect(await client.run('unthreaded')).toMatchObject(answered);
 
   api.configure({ model: () => model[0] });
-  expect(await client.run('brief')).toMatchObject({
+  expect(await client.run('two-turns')).toMatchObject({
     status: 'failed',
     rounds: 2,
     error: expect.stringMatching(/limits.turns/),
   });
 });
 
-test("a cell's error is Claude's to see, and the run goes on", async () => {
+test("a cell's error is shown to Claude, and the run continues", async () => {
   const model = [
     { code: 'pass', cellError: 'execution_time_exceeded' },
     { code: '1 / 0' },
     { text: ({ cells }) => `${cells[0].error} ${cells[1].stderr}` },
   ];
-  const { client } = await testHarness({ jobs: [jobWith({})] }, { model });
+  const { client } = harness.withModel(model);
   expect((await client.run('job')).text).toMatch(/^execution_time_exceeded .*ZeroDivisionError/s);
 });
 
-test('the last valid submit_result is the output, and Claude is reminded of it once', async () => {
-  const output = z.object({ total: z.number(), currency: z.string().default('GBP') });
-  const { client, api } = await testHarness({ jobs: [jobWith({ output })] }, { model: [] });
+test('the last valid submit_result is the output, and Claude is reminded once if it submits none', async () => {
   const submit = (total) => `await submit_result({'total': ${total}})`;
   const direct = { calls: [{ name: 'submit_result', input: { total: 3 } }] };
   const completed = (total) => ({ status: 'completed', output: { total, currency: 'GBP' } });
-  const runWith = (...model) => {
-    api.configure({ model });
-    return client.run('job');
-  };
+  const runWith = (...model) => harness.withModel(model).client.run('with-output');
 
   expect(await runWith({ code: `${submit(1)}\n${submit(2)}` })).toMatchObject(completed(2));
   expect(await runWith({ code: submit(1) }, direct)).toMatchObject(completed(3));
@@ -112,23 +116,30 @@ test('the last valid submit_result is the output, and Claude is reminded of it o
 });
 
 test("requests carry the job's parameters and are cached, and a thread sends only what is new", async () => {
-  const params = { max_tokens: 999, tool_choice: { type: 'any' }, metadata: { user_id: 'audit' } };
-  const jobs = [jobWith({ tools: [double], system: 'Be exact.', params })];
-  const { client, api } = await testHarness({ jobs }, { model: [twoCalls], keepBodies: true });
+  const { client, newRequests } = harness.withModel([twoCalls]);
 
-  const { usage } = await client.run('job');
+  const { usage } = await client.run('with-params');
 
-  const [first, , last] = api.requests.map(({ body }) => body);
-  const always = { max_tokens: 999, metadata: params.metadata, stream: true, cache_control: { type: 'ephemeral' } };
-  expect(first).toMatchObject({ ...always, ...params, system: 'Be exact.', thread: { type: 'create' } });
-  expect(last).toMatchObject({ ...always, thread: { type: 'continue' }, messages: [{ content: [{ content: '4' }] }] });
+  const [first, , last] = newRequests().map(({ body }) => body);
+  const commonFields = {
+    max_tokens: 999,
+    metadata: params.metadata,
+    stream: true,
+    cache_control: { type: 'ephemeral' },
+  };
+  expect(first).toMatchObject({ ...commonFields, ...params, system: 'Be exact.', thread: { type: 'create' } });
+  expect(last).toMatchObject({
+    ...commonFields,
+    thread: { type: 'continue' },
+    messages: [{ content: [{ content: '4' }] }],
+  });
   for (const field of ['system', 'tools', 'tool_choice']) expect(last).not.toHaveProperty(field);
-  for (const figure of ['cacheWriteTokens', 'cacheReadTokens', 'costUsd']) expect(usage[figure]).toBeGreaterThan(0);
+  for (const field of ['cacheWriteTokens', 'cacheReadTokens', 'costUsd']) expect(usage[field]).toBeGreaterThan(0);
 });
 
-test('a thread that is lost begins again, and one that is refused is done without', async () => {
+test('a lost thread is created again, and a run whose thread is refused continues without one', async () => {
   const { client, api } = await testHarness({ jobs: [jobWith({ tools: [double] })] }, { model: [twoCalls] });
-  const threadsOfRun = async () => {
+  const runAndListThreadUse = async () => {
     const before = api.requests.length;
     expect(await client.run('job')).toMatchObject(answered);
     return api.requests.slice(before).map(({ thread = 'none' }) => thread);
@@ -142,18 +153,19 @@ test('a thread that is lost begins again, and one that is refused is done withou
     { status: 400, errorCode: 'thread_fingerprint_mismatch' },
   ]) {
     refuseContinuing(fault);
-    expect(await threadsOfRun()).toEqual(['create', 'continue', 'create', 'continue']);
+    expect(await runAndListThreadUse()).toEqual(['create', 'continue', 'create', 'continue']);
   }
   refuseContinuing({ status: 400 });
-  expect(await threadsOfRun()).toEqual(['create', 'continue', 'none', 'none']);
+  expect(await runAndListThreadUse()).toEqual(['create', 'continue', 'none', 'none']);
   for (const threads of ['unsupported', 'bad_request']) {
     api.configure({ threads });
-    expect(await threadsOfRun()).toEqual(['create', 'none', 'none', 'none']);
+    expect(await runAndListThreadUse()).toEqual(['create', 'none', 'none', 'none']);
   }
 });
 
-test('a passing failure of the API is tried again, and a lasting one fails the run at once', async () => {
+test('a transient API error is retried, and a permanent one fails the run at once', async () => {
   const jobs = [jobWith({ tools: [double] })];
+  // A shorter call window shortens the waits between attempts.
   const { client, api } = await testHarness({ jobs, callWindow: '1m' }, { model: [twoCalls] });
 
   for (const fault of [
@@ -181,21 +193,22 @@ test('a passing failure of the API is tried again, and a lasting one fails the r
 test('the worker completes the recorded dice game', async ({ skip }) => {
   skip(Boolean(NO_RECORDINGS), `${NO_RECORDINGS}`);
   const { file, rolls, responses } = diceGame();
-  const api = await replayRecording(file);
-  const left = [...rolls];
-  const rollDie = toolWith({ name: 'rollDie', input: z.object({ player: z.string() }), run: () => left.shift() });
+  const recording = await replayRecording(file);
+  onTestFinished(() => recording.close());
+  const remainingRolls = [...rolls];
+  const rollDie = toolWith({
+    name: 'rollDie',
+    input: z.object({ player: z.string() }),
+    run: () => remainingRolls.shift(),
+  });
   const jobs = [jobWith({ tools: [rollDie], threads: false })];
-  const config = defineConfig({ jobs, anthropic: api.client(), taskQueue: unique('queue') });
-  const where = await freshEndpoints();
-  const [client, worker] = await Promise.all([createClient(config, where), createWorker(config, where)]);
-  onTestFinished(() => Promise.all([client.close(), worker.stop(), api.close()]));
-  worker.run();
+  const { client } = await testHarness({ jobs }, { model: [], anthropic: () => recording.client() });
 
   const run = await client.run('job');
 
-  const lastWords = responses.at(-1).map(({ delta }) => delta?.text ?? '');
-  expect(run).toMatchObject({ status: 'completed', rounds: 15, calls: { total: 14 }, text: lastWords.join('') });
-  const replies = api.requests.slice(1);
+  const finalText = responses.at(-1).map(({ delta }) => delta?.text ?? '');
+  expect(run).toMatchObject({ status: 'completed', rounds: 15, calls: { total: 14 }, text: finalText.join('') });
+  const replies = recording.requests.slice(1);
   expect(replies.map(({ messages }) => messages.at(-1).content[0].content)).toEqual(rolls);
   expect(new Set(replies.map(({ container }) => container))).toEqual(new Set([expect.stringMatching(/^container_/)]));
 });

@@ -1,23 +1,24 @@
 import { defineTool } from 'durable-ptc';
 import { z } from 'zod';
 
-export const WRITES = ['once', 'idempotent', 'transactional'] as const;
+export const WRITE_EFFECTS = ['once', 'idempotent', 'transactional'] as const;
 export const PAYMENTS_TABLE = 'create table payments (bank text, line text)';
 
 const banks = new Map<string, Bank>();
 
-/** A run's id begins with the name of its bank, so tests that share a worker share nothing else. */
-const bankOf = (runId: string) => banks.get(runId.split('.')[0]);
+/** A run's id starts with the name of its bank, so tests that share a worker cannot see each other's payments. */
+const findBank = (runId: string) => banks.get(runId.split('.')[0]);
 
-/** The receiving end, where effects are counted. A test sets `onPay` and `onRead` to make it misbehave. */
+/** A fake outside system that records what the tools do to it. Tests replace `onPay` and `onRead` to inject faults. */
 export class Bank {
-  /** The context of every attempt at a payment that arrived. */
+  /** The tool context of every payment attempt that reached the bank. */
   readonly requests: any[] = [];
-  /** The invoice of every read that arrived. */
+  /** The invoice of every read that reached the bank. */
   readonly reads: string[] = [];
-  onPay = (take, _context, _payment): unknown => take();
+  onPay = (apply, _context, _payment): unknown => apply();
   onRead = (answer, _context, _invoice): unknown => answer();
-  readonly #taken = new Map<unknown, string>();
+  /** Transactional payments are not here, but in the payments table. */
+  readonly #payments = new Map<unknown, string>();
 
   constructor(
     readonly name: string,
@@ -26,33 +27,33 @@ export class Bank {
     banks.set(name, this);
   }
 
-  /** Each payment that took effect, as `invoice:amount`. */
+  /** Returns each payment that took effect, as `invoice:amount`. */
   async paid(): Promise<string[]> {
     const rows = await this.sql('select line from payments where bank = $1', [this.name]);
-    return [...this.#taken.values(), ...rows.map(({ line }) => line)].sort();
+    return [...this.#payments.values(), ...rows.map(({ line }) => line)].sort();
   }
 
   pay(effect, payment, context) {
     this.requests.push(context);
     const line = `${payment.invoice}:${payment.amount}`;
-    const take = async () => {
+    const apply = async () => {
       if (effect === 'transactional') await context.db.query('insert into payments values ($1, $2)', [this.name, line]);
-      else this.#taken.set(effect === 'idempotent' ? context.idempotencyKey : Symbol(), line);
+      else this.#payments.set(effect === 'idempotent' ? context.idempotencyKey : Symbol(), line);
       return { receipt: line };
     };
-    return this.onPay(take, context, payment);
+    return this.onPay(apply, context, payment);
   }
 
-  /** 100, less what `once` and `idempotent` payments have paid of the invoice. */
+  /** Returns 100 minus the `once` and `idempotent` payments for the invoice. */
   owed(invoice: string, context) {
     this.reads.push(invoice);
-    const payments = () => [...this.#taken.values()].map((line) => line.split(':'));
+    const payments = () => [...this.#payments.values()].map((line) => line.split(':'));
     const answer = () => payments().reduce((owed, [paid, amount]) => owed - (paid === invoice ? +amount : 0), 100);
     return this.onRead(answer, context, invoice);
   }
 }
 
-/** A payment of over 1,000 needs approval. */
+/** Defines a tool that pays an invoice. An amount over 1,000 needs approval. */
 export const payTool = (name, effect, fields = {}) =>
   defineTool({
     name,
@@ -60,9 +61,9 @@ export const payTool = (name, effect, fields = {}) =>
     input: z.object({ invoice: z.string(), amount: z.number() }),
     output: z.object({ receipt: z.string() }),
     effect,
-    key: ({ invoice }, { runId }) => `${bankOf(runId).name}/${invoice}`,
+    key: ({ invoice }, { runId }) => `${findBank(runId).name}/${invoice}`,
     approval: ({ amount }) => amount > 1000,
-    run: (payment, context) => bankOf(context.runId).pay(effect, payment, context),
+    run: (payment, context) => findBank(context.runId).pay(effect, payment, context),
     ...fields,
   });
 
@@ -72,31 +73,32 @@ export const owedTool = (name, fields = {}) =>
     description: 'What is owed on an invoice.',
     input: z.object({ invoice: z.string() }),
     effect: 'read',
-    run: ({ invoice }, context) => bankOf(context.runId).owed(invoice, context),
+    run: ({ invoice }, context) => findBank(context.runId).owed(invoice, context),
     ...fields,
   });
 
-/** Python for one call, and what a script is told of a payment that was made. */
+/** A read named `owed`, and a payment tool for each kind of write, named after that kind. */
+export const BANK_TOOLS = [
+  owedTool('owed', { callers: 'both' }),
+  ...WRITE_EFFECTS.map((effect) => payTool(effect, effect)),
+];
+
+// `pay` and `owed` return the Python for one call. The default payment tool is the one whose effect is `once`.
 export const pay = (invoice, amount = 10, tool = 'once') => `${tool}({'invoice': '${invoice}', 'amount': ${amount}})`;
 export const owed = (invoice, tool = 'owed') => `${tool}({'invoice': '${invoice}'})`;
+
+/** Returns the result that a script receives for a successful payment. */
 export const receipt = (invoice, amount = 10) => JSON.stringify({ receipt: `${invoice}:${amount}` });
 
-/** A cell that makes the calls one after another, or all in one pause, and prints a line for each. */
+/** Returns a cell that makes the calls one after another, and prints each result on a line. */
 export const inTurn = (...calls) => calls.map((call) => `print(await ${call})`).join('\n');
-export const atOnce = (...calls) => `import asyncio\nprint(*await asyncio.gather(${calls.join(', ')}), sep='\\n')`;
+/** Returns a cell that makes all the calls in one pause, and prints each result on a line. */
+export const inParallel = (...calls) => `import asyncio\nprint(*await asyncio.gather(${calls.join(', ')}), sep='\\n')`;
+
 export const linesOf = (run) => run.text.trim().split('\n');
 
-/** A connection that drops after the bank has taken the payment. */
-export async function takeAndDrop(take) {
-  await take();
+/** An `onPay` that simulates a connection that drops after the payment has taken effect. */
+export async function applyThenDisconnect(apply) {
+  await apply();
   throw new Error('socket hang up');
-}
-
-/** Holds a tool until the test lets it go. */
-export function gate() {
-  let open: () => void;
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { opened, open };
 }

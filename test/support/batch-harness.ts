@@ -2,9 +2,9 @@ import { defineTool } from 'durable-ptc';
 import { z } from 'zod';
 import { jobWith, testHarness } from './harness.js';
 
-export const numbered = (count) => Array.from({ length: count }, (_, index) => ({ n: index + 1 }));
+export const numberedItems = (count) => Array.from({ length: count }, (_, index) => ({ n: index + 1 }));
 
-/** Calls `work` with the item's number, and submits its double. Direct calls need no Python, so they are quick. */
+/** Calls `work` with the item's number, and submits twice that number. Direct calls are quick, as they need no Python. */
 const model = ({ prompt }) => {
   const n = Number.parseInt(prompt, 10);
   const calls = [
@@ -14,7 +14,7 @@ const model = ({ prompt }) => {
   return [{ calls }];
 };
 
-/** A stage whose job does one write for each item. `done` has the numbers that reached the tool. */
+/** Returns a `testHarness` whose job does one write for each item. `done` lists the numbers whose write finished. */
 export async function batchHarness({
   run = (_input) => {},
   tool = {},
@@ -47,13 +47,4 @@ export async function all(results) {
   const rows = [];
   for await (const row of results) rows.push(row);
   return rows;
-}
-
-/** Something for a tool to wait for. */
-export function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
 }

@@ -3,7 +3,7 @@ import { startEmulator } from 'durable-ptc/testing';
 import { expect, onTestFinished } from 'vitest';
 import { freshEndpoints, unique } from './harness.js';
 
-/** Like `stage`, for a test that makes the Anthropic client itself: `fieldsFor` gets the emulator. */
+/** Like `testHarness`, for a test that creates the Anthropic client itself. `fieldsFor` receives the emulator. */
 export async function stageWithClient(options, fieldsFor) {
   const api = await startEmulator(options);
   const config = defineConfig({ taskQueue: unique('queue'), ...(await fieldsFor(api)) });

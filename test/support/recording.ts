@@ -10,7 +10,7 @@ export const recordingPath = (name: string) =>
 
 export const NO_RECORDINGS = !existsSync(recordingPath('')) && '../shared/recordings is absent';
 
-/** The events of a .jsonl recording, one array a response. */
+/** Returns the events of a .jsonl recording, grouped by response. */
 function readRecording(file: string): any[][] {
   const responses: any[][] = [];
   for (const line of readFileSync(file, 'utf8').trim().split('\n')) {
@@ -21,7 +21,7 @@ function readRecording(file: string): any[][] {
   return responses;
 }
 
-/** The dice game's cell, what it printed, and the rolls that it was given, in order. */
+/** Reads the recorded dice game: its cell, what the cell printed, and the rolls that the tool returned, in order. */
 export function diceGame() {
   const file = recordingPath('dice-game-stream.jsonl');
   const responses = readRecording(file);
@@ -32,7 +32,7 @@ export function diceGame() {
   return { file, responses, code, stdout, rolls };
 }
 
-/** Streams a recording's responses in order, whatever is asked, and keeps the bodies of the requests. */
+/** Starts a server that answers each request with the recording's next response, and stores the request bodies. */
 export async function replayRecording(file: string) {
   const responses = readRecording(file);
   const requests: any[] = [];
@@ -44,7 +44,7 @@ export async function replayRecording(file: string) {
       outgoing.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }));
       return;
     }
-    // The recording has no headers, so the date is put where the API has it: 300 s before the container expires.
+    // The recording has no headers, so the date is derived: the API's is 300 s before the container expires.
     const container = events.map((event) => (event.message ?? event.delta)?.container).find(Boolean);
     if (container) outgoing.setHeader('date', new Date(Date.parse(container.expires_at) - 300_000).toUTCString());
     outgoing.writeHead(200, { 'content-type': 'text/event-stream', 'request-id': `req_${requests.length}` });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
-/** The ids of the live sandboxes that a process has started. */
-export function sandboxesOf(parent = process.pid): number[] {
+/** Returns the process ids of the running sandboxes that a process has started. */
+export function listSandboxes(parent = process.pid): number[] {
   return readdirSync('/proc').flatMap((pid) => {
     try {
       const [, state, ppid] = /\(bwrap\) (\S) (\d+)/.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
@@ -13,5 +13,12 @@ export function sandboxesOf(parent = process.pid): number[] {
 }
 
 export function killSandboxes(signal): void {
-  for (const pid of sandboxesOf()) process.kill(pid, signal);
+  for (const pid of listSandboxes()) {
+    try {
+      process.kill(pid, signal);
+    } catch (error) {
+      // The sandbox may have exited since it was listed.
+      if (error.code !== 'ESRCH') throw error;
+    }
+  }
 }

@@ -1,93 +1,77 @@
-import { createClient, createWorker, defineConfig } from 'durable-ptc';
-import { startEmulator } from 'durable-ptc/testing';
-import { afterAll, beforeAll, expect, vi } from 'vitest';
+import { beforeAll } from 'vitest';
 import { z } from 'zod';
-import { Bank, owedTool, PAYMENTS_TABLE, payTool, WRITES } from './bank.js';
-import { freshEndpoints, jobWith, query, unique } from './harness.js';
+import { BANK_TOOLS, Bank, PAYMENTS_TABLE } from './bank.js';
+import { jobWith, startHarnessWithoutWorker, unique } from './harness.js';
 
-export const TOOLS = [owedTool('owed', { callers: 'both' }), ...WRITES.map((effect) => payTool(effect, effect))];
-
-/** A job that pays the bank. Its prompt names the script that the model plays. */
+/** Defines a job with the bank's tools. Its prompt is the run's id, by which the emulator finds the run's script. */
 export const bankJob = (fields = {}) =>
-  jobWith({ input: z.string(), prompt: (script) => `<${script}>`, tools: TOOLS, ...fields });
+  jobWith({ input: z.string(), prompt: (runId) => `<${runId}>`, tools: BANK_TOOLS, ...fields });
 
-/** Waits for a condition, for as long as a loaded machine may need. */
-export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
+/**
+ * Starts one journal, emulator and worker for all the tests of a file. The result has the members of
+ * `startHarnessWithoutWorker` too, from the moment that the first test starts.
+ */
+export function sharedHarness(configFields = {}, emulatorOptions = {}) {
+  const scriptsByPrompt = new Map();
 
-/** One journal, emulator and worker for all the tests of a file. Each test plays a scene with a bank of its own. */
-export function sharedHarness(fields = {}) {
-  const scripts = new Map();
-  const taskQueue = unique('queue');
-  const configWith = (changes) =>
-    defineConfig({ jobs: [bankJob()], taskQueue, anthropic: house.api.client(), ...fields, ...changes });
-  let endpoints;
-  let worker;
-
-  function model(conversation) {
-    const words = conversation.messages.flatMap(({ role, content }) => (role === 'user' ? content : []));
-    const { script, heard } = scripts.get(words.findLast(({ text }) => scripts.has(text)).text);
+  function followScript(conversation) {
+    const blocks = conversation.messages.flatMap(({ role, content }) => (role === 'user' ? content : []));
+    const prompt = blocks.findLast(({ text }) => scriptsByPrompt.has(text)).text;
+    const { script, heard } = scriptsByPrompt.get(prompt);
     heard.push(conversation);
     return typeof script === 'function' ? script(conversation) : script;
   }
 
-  const house = {
-    api: undefined,
-    client: undefined,
-    sql: (text, values = []) => query(endpoints.databaseUrl, text, values),
-
-    async stopWorker() {
-      await worker?.stop();
-      worker = undefined;
-    },
-
-    /** Replaces the worker with one whose config has these changes. */
-    async deploy(changes = {}) {
-      await house.stopWorker();
-      worker = await createWorker(configWith(changes), { endpoints, logLevel: 'ERROR' });
-      worker.run().catch(() => {});
-    },
-
+  const harness: any = {
+    /** Gives one test a bank and scripts of its own, so that it can run concurrently with others. */
     scene() {
-      const bank = new Bank(unique('bank'), house.sql);
-      /** The conversation, each time that the model was to speak. */
+      const bank = new Bank(unique('bank'), harness.sql);
+      /** What the model was shown, once for each of its turns. */
       const heard = [];
-      /** Takes a cell's code, or a script for the emulator. */
-      const start = async (script, { job = 'job', ...options } = {}) => {
+      /** Starts a run. `script` is the Python of a single cell, or a script for the emulator. */
+      const startScript = async (script, { job = 'job', ...options } = {}) => {
         const id = `${bank.name}.${unique()}`;
-        scripts.set(`<${id}>`, { script: typeof script === 'string' ? [{ code: script }] : script, heard });
-        return house.client.start(job, id, { id, ...options });
+        scriptsByPrompt.set(`<${id}>`, { script: typeof script === 'string' ? [{ code: script }] : script, heard });
+        return harness.client.start(job, id, { id, ...options });
       };
-      /** Gives the run once it has ended or waits for a person. */
-      const play = async (script, options?) => house.rest((await start(script, options)).id);
-      return { bank, heard, start, play };
+      /** Starts a run, and returns it once it has ended or is waiting for a person. */
+      const play = async (script, options?) => harness.waitUntilIdle((await startScript(script, options)).id);
+      return { bank, heard, startScript, play };
     },
 
-    rest: (id) => house.client.wait(id, { until: 'waiting' }),
+    /** Replaces the emulator's model for all runs, in files whose tests run one at a time and do not use the bank. */
+    withModel(model) {
+      harness.api.configure({ model });
+      const requestsBefore = harness.api.requests.length;
+      return { ...harness, newRequests: () => harness.api.requests.slice(requestsBefore) };
+    },
 
-    /** Moves what a run has done so far into the past, which no test has the time to wait for. */
-    async age(id, interval) {
-      await house.sql(
+    /** Returns the run once it has ended or is waiting for a person. */
+    waitUntilIdle: (runId) => harness.client.wait(runId, { until: 'waiting' }),
+
+    /** Replaces the worker, as a deployment would. */
+    async restartWorker(configChanges = {}) {
+      await harness.stopWorkers();
+      await harness.startWorker(configChanges);
+    },
+
+    /** Simulates the passing of time, by moving a run's calls and entries into the past. */
+    async backdate(runId, interval) {
+      await harness.sql(
         `with calls as (update durable_ptc._calls set settled_at = settled_at - $2::interval where run_id = $1)
          update durable_ptc._entries set created_at = created_at - $2::interval, deadline = deadline - $2::interval
          where run_id = $1`,
-        [id, interval],
+        [runId, interval],
       );
     },
   };
 
   beforeAll(async () => {
-    ({ endpoints } = await freshEndpoints());
-    await house.sql(PAYMENTS_TABLE);
-    house.api = await startEmulator({ model });
-    house.client = await createClient(configWith({}), { endpoints });
-    await house.deploy();
+    const fields = { jobs: [bankJob()], ...configFields };
+    Object.assign(harness, await startHarnessWithoutWorker(fields, { model: followScript, ...emulatorOptions }));
+    await Promise.all([harness.sql(PAYMENTS_TABLE), harness.startWorker()]);
+    return harness.close;
   });
 
-  afterAll(async () => {
-    await house.stopWorker();
-    await Promise.all([house.client.close(), house.api.close()]);
-    expect(house.api.malformed).toEqual([]);
-  });
-
-  return house;
+  return harness;
 }

@@ -4,7 +4,7 @@ import { jobWith } from './harness.js';
 
 export const SECRET = 'password=hunter2';
 
-/** A job with a read and a write, whose model runs the Python in the job's input. */
+/** Defines a job with a read and a write, whose prompt is the Python in its input. `paid` lists the refunded invoices. */
 export function shop(fields = {}) {
   const paid: string[] = [];
   const lookUp = defineTool({
@@ -42,12 +42,12 @@ export function shop(fields = {}) {
   return { job, paid };
 }
 
-/** For `shop`. Notes to Claude may follow the prompt, as further blocks. */
+/** Runs the prompt as a cell. It reads only the first block, because instructions to Claude may follow the prompt. */
 export const model = ({ messages }) => [{ code: messages[0].content[0].text }];
 
 export const anyOutput = z.looseObject({});
 
-/** Python that hands in this value. */
+/** Returns Python that submits this value as the run's output. */
 export const submit = (output) =>
   `import json\nawait submit_result(json.loads(${JSON.stringify(JSON.stringify(output))}))`;
 

@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { inject, onTestFinished } from 'vitest';
 
-/** Temporal's own client, on the shared server, for the length of one test. */
+/** Connects Temporal's own client to the shared server, until the end of the test. */
 export async function temporalClient() {
   const connection = await Connection.connect({ address: inject('temporalAddress') });
   onTestFinished(() => connection.close());

@@ -1,7 +1,7 @@
 import { defineTool } from 'durable-ptc';
 import { z } from 'zod';
 
-/** A read named `double`, with whatever fields a test cares about. */
+/** Defines a read named `double`. A test passes only the fields that it cares about. */
 export const toolWith = (fields?) =>
   defineTool({
     name: 'double',
@@ -14,9 +14,9 @@ export const toolWith = (fields?) =>
 
 export const double = toolWith({ callers: 'both' });
 
-/** Python that calls `double` with 0 to `count - 1` at once, and leaves the results in `results`. */
+/** Returns Python that calls `double` with 0 to `count - 1` in one pause, and stores the results in `results`. */
 export const gather = (count) =>
   `import asyncio\nresults = await asyncio.gather(*[double({'n': n}) for n in range(${count})])`;
 
-/** The content of the last message of the API's last request. The emulator needs `keepBodies`. */
-export const lastSent = (api) => api.requests.at(-1).body.messages.at(-1).content;
+/** Returns the content of the last message in the last request. The emulator must have `keepBodies` set. */
+export const lastMessageSent = (api) => api.requests.at(-1).body.messages.at(-1).content;

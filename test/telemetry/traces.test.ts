@@ -29,8 +29,8 @@ test('a run is one trace, with one span for each request and each attempt, and n
   const run = await client.run('job');
 
   const spans = exporter.getFinishedSpans();
-  const doing = (operation) => spans.filter(({ attributes }) => attributes['gen_ai.operation.name'] === operation);
-  const [[root], chats, tools] = ['invoke_agent', 'chat', 'execute_tool'].map(doing);
+  const spansOf = (operation) => spans.filter(({ attributes }) => attributes['gen_ai.operation.name'] === operation);
+  const [[root], chats, tools] = ['invoke_agent', 'chat', 'execute_tool'].map(spansOf);
   expect(spans).toHaveLength(1 + api.requests.length + 2 + 1);
   expect(root).toMatchObject({ name: 'invoke_agent job', attributes: { 'gen_ai.agent.name': 'job' } });
   expect(root.parentSpanContext).toBeUndefined();
@@ -39,12 +39,12 @@ test('a run is one trace, with one span for each request and each attempt, and n
     expect(span.parentSpanContext).toMatchObject({ traceId, spanId });
     expect(span.attributes['gen_ai.conversation.id']).toBe(run.id);
   }
-  // Another worker finds the root here.
+  // The journal stores the root span's ids, so that another worker can add spans to the trace.
   expect(await sql('select trace from durable_ptc._runs')).toMatchObject([{ trace: { traceId, spanId } }]);
 
   expect(chats).toHaveLength(api.requests.length);
-  const output = chats.reduce((sum, { attributes }) => sum + Number(attributes['gen_ai.usage.output_tokens']), 0);
-  expect(output).toBe(run.usage.outputTokens);
+  const outputTokens = chats.reduce((sum, { attributes }) => sum + Number(attributes['gen_ai.usage.output_tokens']), 0);
+  expect(outputTokens).toBe(run.usage.outputTokens);
   const attributes = { 'gen_ai.tool.name': 'look', 'gen_ai.tool.call.id': `${run.id}#1` };
   expect(tools).toMatchObject([
     { name: 'execute_tool look', status: { code: SpanStatusCode.ERROR }, attributes: { 'error.type': 'error' } },

@@ -4,7 +4,7 @@ import { proxyJobs } from 'durable-ptc/workflows';
 const { runJob, runBatch } = proxyJobs();
 const { greet } = proxyActivities({ startToCloseTimeout: '1m' });
 
-/** Doubles `n` in a run, and then each of the two numbers after that in a batch. */
+/** Doubles `n` in a run. Then a batch doubles each of the two integers that follow the result. */
 export async function doubling(n, options = {}) {
   const { output } = await runJob('job', { n }, { stage: 'first', ...options });
   const { doubled } = output as any;

@@ -11,7 +11,7 @@ const pay = defineTool({
   approval: ({ amount }) => amount > 5000, run: () => 'paid',
 });
 const prompt = (item) => {
-  if (item.supplier === '=Bad' && !existsSync('mended')) throw new Error('No bank details.');
+  if (item.supplier === '=Bad' && !existsSync('fixed')) throw new Error('No bank details.');
   return JSON.stringify(item);
 };
 const output = z.object({ paid: z.number() });
@@ -24,18 +24,18 @@ const model = ({ messages }) => {
 const ITEMS = 'Supplier;Due;Amount\n007;01/02/2024;1.234\n=Bad;02/02/2024;5\nAcme;03/02/2024;9.000\n';
 const FLAGS = ['--date-order', 'dmy', '--decimal', ','];
 
-test('a batch is run from a file, approved, retried and written out from the command line', async () => {
+test('a batch is run from a file, approved, retried and exported from the command line', async () => {
   const app = await project(CONFIG, { model });
   await app.worker();
   const id = unique('batch');
   const items = app.write('items.csv', ITEMS);
   const batch = app.start(['batch', 'job', '--items', items, '--id', id, '--out', 'out.jsonl', '--json', ...FLAGS]);
 
-  await batch.says(`durable-ptc approve ${id}/3#`);
+  await batch.waitForOutput(`durable-ptc approve ${id}/3#`);
   const [call] = /(?<=approve )\S+/.exec(batch.output.stderr);
   expect((await app.run(['status', id])).stdout).toContain(`Needs approval: ${call}`);
   await app.run(['approve', call]);
-  const { code, json, stderr } = await batch.ended;
+  const { code, json, stderr } = await batch.exited;
   expect({ code, ...json }).toMatchObject({ code: 3, id, job: 'job', status: 'incomplete' });
   expect(json.items).toEqual({ total: 3, completed: 2, incomplete: 0, failed: 1, pending: 0 });
   expect(stderr).toMatch(/\d\/3 items/);
@@ -47,7 +47,7 @@ test('a batch is run from a file, approved, retried and written out from the com
   ]);
   expect((await app.run(['status', id])).stdout).toMatch(new RegExp(`${id}/2  failed: .*No bank details`));
 
-  app.write('mended', '');
+  app.write('fixed', '');
   const retried = await app.run(['retry', id, '--max-cost', '5', '--out', 'out.csv']);
   expect(retried).toMatchObject({ code: 0, stdout: expect.stringContaining('3 items · 3 completed') });
   expect(readFileSync(app.path('out.csv'), 'utf8')).toContain(`'=Bad",2024-02-02,5,${id}/2,completed,5,`);

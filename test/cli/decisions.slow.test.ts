@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { atOnce, pay } from '../support/bank.js';
-import { LONG_POLL, project } from '../support/cli.js';
+import { inParallel, pay } from '../support/bank.js';
+import { project } from '../support/cli.js';
+import { LONG_POLL } from '../support/waiting.js';
 
 const CONFIG = `import { appendFileSync } from 'node:fs';
 const once = defineTool({
@@ -19,16 +20,16 @@ const once = defineTool({
 });
 export default defineConfig({ taskQueue, jobs: [jobWith({ tools: [once] })] });`;
 
-test('an operator previews a run, sees what waits, decides each call and retries', { timeout: 180_000 }, async () => {
-  const app = await project(CONFIG, { model: [{ code: atOnce(pay('A', 5000), pay('B', 5000), pay('C')) }] });
-  const callFor = async (invoice) => {
+test('an operator previews a run, sees the waiting calls, decides each call and retries', async () => {
+  const app = await project(CONFIG, { model: [{ code: inParallel(pay('A', 5000), pay('B', 5000), pay('C')) }] });
+  const findCallId = async (invoice) => {
     const [{ id }] = await app.sql(
       `select id from durable_ptc.calls where run_id = 'may' and input ->> 'invoice' = $1`,
       [invoice],
     );
     return id;
   };
-  const untilRun = (status) =>
+  const waitForStatus = (status) =>
     expect.poll(() => app.sql(`select status from durable_ptc.runs where id = 'may'`), LONG_POLL).toEqual([{ status }]);
   await app.worker();
 
@@ -37,9 +38,9 @@ test('an operator previews a run, sees what waits, decides each call and retries
   expect(await app.sql('select from durable_ptc.effects')).toEqual([]);
   expect(existsSync(app.path('bank.txt'))).toBe(false);
 
-  const following = app.start(['run', 'job', '--id', 'may']);
-  await untilRun('waiting');
-  const [a, b, c] = await Promise.all([...'ABC'].map(callFor));
+  const runCommand = app.start(['run', 'job', '--id', 'may']);
+  await waitForStatus('waiting');
+  const [a, b, c] = await Promise.all([...'ABC'].map(findCallId));
   const { stdout } = await app.run(['status']);
   expect(stdout).toContain(`Needs approval: ${a}  once {"invoice":"A","amount":5000}`);
   expect(stdout).toContain(`In doubt: ${c}  once {"invoice":"C","amount":10}`);
@@ -51,17 +52,17 @@ test('an operator previews a run, sees what waits, decides each call and retries
   expect(approved.json).toMatchObject({ decided: [{ call: a }] });
   expect(rejected.stdout).toContain(`Rejected ${b}`);
 
-  await untilRun('waiting');
+  await waitForStatus('waiting');
   await app.run(['cancel', 'may']);
-  expect(await following.ended).toMatchObject({
+  expect(await runCommand.exited).toMatchObject({
     code: 1,
     stdout: expect.stringContaining(`Declined calls:\n  ${b}  once: A person rejected this call: Not ours.`),
   });
-  const [unsaid, resolved] = await Promise.all([
+  const [withoutVerdict, resolved] = await Promise.all([
     app.run(['resolve', c]),
     app.run(['resolve', 'may', '--done', '"seen"', '--by', 'clerk']),
   ]);
-  expect(unsaid).toMatchObject({ code: 2, stderr: expect.stringContaining('--done JSON, or --not-done') });
+  expect(withoutVerdict).toMatchObject({ code: 2, stderr: expect.stringContaining('--done JSON, or --not-done') });
   expect(resolved.stdout).toContain(`Done: ${c}`);
 
   const { code, json } = await app.run(['retry', 'may', '--json']);

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { project } from '../support/cli.js';
 import { unique } from '../support/harness.js';
 
-const config = (fields = '') => `const invoices = defineTool({
+const configWith = (fields = '') => `const invoices = defineTool({
   name: 'invoices', description: 'The amounts of a month.', input: z.object({ month: z.string() }), effect: 'read',
   run: ({ month }) => [100, Number(month.slice(5))],
 });
@@ -15,8 +15,8 @@ const code = `import json
 rows = json.loads(await invoices({'month': '2015-03'}))
 await submit_result({'total': sum(rows)})`;
 
-test('a hosted run is pinned, edited to read its input, proved again, and run for another month with no key', async () => {
-  const app = await project(config(), { model: [{ code }] });
+test('a hosted run is pinned, edited to read its input, verified again, and run for another month with no key', async () => {
+  const app = await project(configWith(), { model: [{ code }] });
   const id = unique();
   const month = (value) => ['--input', JSON.stringify({ month: value })];
   const first = await app.worker();
@@ -36,7 +36,7 @@ test('a hosted run is pinned, edited to read its input, proved again, and run fo
   const edited = readFileSync(app.path('audit.py'), 'utf8').replace("'2015-03'", "job_input['month']");
   app.write('audit.py', edited);
   app.write('wrong.py', edited.replace('sum', 'max'));
-  app.configure(config("pinned: 'audit.py'"));
+  app.writeConfig(configWith("pinned: 'audit.py'"));
   const [cells, right, wrong, april] = await Promise.all([
     app.run(['verify', id], keyless),
     app.run(['verify', id, '--pinned', 'audit.py', '--json'], keyless),

@@ -6,14 +6,14 @@ import { project } from '../support/cli.js';
 
 const CONFIG = `export default defineConfig({ taskQueue, jobs: [jobWith({ input: z.object({ n: z.number().default(1) }) })] });`;
 
-/** A short message on stderr, with no stack trace, and the same as the one JSON value on stdout. */
+/** Expects a short message with no stack trace on stderr, and the same message as JSON on stdout. */
 async function expectRefusal(app, args, message, { code = 2, env = {} } = {}) {
-  const ended = await app.run([...args, '--json'], { env });
-  expect(ended).toMatchObject({ code, json: { error: expect.stringMatching(message) } });
-  expect(ended.stderr).toMatch(message);
-  expect(ended.stderr).not.toMatch(/^\s+at /m);
-  expect(ended.stderr.length).toBeLessThan(700);
-  return ended;
+  const result = await app.run([...args, '--json'], { env });
+  expect(result).toMatchObject({ code, json: { error: expect.stringMatching(message) } });
+  expect(result.stderr).toMatch(message);
+  expect(result.stderr).not.toMatch(/^\s+at /m);
+  expect(result.stderr.length).toBeLessThan(700);
+  return result;
 }
 
 test('bad usage and bad input are refused before any service starts', async () => {
@@ -38,7 +38,7 @@ test('bad usage and bad input are refused before any service starts', async () =
   expect(existsSync(app.path('.durable-ptc'))).toBe(false);
 });
 
-test('a config that is missing or broken is named, with what is wrong', async () => {
+test('the error for a missing or broken config names the file and the problem', async () => {
   const app = await project(undefined, { embedded: true });
   await expectRefusal(app, ['status'], /no durable-ptc.config.ts here.*durable-ptc init/);
   await expectRefusal(app, ['status', '--config', 'other.ts'], /other.ts does not exist/);
@@ -60,7 +60,7 @@ test('a config that is missing or broken is named, with what is wrong', async ()
   expect(existsSync(app.path('.durable-ptc'))).toBe(false);
 });
 
-test('a job that writes never makes an embedded journal by itself', async () => {
+test('running a job that writes never creates an embedded journal without init', async () => {
   const pay = `defineTool({ name: 'pay', description: 'Pays.', input: z.object({}), effect: 'once', key: () => 'a', run() {} })`;
   const app = await project(`export default defineConfig({ jobs: [jobWith({ tools: [${pay}] })] });`, {
     embedded: true,
@@ -69,12 +69,12 @@ test('a job that writes never makes an embedded journal by itself', async () => 
   expect(existsSync(app.path('.durable-ptc'))).toBe(false);
 });
 
-test('a service that cannot be used is named, without its password, and no run is left behind', async () => {
+test('the error for an unusable service names it but not its password, and no run is stored', async () => {
   const app = await project(CONFIG);
-  const hangsUp = createServer((socket) => socket.destroy());
-  await once(hangsUp.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void hangsUp.close());
-  const address = `127.0.0.1:${hangsUp.address().port}`;
+  const disconnectingServer = createServer((socket) => socket.destroy());
+  await once(disconnectingServer.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void disconnectingServer.close());
+  const address = `127.0.0.1:${disconnectingServer.address().port}`;
   const run = ['run', 'job'];
 
   const refusals = await Promise.all(

@@ -1,4 +1,4 @@
-// Each of these passes a limit of Temporal's, on which a loop that keeps its transcript in the workflow hangs.
+// Each case exceeds one of Temporal's limits, and would hang a workflow that kept the transcript in its history.
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { jobWith, testHarness } from '../support/harness.js';
@@ -9,9 +9,9 @@ async function runCell(tool, code) {
   return client.run('job');
 }
 
-const megabyte = toolWith({ run: ({ n }) => String(n % 10).repeat(1e6) });
+const returnsOneMegabyte = toolWith({ run: ({ n }) => String(n % 10).repeat(1e6) });
 
-test('10,000 calls in one pause complete', { timeout: 300_000 }, async () => {
+test('10,000 calls in one pause complete', async () => {
   expect(
     await runCell(double, `${gather(10_000)}\nprint(results == [str(n * 2) for n in range(10_000)])`),
   ).toMatchObject({
@@ -24,7 +24,7 @@ test('10,000 calls in one pause complete', { timeout: 300_000 }, async () => {
 
 test('20 results of 1 MB complete', async () => {
   const code = `${gather(20)}\nprint(results == [str(n % 10) * 10 ** 6 for n in range(20)])`;
-  expect(await runCell(megabyte, code)).toMatchObject({ status: 'completed', text: 'True\n' });
+  expect(await runCell(returnsOneMegabyte, code)).toMatchObject({ status: 'completed', text: 'True\n' });
 });
 
 test('a 3 MB tool input completes', async () => {
@@ -33,8 +33,8 @@ test('a 3 MB tool input completes', async () => {
   expect(await runCell(measure, code)).toMatchObject({ status: 'completed', text: '3000000\n' });
 });
 
-test("results that pass the API's request limit fail the run, with the way out", async () => {
-  expect(await runCell(megabyte, gather(33))).toMatchObject({
+test("results that exceed the API's request limit fail the run, and the error says what to change", async () => {
+  expect(await runCell(returnsOneMegabyte, gather(33))).toMatchObject({
     status: 'failed',
     error: expect.stringMatching(/would be 33 MB.*limit is 32 MB. Have tools return less/),
   });

@@ -4,7 +4,7 @@ import { project } from '../support/cli.js';
 
 const CONFIG = `export default defineConfig({ taskQueue, jobs: [jobWith({ output: z.object({ late: z.array(z.string()) }) })] });`;
 
-test('from the command line, a job is compared, the runs are reported on, and then purged', async () => {
+test('compare runs a job both ways, report shows the difference, and purge deletes the runs', async () => {
   const model = ({ tools }) =>
     tools.length > 1
       ? [{ code: 'await submit_result({"late": ["a"]})' }]

@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { jobWith, testHarness } from '../support/harness.js';
+import { temporalClient } from '../support/temporal.js';
+import { LONG_POLL } from '../support/waiting.js';
+
+// This takes about eight seconds: the request is a local activity, and the cancellation waits for the next workflow task.
+test('cancelling the workflow in Temporal cancels the run, even during a request to the API', async () => {
+  const { client, api } = await testHarness({ jobs: [jobWith({})] }, { model: [] });
+  const hang = api.inject({ type: 'hang' });
+  const { id, wait } = await client.start('job');
+  await expect.poll(() => hang.hits, LONG_POLL).toBe(1);
+
+  await (await temporalClient()).workflow.getHandle(id).cancel();
+
+  expect(await wait()).toMatchObject({ status: 'cancelled' });
+});
