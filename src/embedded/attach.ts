@@ -6,67 +6,62 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { minimalEnvironment } from './child-server.js';
-import { dialSupervisor } from './election.js';
+import { connectToSupervisor } from './election.js';
 import { EmbeddedError } from './error.js';
 import type { Programs } from './programs.js';
+import type { ServiceAddresses, StartupResult } from './supervisor.js';
 
-export interface Addresses {
-  databaseUrl: string;
-  temporalAddress: string;
-  uiUrl: string;
-}
-
-export type Greeting = Addresses | { error: string };
-
+/** A connection to the supervisor. The servers run for as long as at least one such connection is open. */
 export interface Attachment {
-  addresses: Addresses;
-  /** Settles when the supervisor has let go of this user, or has died. */
+  addresses: ServiceAddresses;
+  /** Resolves when the supervisor closes the connection or dies. */
   closed: Promise<void>;
   detach(): Promise<void>;
 }
 
-// Node runs the compiled file, also when a test runner has loaded this one from src/.
-const SUPERVISOR = fileURLToPath(new URL('../../dist/embedded/supervisor.js', import.meta.url));
+// The path leads into dist/ because Node cannot run TypeScript, and a test runner may load this file from src/.
+const SUPERVISOR_SCRIPT = fileURLToPath(new URL('../../dist/embedded/supervisor.js', import.meta.url));
 
-/** Becomes a user of the folder's servers, and starts them if nobody has. */
-export async function attach(directory: string, programs: () => Promise<Programs>): Promise<Attachment> {
+/** Connects to the folder's supervisor, starting it if none is running, and waits until both servers are ready. */
+export async function attach(directory: string, getPrograms: () => Promise<Programs>): Promise<Attachment> {
   const log = join(directory, 'supervisor.log');
-  // A supervisor that is stopping closes the connection without a greeting, and the next attempt starts a new one.
+  // A supervisor that is stopping closes the connection without a reply, and the next attempt starts a new one.
   for (let attempt = 0; attempt < 10; attempt++) {
-    const socket = (await dialSupervisor(directory)) ?? (await startSupervisor(directory, await programs(), log));
+    const existing = await connectToSupervisor(directory);
+    const socket = existing ?? (await startSupervisor(directory, await getPrograms(), log));
     if (!socket) continue;
-    const closed = new Promise<void>((settle) => socket.on('error', () => {}).on('close', () => settle()));
-    const line = await firstLine(socket);
+    const closed = new Promise<void>((resolve) => socket.on('error', () => {}).on('close', () => resolve()));
+    const line = await readFirstLine(socket);
     if (!line) continue;
 
     const detach = () => {
       socket.ref().end();
       return closed;
     };
-    const greeting: Greeting = JSON.parse(line);
-    if ('error' in greeting) {
+    const result: StartupResult = JSON.parse(line);
+    if ('error' in result) {
       await detach();
-      throw new EmbeddedError(greeting.error);
+      throw new EmbeddedError(result.error);
     }
     socket.unref();
-    return { addresses: greeting, closed, detach };
+    return { addresses: result, closed, detach };
   }
   throw new EmbeddedError(`The embedded services keep stopping as they start. The cause is in ${log}.`);
 }
 
 async function startSupervisor(directory: string, programs: Programs, log: string): Promise<Socket | undefined> {
-  const logFile = openSync(log, 'a', 0o600);
-  const child = spawn(process.execPath, [SUPERVISOR, directory, programs.postgres, programs.temporal], {
+  const logFd = openSync(log, 'a', 0o600);
+  const child = spawn(process.execPath, [SUPERVISOR_SCRIPT, directory, programs.postgres, programs.temporal], {
     cwd: directory,
     env: minimalEnvironment(),
     detached: true,
-    stdio: ['pipe', 'pipe', logFile],
+    stdio: ['pipe', 'pipe', logFd],
   });
-  closeSync(logFile);
+  closeSync(logFd);
   await once(child, 'spawn');
   try {
-    if (child.stdout) await firstLine(child.stdout);
-    return await dialSupervisor(directory);
+    if (child.stdout) await readFirstLine(child.stdout);
+    return await connectToSupervisor(directory);
   } finally {
     child.stdin?.destroy();
     child.stdout?.destroy();
@@ -74,13 +69,13 @@ async function startSupervisor(directory: string, programs: Programs, log: strin
   }
 }
 
-function firstLine(stream: Readable): Promise<string | undefined> {
-  return new Promise((settle) => {
+function readFirstLine(stream: Readable): Promise<string | undefined> {
+  return new Promise((resolve) => {
     let text = '';
-    stream.setEncoding('utf8').on('close', () => settle(undefined));
+    stream.setEncoding('utf8').on('close', () => resolve(undefined));
     stream.on('data', (chunk) => {
       text += chunk;
-      if (text.endsWith('\n')) settle(text);
+      if (text.endsWith('\n')) resolve(text);
     });
   });
 }

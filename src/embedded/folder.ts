@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { EmbeddedError } from './error.js';
 
-/** Makes the services' folder, closed to other users and hidden from git, and returns its real path. */
+/** Creates the services' folder, private to this user and ignored by git, and returns its real path. */
 export function prepareFolder(directory: string): string {
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
@@ -19,8 +19,8 @@ export function prepareFolder(directory: string): string {
   }
 }
 
-/** Writes a private file so that a crash leaves its old text or the new one, never a part. */
-export function writeWhole(path: string, text: string): void {
+/** Writes a private file so that a crash leaves either the old text or the new text, never a partial one. */
+export function writeFileAtomically(path: string, text: string): void {
   writeFileSync(`${path}.new`, text, { mode: 0o600, flush: true });
   renameSync(`${path}.new`, path);
 }

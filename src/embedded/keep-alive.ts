@@ -2,40 +2,41 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.js';
 import type { Server } from './child-server.js';
 
-/** How long a first start is tried again: what a killed server left running may hold its data for a moment. */
-const PATIENCE_MS = 3000;
+/** A failed start is retried for this long, because a killed server's child processes may briefly lock its data. */
+const START_RETRY_TIMEOUT_MS = 3000;
+const RESTART_DELAY_MS = 3000;
 
-export interface Kept<T> {
-  /** The running server, or the next one while there is none. Rejects while it fails to start. */
+export interface SupervisedServer<T> {
+  /** Returns the running server, waiting for it if it is starting. Rejects if the latest start failed. */
   current(): Promise<T>;
   stop(): Promise<void>;
 }
 
-/** Starts a server, and starts it again whenever it ends. */
-export function keepAlive<T extends Server>(start: () => Promise<T>): Kept<T> {
+/** Starts a server, and restarts it whenever it exits. */
+export function keepAlive<T extends Server>(start: () => Promise<T>): SupervisedServer<T> {
   let stopped = false;
   let current: Promise<T>;
 
-  async function startPatiently(): Promise<T> {
-    const deadline = performance.now() + PATIENCE_MS;
-    for (let delay = 50; ; delay *= 2) {
+  async function startWithRetries(): Promise<T> {
+    const deadline = performance.now() + START_RETRY_TIMEOUT_MS;
+    for (let delayMs = 50; ; delayMs *= 2) {
       try {
         return await start();
       } catch (error) {
-        if (stopped || performance.now() + delay > deadline) throw error;
-        await sleep(delay);
+        if (stopped || performance.now() + delayMs > deadline) throw error;
+        await sleep(delayMs);
       }
     }
   }
 
   async function supervise(): Promise<void> {
     while (!stopped) {
-      current = startPatiently();
+      current = startWithRetries();
       try {
         await (await current).exited;
       } catch (error) {
         console.error(new Date().toISOString(), messageOf(error));
-        await sleep(PATIENCE_MS);
+        await sleep(RESTART_DELAY_MS);
       }
     }
   }

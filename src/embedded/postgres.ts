@@ -3,103 +3,93 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Server, startTethered } from './child-server.js';
-import { writeWhole } from './folder.js';
-import { type Account, handOver, postgresAccount } from './not-root.js';
-
-export interface Postgres extends Server {
-  url: string;
-}
+import { startChildServer } from './child-server.js';
+import { writeFileAtomically } from './folder.js';
+import { choosePostgresUser, ensureOwner, type PostgresUser } from './postgres-user.js';
 
 const SETTINGS = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
 
-/** The major version that made the database in a folder, if there is one. No other major version can open it. */
-export function dataVersion(directory: string): number | undefined {
-  const file = join(directory, 'postgres', 'PG_VERSION');
+const getDataFolder = (directory: string) => join(directory, 'postgres');
+const getPasswordFile = (directory: string) => join(directory, 'postgres.password');
+
+/** Returns the major version that created the folder's database, if any. No other major version can open it. */
+export function readDataVersion(directory: string): number | undefined {
+  const file = join(getDataFolder(directory), 'PG_VERSION');
   return existsSync(file) ? Number(readFileSync(file, 'utf8')) : undefined;
 }
 
-/** Starts PostgreSQL on the database in a folder, which is created if need be, and waits until it takes queries. */
-export async function startPostgres(options: { program: string; directory: string; port: number }): Promise<Postgres> {
+/** Starts PostgreSQL on the folder's database, creating it if needed, and waits until the server accepts queries. */
+export async function startPostgres(options: { program: string; directory: string; port: number }) {
   const { program, port } = options;
   const directory = resolve(options.directory);
-  const data = join(directory, 'postgres');
-  const passwordFile = join(directory, 'postgres.password');
-  const account = postgresAccount();
-  if (!dataVersion(directory)) await createDatabase({ program, directory, data, passwordFile, account });
-  const password = readFileSync(passwordFile, 'utf8').trim();
+  const dataFolder = getDataFolder(directory);
+  const user = choosePostgresUser();
+  if (!readDataVersion(directory)) await createDatabase(join(dirname(program), 'initdb'), directory, user);
+  const password = readFileSync(getPasswordFile(directory), 'utf8').trim();
 
-  handOver(data, account);
-  // PostgreSQL takes any live process with the pid in its lock file for a running server, though after a crash the pid
-  // may be a stranger's. Its check of shared memory still keeps a second server out once the file is removed.
-  if (!isServed(data)) rmSync(join(data, 'postmaster.pid'), { force: true });
+  ensureOwner(dataFolder, user);
+  // PostgreSQL refuses to start if any live process has the pid in its lock file, but after a crash that pid may belong
+  // to an unrelated process. Removing the file is safe: a check of shared memory still keeps a second server out.
+  if (!isServerRunning(dataFolder)) rmSync(join(dataFolder, 'postmaster.pid'), { force: true });
 
   const settings = [...SETTINGS, `port=${port}`].flatMap((setting) => ['-c', setting]);
-  const { pid, exited, stop, until } = await run(directory, [...account.prefix, program, '-D', data, ...settings]);
-  await until(() => {
-    const lock = readLock(data);
-    return lock.pid === pid && lock.status === 'ready';
+  const server = await startChildServer({
+    ...getProcessOptions(directory),
+    command: [...user.commandPrefix, program, '-D', dataFolder, ...settings],
+    isReady({ pid }) {
+      const lock = readLockFile(dataFolder);
+      return lock.pid === pid && lock.status === 'ready';
+    },
   });
-  return { pid, exited, stop, url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable` };
+  return { ...server, url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable` };
 }
 
-/** Waits for a server that is shutting down, as one does whose supervisor was killed. Its checkpoint can take long. */
-export async function awaitShutdown(directory: string): Promise<void> {
-  const data = join(directory, 'postgres');
-  while (readLock(data).status === 'stopping' && isServed(data)) await sleep(20);
+/** Waits for a server that is shutting down because its supervisor was killed. Its last checkpoint can be slow. */
+export async function waitForShutdown(directory: string): Promise<void> {
+  const dataFolder = getDataFolder(directory);
+  while (readLockFile(dataFolder).status === 'stopping' && isServerRunning(dataFolder)) await sleep(20);
 }
 
 /** SIGINT is PostgreSQL's fast shutdown: it ends the sessions and writes a checkpoint. */
-const run = (directory: string, command: string[]) =>
-  startTethered({ name: 'PostgreSQL', command, directory, log: join(directory, 'postgres.log'), stopSignal: 'INT' });
+const getProcessOptions = (directory: string) =>
+  ({ name: 'PostgreSQL', directory, log: join(directory, 'postgres.log'), stopSignal: 'INT' }) as const;
 
-/** The database gets its name only once it is whole, so an interrupted first start leaves no broken one. */
-async function createDatabase(options: {
-  program: string;
-  directory: string;
-  data: string;
-  passwordFile: string;
-  account: Account;
-}): Promise<void> {
-  const { program, directory, data, passwordFile, account } = options;
-  const drafts = `${data}.new`;
-  const discardDrafts = () => rmSync(drafts, { recursive: true, force: true, maxRetries: 5 });
-  discardDrafts();
-  mkdirSync(drafts, { recursive: true, mode: 0o700 });
-  // An interrupted initdb removes its folder as it goes, so the next one must not use the same name.
-  const draft = mkdtempSync(join(drafts, 'data-'));
-  handOver(draft, account);
-  writeWhole(passwordFile, randomBytes(24).toString('hex'));
-  const initdb = await run(directory, [
-    ...account.prefix,
-    join(dirname(program), 'initdb'),
-    `--pgdata=${draft}`,
-    `--pwfile=${passwordFile}`,
-    '--username=postgres',
-    '--auth=scram-sha-256',
-    '--encoding=UTF8',
-    '--no-locale',
-  ]);
-  await initdb.until(initdb.succeeded);
-  renameSync(draft, data);
-  discardDrafts();
+/** Builds the database in a staging folder and renames it, so that an interrupted start leaves no broken database. */
+async function createDatabase(initdb: string, directory: string, user: PostgresUser): Promise<void> {
+  const stagingRoot = `${getDataFolder(directory)}.new`;
+  const removeStagingRoot = () => rmSync(stagingRoot, { recursive: true, force: true, maxRetries: 5 });
+  removeStagingRoot();
+  mkdirSync(stagingRoot, { recursive: true, mode: 0o700 });
+  // An interrupted initdb deletes its folder as it exits, so the next initdb must not use the same name.
+  const stagingFolder = mkdtempSync(join(stagingRoot, 'data-'));
+  ensureOwner(stagingFolder, user);
+  const passwordFile = getPasswordFile(directory);
+  writeFileAtomically(passwordFile, randomBytes(24).toString('hex'));
+  const settings = ['--username=postgres', '--auth=scram-sha-256', '--encoding=UTF8', '--no-locale'];
+  await startChildServer({
+    ...getProcessOptions(directory),
+    command: [...user.commandPrefix, initdb, `--pgdata=${stagingFolder}`, `--pwfile=${passwordFile}`, ...settings],
+    isReady: ({ exitCode }) => exitCode === 0,
+  });
+  renameSync(stagingFolder, getDataFolder(directory));
+  removeStagingRoot();
 }
 
 /** postmaster.pid has the server's pid on its first line and its status on the eighth. */
-function readLock(data: string): { pid: number; status: string | undefined } {
-  const lines = readIfThere(join(data, 'postmaster.pid')).split('\n');
+function readLockFile(dataFolder: string): { pid: number; status: string | undefined } {
+  const lines = readFileOrEmpty(join(dataFolder, 'postmaster.pid')).split('\n');
   return { pid: Number(lines[0]), status: lines[7]?.trim() };
 }
 
-const isServed = (data: string) => commandOf(readLock(data).pid).includes(data);
+const isServerRunning = (dataFolder: string) => readCommandLine(readLockFile(dataFolder).pid).includes(dataFolder);
 
-function commandOf(pid: number): string {
+function readCommandLine(pid: number): string {
   if (!pid) return '';
-  if (process.platform === 'linux') return readIfThere(`/proc/${pid}/cmdline`);
+  if (process.platform === 'linux') return readFileOrEmpty(`/proc/${pid}/cmdline`);
   return spawnSync('ps', ['-ww', '-o', 'command=', '-p', String(pid)], { encoding: 'utf8' }).stdout;
 }
 
-function readIfThere(path: string): string {
+function readFileOrEmpty(path: string): string {
   try {
     return readFileSync(path, 'utf8');
   } catch {

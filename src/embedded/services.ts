@@ -3,55 +3,51 @@ import { messageOf } from '../base/errors.js';
 import { type Attachment, attach } from './attach.js';
 import { EmbeddedError } from './error.js';
 import { prepareFolder } from './folder.js';
-import { dataVersion } from './postgres.js';
+import { readDataVersion } from './postgres.js';
+import type { InstallOptions } from './programs.js';
+import type { ServiceAddresses } from './supervisor.js';
 
-export interface Services {
-  databaseUrl: string;
-  temporalAddress: string;
-  uiUrl: string;
-  /** Gives up this use of the services. If it was the last, they have stopped when this returns. */
+export interface Services extends ServiceAddresses {
+  /** Disconnects from the services. If nothing else uses them, they have stopped by the time this resolves. */
   release(): Promise<void>;
 }
 
-export interface ServicesOptions {
+export interface ServicesOptions extends InstallOptions {
   /** The `.durable-ptc` folder. */
   directory: string;
-  /** Hears of anything slow or unusual, such as an installation. */
-  notify?: (line: string) => void;
-  /** Asks for consent to use the system's package manager. Without it, the answer is no. */
-  confirm?: (question: string) => Promise<boolean>;
 }
 
-/** Has a database ever been created in this folder? */
+/** Returns whether a database has been created in this folder. */
 export function hasJournal(directory: string): boolean {
-  return dataVersion(directory) !== undefined;
+  return readDataVersion(directory) !== undefined;
 }
 
-/** Starts the PostgreSQL and Temporal of a folder, or joins the commands that already use them. */
+/** Starts the folder's PostgreSQL and Temporal, or connects to them if another command has already started them. */
 export async function openServices({ directory: folder, notify, confirm }: ServicesOptions): Promise<Services> {
   if (process.platform === 'win32') {
     throw new EmbeddedError('The embedded services need Linux or macOS. On Windows, use WSL: wsl --install');
   }
   const directory = prepareFolder(folder);
-  const join = (consent?: ServicesOptions['confirm']) =>
+  const connect = (options: InstallOptions) =>
     attach(directory, async () => {
       const { ensurePrograms } = await import('./programs.js');
-      return ensurePrograms({ postgresVersion: dataVersion(directory), notify, confirm: consent });
+      return ensurePrograms({ ...options, postgresVersion: readDataVersion(directory) });
     });
 
-  const first = await join(confirm);
+  const first = await connect({ notify, confirm });
   let attachment: Promise<Attachment | undefined> = Promise.resolve(first);
   let released = false;
 
-  // The servers end with their supervisor. If it is killed, its users start another, which takes the same ports.
-  async function rejoin(): Promise<Attachment | undefined> {
+  // The servers exit with their supervisor. If it is killed, its clients start another, which reuses the same ports.
+  async function reconnect(): Promise<Attachment | undefined> {
     while (!released && hasJournal(directory)) {
       try {
-        const next = await join();
+        const next = await connect({ notify });
         if (JSON.stringify(next.addresses) !== JSON.stringify(first.addresses)) {
           notify?.('Another program took a port of the embedded services. Run this command again.');
         }
-        return watch(next);
+        void reconnectWhenClosed(next);
+        return next;
       } catch (error) {
         notify?.(messageOf(error));
         await sleep(1000);
@@ -60,15 +56,14 @@ export async function openServices({ directory: folder, notify, confirm }: Servi
     return undefined;
   }
 
-  function watch(current: Attachment): Attachment {
-    void current.closed.then(() => {
-      if (!released) attachment = rejoin();
-    });
-    return current;
+  async function reconnectWhenClosed({ closed }: Attachment): Promise<void> {
+    await closed;
+    if (!released) attachment = reconnect();
   }
 
+  void reconnectWhenClosed(first);
   return {
-    ...watch(first).addresses,
+    ...first.addresses,
     async release() {
       released = true;
       await (await attachment)?.detach();

@@ -1,24 +1,32 @@
-// The detached process that runs a folder's servers for as long as anyone is connected to it. Each user gets one line,
-// a Greeting, when both servers are ready. The last user to leave sees its connection close after they have stopped.
+// This script is a detached process that runs a folder's servers for as long as any client is connected to it.
+// The connection of the last client to leave is closed only after the servers have stopped.
 import { createServer, type Socket } from 'node:net';
 import { messageOf } from '../base/errors.js';
-import type { Greeting } from './attach.js';
-import { standForElection } from './election.js';
+import { tryBecomeSupervisor } from './election.js';
 import { EmbeddedError } from './error.js';
 import { keepAlive } from './keep-alive.js';
 import { choosePorts } from './ports.js';
-import { awaitShutdown, dataVersion, startPostgres } from './postgres.js';
+import { readDataVersion, startPostgres, waitForShutdown } from './postgres.js';
 import { startTemporal } from './temporal.js';
+
+export interface ServiceAddresses {
+  databaseUrl: string;
+  temporalAddress: string;
+  uiUrl: string;
+}
+
+/** Each client receives this as one line of JSON, once both servers are ready or either has failed to start. */
+export type StartupResult = ServiceAddresses | { error: string };
 
 const [directory = '', postgresProgram = '', temporalProgram = ''] = process.argv.slice(2);
 
 async function startServers() {
-  await awaitShutdown(directory);
+  await waitForShutdown(directory);
   const ports = await choosePorts(directory);
   let hadData = false;
   const postgres = keepAlive(async () => {
-    // An empty journal in place of a lost one would let a running job repeat its writes.
-    if (hadData && !dataVersion(directory)) {
+    // Replacing a lost journal with an empty one would let a running job repeat its writes.
+    if (hadData && !readDataVersion(directory)) {
       throw new EmbeddedError(`The database in ${directory} was deleted while in use. Stop the commands that use it.`);
     }
     const server = await startPostgres({ program: postgresProgram, directory, port: ports.postgres });
@@ -31,15 +39,15 @@ async function startServers() {
   return { postgres, temporal };
 }
 
-const users = new Set<Socket | typeof process.stdin>();
-let servers: ReturnType<typeof startServers> | undefined;
+const clients = new Set<Socket>();
+let startup: ReturnType<typeof startServers> | undefined;
 let state: 'candidate' | 'serving' | 'stopping' = 'candidate';
 
-async function greeting(): Promise<Greeting> {
+async function waitForServers(): Promise<StartupResult> {
   try {
-    servers ??= startServers();
-    const kept = await servers;
-    const [postgres, temporal] = await Promise.all([kept.postgres.current(), kept.temporal.current()]);
+    startup ??= startServers();
+    const servers = await startup;
+    const [postgres, temporal] = await Promise.all([servers.postgres.current(), servers.temporal.current()]);
     return { databaseUrl: postgres.url, temporalAddress: temporal.address, uiUrl: temporal.uiUrl };
   } catch (error) {
     return { error: messageOf(error) };
@@ -48,32 +56,32 @@ async function greeting(): Promise<Greeting> {
 
 async function stop(): Promise<void> {
   state = 'stopping';
-  const kept = await servers?.catch(() => undefined);
-  await Promise.all([kept?.postgres.stop(), kept?.temporal.stop()]);
+  const servers = await startup?.catch(() => undefined);
+  await Promise.all([servers?.postgres.stop(), servers?.temporal.stop()]);
   process.exit();
 }
 
-function admit(user: Socket | typeof process.stdin): void {
-  const leave = () => {
-    if (!users.delete(user)) return;
-    if (users.size > 0) user.destroy();
+function addClient(client: Socket): void {
+  const removeClient = () => {
+    if (!clients.delete(client)) return;
+    if (clients.size > 0) client.destroy();
     else void stop();
   };
-  users.add(user);
-  user.on('end', leave).on('error', leave).resume();
+  clients.add(client);
+  client.on('end', removeClient).on('error', removeClient).resume();
 }
 
 const listener = createServer({ allowHalfOpen: true }, async (socket) => {
   if (state === 'candidate') return void socket.destroy();
-  // One who comes too late waits for this process to end, and then starts another.
+  // A client that connects during shutdown waits for this process to exit, and then starts a new supervisor.
   if (state === 'stopping') return void socket.on('error', () => {});
-  admit(socket);
-  socket.write(`${JSON.stringify(await greeting())}\n`);
+  addClient(socket);
+  socket.write(`${JSON.stringify(await waitForServers())}\n`);
 });
 
-if (!(await standForElection(directory, listener))) process.exit();
+if (!(await tryBecomeSupervisor(directory, listener))) process.exit();
 state = 'serving';
-// Whoever started this process counts as a user until it has connected.
-admit(process.stdin);
+// The parent process counts as a client, through stdin, until it has connected to the socket.
+addClient(process.stdin);
 process.on('SIGTERM', stop);
 process.stdout.on('error', () => {}).write('elected\n');

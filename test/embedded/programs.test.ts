@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,24 +7,24 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { findTemporal } from '../../src/embedded/find.js';
+import { findTemporal } from '../../src/embedded/find-programs.js';
 import { downloadTemporal } from '../../src/embedded/install.js';
 import { ensurePrograms } from '../../src/embedded/programs.js';
 
-// The installers are stand-ins, and no machine has PostgreSQL 99. Temporal is on the PATH, so nothing is fetched.
+// The installers are fake scripts, and no machine has PostgreSQL 99. A fake Temporal on the PATH prevents a download.
 const systemPath = process.env.PATH;
 let home: string;
 
-function script(path: string, body: string) {
+function writeScript(path: string, body: string) {
   writeFileSync(join(home, path), `#!/bin/sh\nPATH='${systemPath}'\ncd '${home}'\n${body}\n`, { mode: 0o755 });
 }
 
 beforeEach(() => {
   home = mkdtempSync(join(tmpdir(), 'durable-ptc-programs-'));
   for (const folder of ['bin', 'package']) mkdirSync(join(home, folder));
-  script('bin/temporal', '');
-  script('package/initdb', '');
-  script('package/postgres', 'echo "postgres (PostgreSQL) 99.1"');
+  writeScript('bin/temporal', '');
+  writeScript('package/initdb', '');
+  writeScript('package/postgres', 'echo "postgres (PostgreSQL) 99.1"');
   vi.stubEnv('PATH', join(home, 'bin')).stubEnv('XDG_CACHE_HOME', home);
   vi.stubEnv('MAMBA_EXE', '').stubEnv('CONDA_EXE', '');
 });
@@ -33,31 +34,31 @@ afterEach(() => {
   rmSync(home, { recursive: true });
 });
 
-const stored = () => readdirSync(join(home, 'durable-ptc', 'store'));
+const listInstallations = () => readdirSync(join(home, 'durable-ptc', 'store'));
 
-test("two commands that install at once end with one copy, of the data's version, from conda-forge alone", async () => {
-  script('bin/micromamba', 'echo "$@" > asked; mkdir "$5"; cp -R package "$5/bin"');
+test("concurrent installations leave one copy of the data's PostgreSQL version, from conda-forge only", async () => {
+  writeScript('bin/micromamba', 'echo "$@" > arguments; mkdir "$5"; cp -R package "$5/bin"');
   const [first, second] = await Promise.all([1, 2].map(() => ensurePrograms({ postgresVersion: 99 })));
   expect(second).toEqual(first);
-  expect(stored()).toHaveLength(1);
-  expect(readFileSync(join(home, 'asked'), 'utf8')).toContain('--override-channels -c conda-forge postgresql=99');
+  expect(listInstallations()).toHaveLength(1);
+  expect(readFileSync(join(home, 'arguments'), 'utf8')).toContain('--override-channels -c conda-forge postgresql=99');
 
   const notify = vi.fn();
   expect(await ensurePrograms({ postgresVersion: 99, notify })).toEqual(first);
   expect(notify).not.toHaveBeenCalled();
 });
 
-test('a failed installation leaves nothing, and the error has its cause and a command to run', async () => {
-  script('bin/conda', 'mkdir "$5"; cp -R package "$5/bin"; echo "disk full" >&2; exit 1');
+test('a failed installation leaves nothing behind, and the error names the cause and a command to run', async () => {
+  writeScript('bin/conda', 'mkdir "$5"; cp -R package "$5/bin"; echo "disk full" >&2; exit 1');
   await expect(ensurePrograms({ postgresVersion: 99 })).rejects.toMatchObject({
     name: 'EmbeddedError',
     message: expect.stringMatching(/^PostgreSQL 99.*disk full.*micromamba create .* postgresql=99$/s),
   });
-  expect(stored()).toEqual([]);
+  expect(listInstallations()).toEqual([]);
 });
 
 test("the system's package manager runs only with consent", async () => {
-  script('bin/brew', 'cp package/* bin');
+  writeScript('bin/brew', 'cp package/* bin');
   for (const confirm of [undefined, async () => false]) {
     await expect(ensurePrograms({ postgresVersion: 99, confirm })).rejects.toThrow('Run: brew install postgresql@99');
   }
@@ -65,22 +66,30 @@ test("the system's package manager runs only with consent", async () => {
   expect(postgres).toMatch(/bin\/postgres$/);
 });
 
-test("Temporal's archive is unpacked into the cache, and one that is cut short is not kept", async () => {
+test("Temporal's pinned release is unpacked into the cache, and a damaged archive is rejected", async () => {
   vi.stubEnv('PATH', systemPath);
   const archive = execFileSync('tar', ['-czf', '-', '-C', join(home, 'bin'), 'temporal']);
-  const bodies = [archive.subarray(0, 40), archive];
+  const truncated = archive.subarray(0, 40);
+  const sha256 = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
+  const bodies = [truncated, truncated, archive, archive];
   const paths: unknown[] = [];
-  const site = createServer((request, response) => {
+  const server = createServer((request, response) => {
     paths.push(request.url);
     response.end(bodies.shift());
   }).listen(0, '127.0.0.1');
-  onTestFinished(() => void site.close());
-  await once(site, 'listening');
-  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
-  await expect(downloadTemporal(origin)).rejects.toThrow();
-  expect(stored()).toEqual([]);
-  await downloadTemporal(origin);
+  await expect(downloadTemporal(origin, sha256(archive))).rejects.toThrow('has the wrong SHA-256');
+  // With a checksum that matches the truncated archive, it is tar that fails.
+  await expect(downloadTemporal(origin, sha256(truncated))).rejects.toThrow(/tar|gzip/);
+  // By default, only the real release is accepted.
+  await expect(downloadTemporal(origin)).rejects.toThrow('has the wrong SHA-256');
+  expect(listInstallations()).toEqual([]);
+  await downloadTemporal(origin, sha256(archive));
   expect(findTemporal()).toBe(join(home, 'durable-ptc', 'temporal', 'bin', 'temporal'));
-  expect(paths[1]).toMatch(/^\/cli\/archive\/latest\?platform=(linux|darwin)&arch=(amd64|arm64)$/);
+  expect(paths.at(-1)).toMatch(
+    /^\/temporalio\/cli\/releases\/download\/v1\.7\.0\/temporal_cli_1\.7\.0_(linux|darwin)_(amd64|arm64)\.tar\.gz$/,
+  );
 });

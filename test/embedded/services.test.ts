@@ -18,7 +18,7 @@ import pg from 'pg';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { hasJournal, openServices, type Services } from '../../src/embedded/services.js';
 
-// Closed to other users, with spaces and a quote, and too long for a socket's path.
+// The path is private to this user, contains spaces and a quote, and is too long for a Unix socket.
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'durable-ptc-embedded-')));
 const directory = join(root, `the auditor's ${'long '.repeat(25)}project`, '.durable-ptc');
 
@@ -28,7 +28,7 @@ const children: ChildProcess[] = [];
 afterEach(async () => {
   for (const child of children.splice(0)) child.kill('SIGKILL');
   await Promise.all(opened.splice(0).map((services) => services.release()));
-  await eventually(() => expect(processes()).toEqual([]));
+  await eventually(() => expect(listProcesses()).toEqual([]));
 });
 afterAll(() => rmSync(root, { recursive: true }));
 
@@ -40,8 +40,8 @@ async function open(folder = directory) {
   return services;
 }
 
-/** Another command that uses the services, in a process group of its own as a shell would start it. */
-async function command() {
+/** Starts another command that uses the services. It gets its own process group, as it would from a shell. */
+async function startCommand() {
   const script = `
     import { openServices } from '${new URL('../../dist/embedded/services.js', import.meta.url)}';
     const services = await openServices({ directory: process.env.FOLDER });
@@ -58,22 +58,22 @@ async function command() {
   return { child, services: JSON.parse(line) };
 }
 
-/** The processes that serve this file's folder. */
-function processes(part = '') {
+/** Returns the `ps` lines of the processes that serve the test folder and whose command line contains `pattern`. */
+function listProcesses(pattern = '') {
   const ports = join(directory, 'ports');
-  const temporal = existsSync(ports) && `--ui-port=${readFileSync(ports, 'utf8').trim().split(' ')[2]} `;
+  const uiPortFlag = existsSync(ports) && `--ui-port=${readFileSync(ports, 'utf8').trim().split(' ')[2]} `;
   return execFileSync('ps', ['-axww', '-o', 'pid=,command='], { encoding: 'utf8' })
     .split('\n')
-    .filter((line) => (line.includes(root) || (temporal && line.includes(temporal))) && line.includes(part));
+    .filter((line) => (line.includes(root) || (uiPortFlag && line.includes(uiPortFlag))) && line.includes(pattern));
 }
 
-function pidOf(part: string) {
-  const lines = processes(part).filter((line) => !line.includes('/bin/sh'));
+function findPid(pattern: string) {
+  const lines = listProcesses(pattern).filter((line) => !line.includes('/bin/sh'));
   expect(lines).toHaveLength(1);
   return Number.parseInt(lines[0] ?? '', 10);
 }
 
-const PARTS = { PostgreSQL: 'postgres -D', Temporal: 'start-dev', 'the supervisor': 'supervisor.js' };
+const PROCESS_PATTERNS = { PostgreSQL: 'postgres -D', Temporal: 'start-dev', 'the supervisor': 'supervisor.js' };
 
 async function sql(url: string, text: string) {
   const client = new pg.Client(url).on('error', () => {});
@@ -86,8 +86,8 @@ async function withTemporal<T>({ temporalAddress }: Services, use: (client: Clie
   return use(new Client({ connection })).finally(() => connection.close());
 }
 
-/** Writes to both servers, and returns a check that both still have it. */
-async function remember(services: Services) {
+/** Writes to both servers, and returns a function that asserts that both still have the data. */
+async function writeTestData(services: Services) {
   const id = `t${crypto.randomUUID().slice(0, 8)}`;
   await sql(services.databaseUrl, `create table ${id} as select 'é€😀' as word`);
   await withTemporal(services, (client) => client.workflow.start('any', { workflowId: id, taskQueue: 'none' }));
@@ -100,13 +100,13 @@ async function remember(services: Services) {
 
 test('commands that start at the same moment share one set of services', async () => {
   expect(hasJournal(directory)).toBe(false);
-  const [first, ...others] = await Promise.all([command(), command(), command()]);
+  const [first, ...others] = await Promise.all([startCommand(), startCommand(), startCommand()]);
   for (const { services } of others) expect(services).toEqual(first.services);
-  for (const part of Object.values(PARTS)) expect(pidOf(part)).toBeGreaterThan(0);
+  for (const pattern of Object.values(PROCESS_PATTERNS)) expect(findPid(pattern)).toBeGreaterThan(0);
   expect(hasJournal(directory)).toBe(true);
 });
 
-test('the services are private and durable', async () => {
+test('the services are closed to other users, and PostgreSQL syncs to disk', async () => {
   const { databaseUrl, uiUrl } = await open();
   expect(statSync(directory).mode & 0o777).toBe(0o700);
   expect(statSync(root).mode & 0o777).toBe(0o700);
@@ -124,65 +124,68 @@ test('the services are private and durable', async () => {
 test('the last release stops the services, and the next start has their data', async () => {
   const [first, second] = [await open(), await open()];
   await first.release();
-  const recall = await remember(second);
+  const expectTestData = await writeTestData(second);
   await second.release();
-  expect(processes().filter((line) => !line.includes('supervisor.js'))).toEqual([]);
-  await recall(await open());
+  expect(listProcesses().filter((line) => !line.includes('supervisor.js'))).toEqual([]);
+  await expectTestData(await open());
 });
 
-test('a command that starts while the services stop gets working ones', async () => {
+test('a command that starts while the services are stopping gets working services', async () => {
   const first = await open();
-  const recall = await remember(first);
+  const expectTestData = await writeTestData(first);
   const [, second] = await Promise.all([first.release(), open()]);
-  await recall(second);
+  await expectTestData(second);
 });
 
-test.each(Object.entries(PARTS))('after kill -9 of %s, the same addresses have the same data', async (_, part) => {
-  const services = await open();
-  const recall = await remember(services);
-  const killed = pidOf(part);
-  process.kill(killed, 'SIGKILL');
-  await eventually(() => expect(pidOf(part)).not.toBe(killed));
-  await eventually(() => recall(services));
-});
+test.each(Object.entries(PROCESS_PATTERNS))(
+  'after kill -9 of %s, the same addresses have the same data',
+  async (_, pattern) => {
+    const services = await open();
+    const expectTestData = await writeTestData(services);
+    const killed = findPid(pattern);
+    process.kill(killed, 'SIGKILL');
+    await eventually(() => expect(findPid(pattern)).not.toBe(killed));
+    await eventually(() => expectTestData(services));
+  },
+);
 
-test('Ctrl-C leaves the services to a command that drains, and they stop when it is killed', async () => {
-  const { child, services } = await command();
-  const before = Object.values(PARTS).map(pidOf);
+test('the services keep running after Ctrl-C while the command drains, and stop when it is killed', async () => {
+  const { child, services } = await startCommand();
+  const before = Object.values(PROCESS_PATTERNS).map(findPid);
   process.kill(-Number(child.pid), 'SIGINT');
   await once(child.stdout, 'data');
-  await remember(services);
-  expect(Object.values(PARTS).map(pidOf)).toEqual(before);
+  await writeTestData(services);
+  expect(Object.values(PROCESS_PATTERNS).map(findPid)).toEqual(before);
   child.kill('SIGKILL');
-  await eventually(() => expect(processes()).toEqual([]));
+  await eventually(() => expect(listProcesses()).toEqual([]));
 });
 
-test('after kill -9 of everything the data is there, and a process that took an old pid is left alone', async () => {
-  const { child, services } = await command();
-  const recall = await remember(services);
-  const pids = [Number(child.pid), ...Object.values(PARTS).map(pidOf)];
-  // Frozen first, so that none of them sees another end and tidies up.
+test('the data survives kill -9 of every process, and a process that reuses an old pid is left alone', async () => {
+  const { child, services } = await startCommand();
+  const expectTestData = await writeTestData(services);
+  const pids = [Number(child.pid), ...Object.values(PROCESS_PATTERNS).map(findPid)];
+  // The processes are suspended first, so that none of them sees another exit and cleans up.
   for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of pids) process.kill(pid, signal);
-  await eventually(() => expect(processes()).toEqual([]));
+  await eventually(() => expect(listProcesses()).toEqual([]));
 
   const lock = join(directory, 'postgres', 'postmaster.pid');
-  const stranger = spawn('sleep', ['600'], { uid: statSync(lock).uid });
-  children.push(stranger);
-  writeFileSync(lock, readFileSync(lock, 'utf8').replace(/^\d+/, String(stranger.pid)));
-  await recall(await open());
-  expect([stranger.exitCode, stranger.signalCode]).toEqual([null, null]);
+  const unrelated = spawn('sleep', ['600'], { uid: statSync(lock).uid });
+  children.push(unrelated);
+  writeFileSync(lock, readFileSync(lock, 'utf8').replace(/^\d+/, String(unrelated.pid)));
+  await expectTestData(await open());
+  expect([unrelated.exitCode, unrelated.signalCode]).toEqual([null, null]);
 });
 
-test('a port that another program has taken since the last start is given up', async () => {
+test('a port that another program has taken since the last start is replaced', async () => {
   const first = await open();
-  const recall = await remember(first);
+  const expectTestData = await writeTestData(first);
   await first.release();
-  const squatter = createServer().listen(Number(new URL(first.databaseUrl).port), '127.0.0.1');
-  await once(squatter, 'listening');
-  await recall(await open().finally(() => squatter.close()));
+  const otherProgram = createServer().listen(Number(new URL(first.databaseUrl).port), '127.0.0.1');
+  await once(otherProgram, 'listening');
+  await expectTestData(await open().finally(() => otherProgram.close()));
 });
 
-test('a server that cannot start gives its own reason, and nothing is left running', async () => {
+test('the error for a server that cannot start quotes its log, and nothing is left running', async () => {
   await (await open()).release();
   const overrides = join(directory, 'postgres', 'postgresql.auto.conf');
   writeFileSync(overrides, 'no_such_setting = 1\n');
@@ -190,10 +193,10 @@ test('a server that cannot start gives its own reason, and nothing is left runni
     name: 'EmbeddedError',
     message: expect.stringMatching(/^PostgreSQL did not start.*no_such_setting/s),
   });
-  expect(processes('start-dev')).toEqual([]);
+  expect(listProcesses('start-dev')).toEqual([]);
 });
 
-test('what an interrupted first start left behind is replaced', async () => {
+test('files left by an interrupted first start are replaced', async () => {
   const folder = join(root, 'interrupted');
   mkdirSync(join(folder, 'postgres.new', 'data-x'), { recursive: true });
   mkdirSync(join(folder, 'temporal'));
@@ -202,10 +205,11 @@ test('what an interrupted first start left behind is replaced', async () => {
   }
   expect(hasJournal(folder)).toBe(false);
   const services = await open(folder);
-  await (await remember(services))(services);
+  const expectTestData = await writeTestData(services);
+  await expectTestData(services);
 });
 
-test('a folder that cannot be made is refused by name', async () => {
+test('the error for a folder that cannot be created names the folder', async () => {
   writeFileSync(join(root, 'file'), '');
   await expect(open(join(root, 'file'))).rejects.toThrow(`Cannot keep data in ${join(root, 'file')}`);
 });
