@@ -1,14 +1,14 @@
-import { Worker, type WorkerOptions, type WorkerPlugin } from '@temporalio/worker';
+import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { UsageError } from '../base/errors.js';
 import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
-import { joinWorkflows } from './bundle.js';
-import { equip } from './equipment.js';
-import { TUNING } from './tuning.js';
+import { openActivities } from './activities.js';
+import { createWorkflowsEntry } from './bundle.js';
+import { WORKER_TUNING } from './tuning.js';
 
-/** Adds our workflows and activities to workers of the user's own. What it opens is closed when the last one stops. */
-export class Adoption implements Omit<WorkerPlugin, 'name'> {
-  readonly #closers: (() => Promise<void>)[] = [];
-  #workers = 0;
+/** Adds our workflows and activities to the user's own workers. What it opens is closed when the last worker stops. */
+export class PluginHooks {
+  readonly #cleanups: (() => Promise<void>)[] = [];
+  #workerCount = 0;
 
   constructor(
     private readonly config: Config,
@@ -22,18 +22,17 @@ export class Adoption implements Omit<WorkerPlugin, 'name'> {
         `The worker polls "${options.taskQueue}", but the config's runs go to "${queues[0]}". Give both the same taskQueue.`,
       );
     }
-    const workflows = await this.#workflowsFor(options);
-    const equipment = await equip(this.config, this.databaseUrl);
-    this.#closers.push(equipment.close);
-    this.#workers++;
-    const { maxHeartbeatThrottleInterval } = TUNING;
-    const activities = { ...options.activities, ...equipment.activities };
-    return { maxHeartbeatThrottleInterval, ...options, ...workflows, activities };
+    const workflows = await this.#getWorkflowOptions(options);
+    const { activities, close } = await openActivities(this.config, this.databaseUrl);
+    this.#cleanups.push(close);
+    this.#workerCount++;
+    const defaults = { maxHeartbeatThrottleInterval: WORKER_TUNING.maxHeartbeatThrottleInterval };
+    return { ...defaults, ...options, ...workflows, activities: { ...options.activities, ...activities } };
   }
 
   async runWorker(worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> {
     try {
-      // Activities find their context, and failures their kind, only within one copy of the SDK.
+      // An activity's context and the failure classes only work within a single copy of Temporal's SDK.
       if (!(worker instanceof Worker)) {
         throw new UsageError(
           "Two copies of Temporal's SDK are installed. Upgrade your @temporalio packages to ours, and run `npm dedupe`.",
@@ -41,15 +40,15 @@ export class Adoption implements Omit<WorkerPlugin, 'name'> {
       }
       await next(worker);
     } finally {
-      if (--this.#workers === 0) await Promise.all(this.#closers.splice(0).map((close) => close()));
+      if (--this.#workerCount === 0) await Promise.all(this.#cleanups.splice(0).map((cleanup) => cleanup()));
     }
   }
 
-  /** A path, and no bundle, so that the worker's own interceptors, converters and bundler options apply. */
-  async #workflowsFor(options: WorkerOptions): Promise<Pick<WorkerOptions, 'workflowsPath'>> {
+  /** Returns a path and not a bundle, so that the worker's own interceptors, converters and bundler options apply. */
+  async #getWorkflowOptions(options: WorkerOptions): Promise<Pick<WorkerOptions, 'workflowsPath'>> {
     if (options.workflowBundle || options.taskQueue !== taskQueueOf(this.config)) return {};
-    const joined = await joinWorkflows([this.config.workflowsPath, options.workflowsPath]);
-    this.#closers.push(joined.remove);
-    return { workflowsPath: joined.path };
+    const entry = await createWorkflowsEntry([this.config.workflowsPath, options.workflowsPath]);
+    this.#cleanups.push(entry.remove);
+    return { workflowsPath: entry.path };
   }
 }

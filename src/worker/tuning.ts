@@ -1,17 +1,16 @@
 import type { WorkerOptions } from '@temporalio/worker';
 
-/** How long in-flight work has to finish after SIGTERM. */
-export const GRACE_MS = 60_000;
-
-export const TUNING = {
-  // Calls mostly wait on the network, and a run bounds its own. Slots are cheap, and a reply must never lack one.
+export const WORKER_TUNING = {
+  // Slots are cheap: calls mostly wait on the network, and each run limits its own concurrency.
+  // A reply to the API must never have to wait for a slot.
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 2000,
   // A workflow task stays open for as long as its local activities run.
   maxConcurrentWorkflowTaskExecutions: 1000,
   maxCachedWorkflows: 1000,
-  // These two, with the heartbeat timeout, bound how long a dead worker holds a run up.
+  // These two settings and the heartbeat timeout limit how long a dead worker can delay a run.
   stickyQueueScheduleToStartTimeout: '3s',
   maxHeartbeatThrottleInterval: '2s',
-  shutdownGraceTime: GRACE_MS,
+  // In-flight work has this long to finish after SIGTERM.
+  shutdownGraceTime: '60s',
 } satisfies Partial<WorkerOptions>;

@@ -3,26 +3,26 @@ import { UsageError } from '../base/errors.js';
 import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
 import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js';
 import { Journal } from '../journal/journal.js';
-import { addressOf, type Listen } from './address.js';
+import { openActivities } from './activities.js';
+import { type ListenAddress, parseAddress } from './address.js';
 import { workflowCode } from './bundle.js';
-import { equip } from './equipment.js';
-import { watchFleet } from './gauges.js';
+import { startFleetGauges } from './gauges.js';
 import { serveHealth } from './health.js';
 import { createLogger, type LogOptions } from './logs.js';
 import { installRuntime } from './runtime.js';
-import { TUNING } from './tuning.js';
+import { WORKER_TUNING } from './tuning.js';
 
 export interface WorkerOptions extends LogOptions {
   /** The default is the config's queue and those of its tools. */
   taskQueues?: string[];
-  /** Where to serve Prometheus metrics. They are the process's, so only its first worker can set this. */
-  metrics?: Listen;
+  /** Where to serve Prometheus metrics. Metrics belong to the whole process, so only its first worker can set this. */
+  metrics?: ListenAddress;
   /** Where to serve `/livez` and `/readyz`. */
-  health?: Listen;
+  health?: ListenAddress;
 }
 
 export interface Worker {
-  /** Works until `stop`, SIGTERM or SIGINT, and resolves once in-flight work has finished. */
+  /** Runs until `stop`, SIGTERM or SIGINT, and resolves once in-flight work has finished. */
   run(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -33,13 +33,13 @@ export async function openWorker(
   options: WorkerOptions = {},
   onClosed?: () => Promise<void>,
 ): Promise<Worker> {
-  const closers: (() => unknown)[] = [];
+  const cleanups: (() => unknown)[] = [];
   const close = async () => {
-    // Temporal will not close a connection that a worker still holds. The rest must go all the same.
-    await Promise.allSettled(closers.map(async (closer) => closer()));
+    // Temporal refuses to close a connection that a worker still holds. The other cleanups must run regardless.
+    await Promise.allSettled(cleanups.map(async (cleanup) => cleanup()));
     await onClosed?.();
   };
-  const workers = await createWorkers(config, endpoints, options, closers).catch(async (error) => {
+  const workers = await createWorkers(config, endpoints, options, cleanups).catch(async (error) => {
     await close().catch(() => {});
     throw error;
   });
@@ -50,16 +50,16 @@ export async function openWorker(
   let running: Promise<void> | undefined;
   const run = () => {
     running ??= (async () => {
-      const ends = await Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown)));
+      const results = await Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown)));
       await close();
-      for (const end of ends) if (end.status === 'rejected') throw end.reason;
+      for (const result of results) if (result.status === 'rejected') throw result.reason;
     })();
     return running;
   };
   return {
     run,
     stop() {
-      // Temporal frees a worker only by running it to its end.
+      // Temporal releases a worker's resources only when `run` returns, so a worker that never ran is started first.
       const ended = run();
       shutDown();
       return ended;
@@ -67,46 +67,46 @@ export async function openWorker(
   };
 }
 
-/** One of Temporal's workers for each queue. Whatever is opened on the way is added to `closers`. */
+/** Creates one Temporal worker for each task queue. Every resource that it opens adds a function to `cleanups`. */
 async function createWorkers(
   config: Config,
   endpoints: Endpoints,
   options: WorkerOptions,
-  closers: (() => unknown)[],
+  cleanups: (() => unknown)[],
 ): Promise<TemporalWorker[]> {
-  const taskQueues = queuesToPoll(config, options);
-  const health = options.health === undefined ? undefined : addressOf(options.health, 'health');
-  const metrics = options.metrics === undefined ? undefined : addressOf(options.metrics, 'metrics');
+  const taskQueues = selectTaskQueues(config, options);
+  const health = options.health === undefined ? undefined : parseAddress(options.health, 'health');
+  const metrics = options.metrics === undefined ? undefined : parseAddress(options.metrics, 'metrics');
   installRuntime(createLogger(options), metrics);
   const code = await workflowCode(config.workflowsPath);
-  const { namespace, ...target } = endpoints.temporal;
-  const unreachable = (error: unknown) => Promise.reject(temporalUnreachable(endpoints, error));
+  const { namespace, ...connectionOptions } = endpoints.temporal;
+  const throwUnreachable = (error: unknown) => Promise.reject(temporalUnreachable(endpoints, error));
 
-  const { activities, close } = await equip(config, endpoints.databaseUrl);
-  closers.push(close);
-  const connection = await NativeConnection.connect(target).catch(unreachable);
-  closers.push(() => connection.close());
+  const { activities, close } = await openActivities(config, endpoints.databaseUrl);
+  cleanups.push(close);
+  const connection = await NativeConnection.connect(connectionOptions).catch(throwUnreachable);
+  cleanups.push(() => connection.close());
   const workers: TemporalWorker[] = [];
 
-  // The activities' journal waits an outage out. This one reports it, and connects only if it is used.
+  // The activities' journal retries through an outage. This second journal fails at once, and connects only if used.
   const journal = new Journal(endpoints.databaseUrl);
-  closers.push(watchFleet(journal), () => journal.close());
+  cleanups.push(startFleetGauges(journal), () => journal.close());
   const checks = {
     polling: () => workers.length > 0 && workers.every((worker) => worker.getState() === 'RUNNING'),
     journal: () => journal.query('select'),
     temporal: () => connection.withDeadline(Date.now() + 2000, () => connection.workflowService.getSystemInfo({})),
   };
-  if (health) closers.push(await serveHealth(health, checks));
+  if (health) cleanups.push(await serveHealth(health, checks));
 
   for (const taskQueue of taskQueues) {
     const workflowBundle = taskQueue === taskQueueOf(config) ? { code } : undefined;
-    const settings = { ...TUNING, connection, namespace, taskQueue, workflowBundle, activities };
-    workers.push(await TemporalWorker.create(settings).catch(unreachable));
+    const settings = { ...WORKER_TUNING, connection, namespace, taskQueue, workflowBundle, activities };
+    workers.push(await TemporalWorker.create(settings).catch(throwUnreachable));
   }
   return workers;
 }
 
-function queuesToPoll(config: Config, { taskQueues }: WorkerOptions): string[] {
+function selectTaskQueues(config: Config, { taskQueues }: WorkerOptions): string[] {
   const known = taskQueuesOf(config);
   const unknown = taskQueues?.find((queue) => !known.includes(queue));
   if (unknown) throw new UsageError(`The config has no task queue "${unknown}". Its queues are: ${known.join(', ')}.`);

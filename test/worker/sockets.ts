@@ -7,37 +7,37 @@ export async function listen(server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-export async function freePort() {
+export async function findFreePort() {
   const server = createServer();
   const port = await listen(server);
   await once(server.close(), 'close');
   return port;
 }
 
-/** A way to a server on loopback that can be cut, for the length of one test. */
-export async function proxyTo(address) {
+/** Starts a proxy to a server on loopback, for one test. `disconnect` simulates an outage, and `restore` ends it. */
+export async function startProxy(address) {
   const [host, port] = address.split(':');
   const sockets = new Set<Socket>();
   let open = true;
-  const server = createServer((near) => {
-    if (!open) return near.destroy();
-    const far = connect(Number(port), host);
-    for (const socket of [near, far]) {
+  const server = createServer((downstream) => {
+    if (!open) return downstream.destroy();
+    const upstream = connect(Number(port), host);
+    for (const socket of [downstream, upstream]) {
       sockets.add(socket);
-      socket.on('error', () => {}).on('close', () => [near, far].map((each) => each.destroy()));
+      socket.on('error', () => {}).on('close', () => [downstream, upstream].map((end) => end.destroy()));
     }
-    return near.pipe(far).pipe(near);
+    return downstream.pipe(upstream).pipe(downstream);
   });
-  const cut = () => {
+  const disconnect = () => {
     open = false;
     for (const socket of sockets) socket.destroy();
   };
-  const mend = () => {
+  const restore = () => {
     open = true;
   };
   onTestFinished(() => {
-    cut();
+    disconnect();
     server.close();
   });
-  return { address: `127.0.0.1:${await listen(server)}`, cut, mend };
+  return { address: `127.0.0.1:${await listen(server)}`, disconnect, restore };
 }

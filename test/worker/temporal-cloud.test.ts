@@ -13,57 +13,58 @@ const UNAUTHENTICATED = {
   'grpc-message': 'Bad key',
 };
 
-/** Stands in for Temporal Cloud: TLS with a private CA, and only a client certificate or the API key gets through. */
-async function gateway(app) {
+/** Starts a fake Temporal Cloud: a TLS proxy with a private CA, which requires a client certificate or the API key. */
+async function startFakeCloud(app) {
   const openssl = (command) => execFileSync('openssl', command.split(' '), { cwd: app.folder, stdio: 'pipe' });
-  const issue = (name, more = '') =>
+  const issueCertificate = (name, extraFlags = '') =>
     openssl(
-      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=${name} -keyout ${name}.key -out ${name}.pem${more}`,
+      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=${name} -keyout ${name}.key -out ${name}.pem${extraFlags}`,
     );
-  const leaf = ' -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:temporal.test';
-  issue('ca');
-  issue('server', leaf);
-  issue('client', leaf);
+  const leafFlags =
+    ' -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:temporal.test';
+  issueCertificate('ca');
+  issueCertificate('server', leafFlags);
+  issueCertificate('client', leafFlags);
   const [ca, cert, key] = ['ca.pem', 'server.pem', 'server.key'].map((name) => readFileSync(app.path(name)));
 
   const ignore = () => {};
-  const seen = new Set<string>();
+  const authenticated = new Set<string>();
   const temporal = connect(`http://${app.endpoints.temporal.address}`).on('error', ignore);
   const server = createSecureServer({ ca, cert, key, requestCert: true, rejectUnauthorized: false });
-  server.on('stream', (near: any, { authorization, ...headers }) => {
-    near.on('error', ignore);
-    const by = near.session.socket.authorized ? 'certificate' : authorization === `Bearer ${KEY}` && 'key';
-    if (!by) return near.respond(UNAUTHENTICATED, { endStream: true });
-    if (String(headers[':path']).endsWith('/PollActivityTaskQueue')) seen.add(`worker by ${by}`);
+  server.on('stream', (downstream: any, { authorization, ...headers }) => {
+    downstream.on('error', ignore);
+    const method = downstream.session.socket.authorized ? 'certificate' : authorization === `Bearer ${KEY}` && 'key';
+    if (!method) return downstream.respond(UNAUTHENTICATED, { endStream: true });
+    if (String(headers[':path']).endsWith('/PollActivityTaskQueue')) authenticated.add(`worker by ${method}`);
     if (String(headers[':path']).endsWith('/StartWorkflowExecution'))
-      seen.add(`client by ${by}, team ${headers['x-team']}`);
+      authenticated.add(`client by ${method}, team ${headers['x-team']}`);
 
-    const far = temporal.request({ ...headers, ':scheme': 'http' }).on('error', ignore);
+    const upstream = temporal.request({ ...headers, ':scheme': 'http' }).on('error', ignore);
     let trailers = {};
-    far.on('trailers', (received) => {
+    upstream.on('trailers', (received) => {
       trailers = received;
     });
-    far.on('response', (response) => {
-      if (near.destroyed) return;
-      const bare = 'grpc-status' in response;
-      near.respond(response, { endStream: bare, waitForTrailers: !bare });
-      if (!bare) far.pipe(near);
+    upstream.on('response', (response) => {
+      if (downstream.destroyed) return;
+      const hasNoBody = 'grpc-status' in response;
+      downstream.respond(response, { endStream: hasNoBody, waitForTrailers: !hasNoBody });
+      if (!hasNoBody) upstream.pipe(downstream);
     });
-    near.on('wantTrailers', () => near.sendTrailers(trailers)).on('close', () => far.close(8));
-    return near.pipe(far);
+    downstream.on('wantTrailers', () => downstream.sendTrailers(trailers)).on('close', () => upstream.close(8));
+    return downstream.pipe(upstream);
   });
   onTestFinished(() => {
     temporal.destroy();
     server.close();
   });
-  const trust = {
+  const tlsEnv = {
     TEMPORAL_ADDRESS: `127.0.0.1:${await listen(server)}`,
     TEMPORAL_NAMESPACE: 'default',
     TEMPORAL_TLS_SERVER_NAME: 'temporal.test',
     TEMPORAL_TLS_SERVER_CA_CERT_PATH: 'ca.pem',
     TEMPORAL_GRPC_META_X_TEAM: 'audit',
   };
-  return { trust, seen };
+  return { tlsEnv, authenticated };
 }
 
 const CONFIG = 'export default defineConfig({ taskQueue, jobs: [jobWith({})] })';
@@ -71,33 +72,33 @@ const CONFIG = 'export default defineConfig({ taskQueue, jobs: [jobWith({})] })'
 test.each([
   ['key', { TEMPORAL_API_KEY: KEY }],
   ['certificate', { TEMPORAL_TLS_CLIENT_CERT_PATH: 'client.pem', TEMPORAL_TLS_CLIENT_KEY_PATH: 'client.key' }],
-])('a worker and a client reach Temporal over TLS with a %s', async (by, credentials) => {
+])('a worker and a client reach Temporal over TLS with a %s', async (method, credentials) => {
   const app = await project(CONFIG);
-  const { trust, seen } = await gateway(app);
-  const env = { ...trust, ...credentials };
+  const { tlsEnv, authenticated } = await startFakeCloud(app);
+  const env = { ...tlsEnv, ...credentials };
   const [worker, { json }] = await Promise.all([
     app.worker(['--log-level', 'debug'], { env }),
     app.run(['run', 'job', '--json'], { env }),
   ]);
   expect(json).toMatchObject({ status: 'completed' });
-  expect([...seen].sort()).toEqual([`client by ${by}, team audit`, `worker by ${by}`]);
+  expect([...authenticated].sort()).toEqual([`client by ${method}, team audit`, `worker by ${method}`]);
   expect(worker.output.stderr).not.toMatch(new RegExp(`${KEY}|PRIVATE KEY`));
 });
 
-test('a wrong key, or a server that is not trusted, is an error that names the settings', async () => {
+test('a wrong key or an untrusted server causes an error that names the settings to check', async () => {
   const app = await project(CONFIG);
-  const { trust, seen } = await gateway(app);
-  const wrongKey = { ...trust, TEMPORAL_API_KEY: 'wrong-key' };
-  const untrusted = { ...trust, TEMPORAL_API_KEY: KEY, TEMPORAL_TLS_SERVER_CA_CERT_PATH: undefined };
-  const ends = await Promise.all([
+  const { tlsEnv, authenticated } = await startFakeCloud(app);
+  const wrongKey = { ...tlsEnv, TEMPORAL_API_KEY: 'wrong-key' };
+  const untrusted = { ...tlsEnv, TEMPORAL_API_KEY: KEY, TEMPORAL_TLS_SERVER_CA_CERT_PATH: undefined };
+  const results = await Promise.all([
     app.run(['worker'], { env: wrongKey }),
     app.run(['run', 'job'], { env: wrongKey }),
     app.run(['worker'], { env: untrusted }),
   ]);
-  for (const { code, stderr } of ends) {
+  for (const { code, stderr } of results) {
     expect(stderr).toMatch(/^Error: Cannot use Temporal at 127\.0\.0\.1.*TEMPORAL_API_KEY/);
     expect(stderr).not.toMatch(new RegExp(`wrong-key|${KEY}`));
     expect(code).toBe(1);
   }
-  expect(seen.size).toBe(0);
+  expect(authenticated.size).toBe(0);
 });
