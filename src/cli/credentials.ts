@@ -1,35 +1,34 @@
 import { ServiceError, UsageError } from '../base/errors.js';
 import type { AnthropicClient, Config } from '../definitions/config.js';
 
-/** The SDK has several sources of credentials, so it is asked to prepare a request, which goes nowhere. */
+export const NO_API_KEY = 'There is no API key. Set ANTHROPIC_API_KEY, or give the config an `anthropic` client.';
+
 export async function hasCredentials({ anthropic, jobs }: Config): Promise<boolean> {
-  // A `scriptedModel` stands in for a key only in the jobs that it has a script for.
+  // A `scriptedModel` replaces the key only for the jobs that it has a script for.
   const { scriptedJobs }: { scriptedJobs?: string[] } = Object(anthropic);
   if (scriptedJobs) return jobs.every(({ name }) => scriptedJobs.includes(name));
   if (anthropic || process.env.ANTHROPIC_API_KEY) return true;
-  const { Anthropic } = await import('@anthropic-ai/sdk');
-  let prepared = false;
-  const fetch = async () => {
-    prepared = true;
-    return Response.json({});
-  };
-  await new Anthropic({ fetch, maxRetries: 0 }).models.list().then(undefined, () => {});
-  return prepared;
+  // Only `buildRequest`, which sends nothing, checks all of the SDK's credential sources. Some sources exchange a token
+  // over the network first. That is blocked here, and the attempt shows that they are configured.
+  const { Anthropic, APIConnectionError } = await import('@anthropic-ai/sdk');
+  const offline = new Anthropic({ fetch: () => Promise.reject(new Error('offline')) });
+  return offline.buildRequest({ method: 'get', path: '/' }).then(
+    () => true,
+    (error) => error instanceof APIConnectionError,
+  );
 }
 
-export const NO_KEY = 'There is no API key. Set ANTHROPIC_API_KEY, or give the config an `anthropic` client.';
+export async function requireCredentials(config: Config): Promise<void> {
+  if (!(await hasCredentials(config))) throw new UsageError(NO_API_KEY);
+}
 
-/** For a command's own worker, which takes up every run on the queue. It holds up those that need Claude, and fails none. */
-export const KEYLESS: AnthropicClient = {
+/** An in-process worker gets every run on the queue. With this client, runs that need Claude wait and do not fail. */
+export const CLIENT_WITHOUT_KEY: AnthropicClient = {
   beta: {
     messages: {
       stream() {
-        throw new ServiceError(NO_KEY);
+        throw new ServiceError(NO_API_KEY);
       },
     },
   },
 };
-
-export async function requireCredentials(config: Config): Promise<void> {
-  if (!(await hasCredentials(config))) throw new UsageError(NO_KEY);
-}

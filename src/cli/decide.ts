@@ -3,21 +3,19 @@ import type { DecisionOptions } from '../client/decisions.js';
 import type { WaitingCall } from '../definitions/run.js';
 import { renderCall } from './render.js';
 import { type GlobalOptions, print } from './terminal.js';
-import { inJournal } from './workspace.js';
+import { withProjectWorkspace } from './workspace.js';
 
 export type DecideOptions = GlobalOptions & DecisionOptions;
 
-/** Records a person's decision, and prints the calls that it was about. */
-export function decide(
+/** Records a person's decision, and prints one line for each decided call, beginning with `label`. */
+export function recordDecision(
   options: DecideOptions,
-  verb: string,
+  label: string,
   record: (client: Client) => Promise<WaitingCall[]>,
 ): Promise<void> {
-  return inJournal(options, async ({ client }) => {
-    print(options, { decided: await record(client) }, ({ decided }) =>
-      decided.length > 0
-        ? decided.map((call) => `${verb} ${renderCall(call)}`).join('\n')
-        : 'Nothing was left to decide.',
-    );
+  return withProjectWorkspace(options, async ({ client }) => {
+    const decided = await record(client);
+    const lines = decided.map((call) => `${label} ${renderCall(call)}`);
+    print(options, { decided }, () => lines.join('\n') || 'Nothing was left to decide.');
   });
 }

@@ -5,104 +5,77 @@ import { type Config, taskQueuesOf } from '../definitions/config.js';
 import { anthropicClientOf } from '../model/client.js';
 import { hasPrice } from '../model/prices.js';
 import { checkSandbox } from '../sandbox/python.js';
-import { hasCredentials, NO_KEY } from './credentials.js';
-import { loadProject, type Project } from './project.js';
-import type { GlobalOptions } from './terminal.js';
-import { inWorkspace } from './workspace.js';
+import { requireCredentials } from './credentials.js';
+import type { Project } from './project.js';
+import { withWorkspace } from './workspace.js';
 
-export interface Finding {
+export interface CheckResult {
   name: string;
   status: 'ok' | 'warning' | 'failed';
   detail: string;
 }
 
-/** Checks all that a run needs. One failure does not hide the next. */
-export async function diagnose(options: GlobalOptions): Promise<Finding[]> {
-  const project = await loadProject(options);
-  const { config } = project;
-  const checks = [
-    check('services', () => services(project)),
-    check('API', () => models(config)),
-    check('sandbox', () => sandbox(config)),
-  ];
-  return [
-    ok('config', `${formatCount(config.jobs.length, 'job')} in ${project.file}`),
-    ...(await Promise.all(checks)).flat(),
-  ];
+const ok = (name: string, detail: string): CheckResult => ({ name, status: 'ok', detail });
+const warning = (name: string, detail: string): CheckResult => ({ name, status: 'warning', detail });
+const failed = (name: string, error: unknown): CheckResult => ({ name, status: 'failed', detail: messageOf(error) });
+
+/** Checks everything that a run needs. A failed check does not stop the others. */
+export async function diagnose(project: Project): Promise<CheckResult[]> {
+  const { config, file } = project;
+  const results = await Promise.all([
+    checkServices(project).catch((error) => failed('services', error)),
+    checkModels(config).catch((error) => failed('API', error)),
+    checkSandboxIfUsed(config).catch((error) => failed('sandbox', error)),
+  ]);
+  return [ok('config', `${formatCount(config.jobs.length, 'job')} in ${file}`), ...results.flat()];
 }
 
-function ok(name: string, detail: string): Finding {
-  return { name, status: 'ok', detail };
-}
-
-function check(name: string, look: () => Promise<Finding[]>): Promise<Finding[]> {
-  return look().catch((error) => [{ name, status: 'failed', detail: messageOf(error) }]);
-}
-
-function services(project: Project): Promise<Finding[]> {
-  return inWorkspace(project, project.config.jobs, async ({ client, embedded, endpoints }) => {
-    const temporal = await check('Temporal', async () => {
-      const queues = taskQueuesOf(project.config).map(async (queue): Promise<Finding> => {
-        if (await client.hasWorker(queue)) return ok('worker', `polls "${queue}"`);
-        if (embedded) return ok('worker', `none polls "${queue}", so commands will run their own`);
-        return {
-          name: 'worker',
-          status: 'warning',
-          detail: `none polls "${queue}". Start one with \`durable-ptc worker\`.`,
-        };
-      });
-      return [ok('Temporal', `reached at ${endpoints.temporal.address}`), ...(await Promise.all(queues))];
-    });
+function checkServices(project: Project): Promise<CheckResult[]> {
+  return withWorkspace(project, project.config.jobs, async ({ client, embedded, endpoints }) => {
+    const checkQueue = async (queue: string) => {
+      if (await client.hasWorker(queue)) return ok('worker', `polls "${queue}"`);
+      if (embedded) return ok('worker', `none polls "${queue}", so commands will run their own`);
+      return warning('worker', `none polls "${queue}". Start one with \`durable-ptc worker\`.`);
+    };
+    const temporal = await Promise.all(taskQueuesOf(project.config).map(checkQueue)).then(
+      (workers) => [ok('Temporal', `reached at ${endpoints.temporal.address}`), ...workers],
+      (error) => [failed('Temporal', error)],
+    );
     return [ok('PostgreSQL', 'reached, and the journal is up to date'), ...temporal];
   });
 }
 
-async function models(config: Config): Promise<Finding[]> {
-  if (!(await hasCredentials(config))) throw new Error(NO_KEY);
-  if ('scriptedJobs' in Object(config.anthropic)) {
-    return [{ name: 'model', status: 'warning', detail: "not checked, since a script plays Claude's part" }];
-  }
-  const client: Partial<Pick<Anthropic, 'models'>> = Object(await anthropicClientOf(config));
-  const findings = [...new Set(config.jobs.map(({ model }) => model))].map((model) =>
-    check(model, async (): Promise<Finding[]> => {
-      if (!client.models) {
-        return [{ name: model, status: 'warning', detail: 'not checked, since this platform has no Models API' }];
-      }
-      const { capabilities } = await client.models
-        .retrieve(model, {}, { maxRetries: 0, timeout: 10_000 })
-        .catch(explain);
-      const hosted = config.jobs.some((job) => job.model === model && job.execution !== 'local');
-      if (hosted && capabilities?.code_execution.supported === false) {
-        throw new Error("cannot call tools from code. Use another model, or execution: 'local'.");
-      }
-      if (await hasPrice(model, config)) return [ok(model, 'the key is accepted, and the model can do the job')];
-      return [
-        {
-          name: model,
-          status: 'warning',
-          detail: "usable, but no cost limit holds until its price is in the config's `prices`",
-        },
-      ];
-    }),
-  );
-  return (await Promise.all(findings)).flat();
+async function checkModels(config: Config): Promise<CheckResult[]> {
+  await requireCredentials(config);
+  if ('scriptedJobs' in Object(config.anthropic)) return [warning('model', 'not checked, since the model is scripted')];
+  const { models: api }: Partial<Anthropic> = Object(await anthropicClientOf(config));
+  const models = [...new Set(config.jobs.map(({ model }) => model))];
+  if (!api) return models.map((model) => warning(model, 'not checked, since this platform has no Models API'));
+  return Promise.all(models.map((model) => checkModel(config, api, model).catch((error) => failed(model, error))));
 }
 
-function explain(error: unknown): never {
-  const fixes: Record<number, string> = {
+async function checkModel(config: Config, api: Anthropic['models'], model: string): Promise<CheckResult> {
+  const { capabilities } = await api.retrieve(model, {}, { maxRetries: 0, timeout: 10_000 }).catch(throwWithAdvice);
+  const isHosted = config.jobs.some((job) => job.model === model && job.execution !== 'local');
+  if (isHosted && capabilities?.code_execution.supported === false) {
+    return failed(model, "cannot call tools from code. Use another model, or execution: 'local'.");
+  }
+  if (await hasPrice(model, config)) return ok(model, 'the key is accepted, and the model can do the job');
+  return warning(model, "usable, but cost limits need its price. Add it to the config's `prices`.");
+}
+
+function throwWithAdvice(error: unknown): never {
+  const adviceByStatus: Record<number, string> = {
     401: 'The API key was refused. Check ANTHROPIC_API_KEY.',
     404: "There is no such model. Check the job's `model`.",
   };
-  throw new Error(
-    `${fixes[Object(error).status] ?? 'The API cannot be used. Check ANTHROPIC_BASE_URL and the network.'} (${messageOf(error)})`,
-  );
+  const fallback = 'The API cannot be used. Check ANTHROPIC_BASE_URL and the network.';
+  throw new Error(`${adviceByStatus[Object(error).status] ?? fallback} (${messageOf(error)})`);
 }
 
-async function sandbox(config: Config): Promise<Finding[]> {
-  if (!config.jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned)) {
-    return [];
-  }
-  await checkSandbox(config.sandbox);
-  if (!config.sandbox?.dangerouslyRunWithoutIsolation) return [ok('sandbox', 'starts')];
-  return [{ name: 'sandbox', status: 'warning', detail: "Claude's code runs with the worker's own rights" }];
+async function checkSandboxIfUsed({ jobs, sandbox }: Config): Promise<CheckResult[]> {
+  if (!jobs.some(({ execution, pinned, schedule }) => execution === 'local' || pinned || schedule?.pinned)) return [];
+  await checkSandbox(sandbox);
+  if (!sandbox?.dangerouslyRunWithoutIsolation) return [ok('sandbox', 'starts')];
+  return [warning('sandbox', "Claude's code runs with the worker's own permissions")];
 }

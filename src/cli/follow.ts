@@ -1,73 +1,82 @@
 import { UsageError } from '../base/errors.js';
+import type { Client } from '../client/client.js';
+import type { WaitOptions } from '../client/wait.js';
 import { type Batch, isBatch } from '../definitions/batch.js';
 import { hasEnded, type Run } from '../definitions/run.js';
 import { checkResultsPath, writeResults } from '../items/index.js';
-import { EXIT_STATUS, quoted, renderProgress, renderRun, renderWaiting } from './render.js';
+import { EXIT_STATUS } from './exit-status.js';
+import { renderProgress, renderRun, renderWaiting, shellQuote } from './render.js';
 import { renderBatch, renderBatchProgress } from './render-batch.js';
-import { type GlobalOptions, interruptSignal, print, printNotice, progressLine, showLiveLine } from './terminal.js';
-import { type Workspace, withWorker } from './workspace.js';
+import {
+  type GlobalOptions,
+  interruptSignal,
+  print,
+  printNotice,
+  progressLine,
+  reportInterrupt,
+  showLiveLine,
+} from './terminal.js';
+import { type Workspace, withInProcessWorker } from './workspace.js';
 
 export interface FollowOptions extends GlobalOptions {
-  /** Where a batch's results go. */
+  /** The file to write a batch's results to. */
   out?: string;
   detach?: boolean;
 }
 
-export function render(subject: Run | Batch): string {
-  return isBatch(subject) ? renderBatch(subject) : renderRun(subject);
+export function printRunOrBatch(options: GlobalOptions, target: Run | Batch): void {
+  print(options, target, () => (isBatch(target) ? renderBatch(target) : renderRun(target)));
 }
 
-function printRun(options: GlobalOptions, subject: Run | Batch): void {
-  print(options, subject, render);
-  process.exitCode = EXIT_STATUS[subject.status];
-}
-
-/** Refuses, before any work starts, an `--out` that could not be written. */
-export function checkOut({ out }: FollowOptions, subject?: Run | Batch): void {
+/** Throws if `--out` could not be written, so that a command can fail before it starts any work. */
+export function checkOutOption({ out }: FollowOptions, target?: Run | Batch): void {
   if (out === undefined) return;
-  if (subject && !isBatch(subject)) throw new UsageError(`--out is for a batch, and "${subject.id}" is a run.`);
+  if (target && !isBatch(target)) throw new UsageError(`--out is for a batch, and "${target.id}" is a run.`);
   checkResultsPath(out);
 }
 
-/** Shows the progress of a run or a batch to its end, and prints it. With `detach`, prints it as it stands. */
+/** Shows the progress of a run or batch until it ends, and prints the result. With `detach`, prints it at once. */
 export async function follow(workspace: Workspace, options: FollowOptions, id: string): Promise<void> {
   const { client } = workspace;
-  const conclude = async (subject: Run | Batch) => {
+  const outputResult = async (result: Run | Batch) => {
     if (options.out !== undefined) await writeResults(options.out, client.results(id));
-    printRun(options, subject);
+    printRunOrBatch(options, result);
+    process.exitCode = EXIT_STATUS[result.status];
   };
-  const found = await client.find(id);
-  checkOut(options, found);
-  if (options.detach || hasEnded(found.status)) return conclude(found);
+  const target = await client.find(id);
+  checkOutOption(options, target);
+  if (options.detach || hasEnded(target.status)) return outputResult(target);
 
   const signal = interruptSignal();
-  await withWorker(workspace, async () => {
+  await withInProcessWorker(workspace, async () => {
     try {
-      await conclude(await watch(workspace, found, signal));
+      await outputResult(await waitWithProgress(client, target, signal));
     } catch (error) {
-      if (!signal.aborted) throw error;
       showLiveLine('');
-      const again = `durable-ptc wait ${quoted(id)}${options.out === undefined ? '' : ` --out ${quoted(options.out)}`}`;
-      printNotice(`The ${isBatch(found) ? 'batch' : 'run'} is not cancelled. Follow it again with: ${again}`);
-      if (options.json) printRun(options, await client.find(id));
-      process.exitCode = 130;
+      const outFlag = options.out === undefined ? '' : ` --out ${shellQuote(options.out)}`;
+      const hint = `Follow it again with: durable-ptc wait ${shellQuote(id)}${outFlag}`;
+      reportInterrupt(error, signal, `The ${isBatch(target) ? 'batch' : 'run'} is not cancelled. ${hint}`);
+      if (options.json) printRunOrBatch(options, await client.find(id));
     }
   });
 }
 
-/** Waits for the end, showing progress and each call that begins to wait for a person. */
-export function watch({ client }: Workspace, subject: Run | Batch, signal: AbortSignal): Promise<Run | Batch> {
-  const show = progressLine();
-  const live = process.stderr.isTTY === true;
+export async function waitForEnd(client: Client, target: Run | Batch, options: WaitOptions<Run | Batch>) {
+  return isBatch(target) ? client.waitForBatch(target.id, options) : client.wait(target.id, options);
+}
+
+/** Waits for a run or batch to end. Meanwhile, shows its progress and each call that starts to wait for a person. */
+export function waitWithProgress(client: Client, target: Run | Batch, signal: AbortSignal): Promise<Run | Batch> {
+  const showProgress = progressLine();
+  const isTty = process.stderr.isTTY === true;
   const announced = new Set<string>();
-  const onProgress = (now: Run | Batch) => {
-    for (const call of now.waiting) {
+  const onProgress = (state: Run | Batch) => {
+    for (const call of state.waiting) {
       const key = `${call.call} ${call.reason}`;
       if (!announced.has(key)) printNotice(renderWaiting(call));
       announced.add(key);
     }
-    show(isBatch(now) ? renderBatchProgress(now, live) : renderProgress(now, live) || now.status);
+    showProgress(isBatch(state) ? renderBatchProgress(state, isTty) : renderProgress(state, isTty) || state.status);
   };
-  const how = { signal, onProgress };
-  return isBatch(subject) ? client.waitForBatch(subject.id, how) : client.wait(subject.id, how);
+  return waitForEnd(client, target, { signal, onProgress });
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { EXIT_STATUS } from './exit-status.js';
 import { program } from './program.js';
 import { print, printError } from './terminal.js';
 
@@ -12,13 +13,13 @@ try {
 } catch (error) {
   if (!(error instanceof CommanderError)) printError(error, json);
   else if (error.exitCode !== 0) {
-    // Commander has said what is wrong, on stderr.
+    // Commander has already printed the problem on stderr.
     if (json) print({ json }, { error: error.message.replace(/^error: /, '') }, String);
-    process.exitCode = 2;
+    process.exitCode = EXIT_STATUS.badUsage;
   }
 }
 
-// The user's tools may hold pools and sockets open, which must not keep the command alive.
+// The user's tools may keep pools and sockets open, so the process exits explicitly once its output is flushed.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
 );

@@ -1,4 +1,4 @@
-// Every command's name and options. A command's code loads when it runs, so `--help` loads none of it.
+// This file declares every command and its options.
 
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -8,47 +8,49 @@ const { version } = createRequire(import.meta.url)('../../package.json');
 export const program = new Command('durable-ptc')
   .description("Runs Claude's programmatic tool calling on Temporal.")
   .version(version)
-  .option('--config <file>', 'the config file (default: durable-ptc.config.ts, here or in a folder above)')
+  .option('--config <file>', 'the config file (default: durable-ptc.config.ts, here or in a parent folder)')
   .option('--json', 'print one JSON value on stdout')
   .configureHelp({ showGlobalOptions: true })
   .addHelpText('after', '\nExit status: 0 completed, 1 failed or cancelled, 2 bad usage or input, 3 incomplete.')
   .exitOverride();
 
-type Load = () => Promise<{ default(options: never, ...args: never[]): Promise<void> }>;
-
-function command(usage: string, description: string, load: Load, parent = program): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .action(async function (this: Command) {
-      await (await load()).default(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
-    });
+/**
+ * Adds a command whose code is the default export of the file with its name: `run` is in commands/run.ts, and
+ * `schedule sync` is in commands/schedule/sync.ts. That file loads only when the command runs, so `--help` is fast.
+ */
+function addCommand(usage: string, description: string, parent = program): Command {
+  const command = parent.command(usage).description(description);
+  const path = parent === program ? command.name() : `${parent.name()}/${command.name()}`;
+  return command.action(async () => {
+    const { default: runCommand } = await import(`./commands/${path}.js`);
+    await runCommand(command.optsWithGlobals(), ...command.processedArgs);
+  });
 }
 
-function decision(usage: string, description: string, load: Load): Command {
-  return command(usage, description, load)
-    .option('--by <name>', 'who decides (default: your user name)')
-    .option('--reason <text>', 'why, for the record');
+function addDecisionCommand(usage: string, description: string): Command {
+  return addCommand(usage, description)
+    .option('--by <name>', 'who made the decision (default: your user name)')
+    .option('--reason <text>', 'the reason to record with the decision');
 }
 
-function number(text: string): number {
+function parseNumber(text: string): number {
   if (/^\d*\.?\d+$/.test(text)) return Number(text);
   throw new InvalidArgumentError('Give a plain number.');
 }
 
 const INPUT = ['--input <json>', "the job's input as JSON, or @FILE"] as const;
 const ID = ['--id <id>', 'an id of your own, which makes starting idempotent'] as const;
-const DETACH = ['--detach', 'start it and return'] as const;
-const DRY_RUN = ['--dry-run', 'do the reads, and only list the writes'] as const;
+const DETACH = ['--detach', 'start the work and exit without waiting for it'] as const;
+const DRY_RUN = ['--dry-run', 'run the reads, and list the writes without doing them'] as const;
 const PINNED = ['--pinned <file>', 'run a pinned script in place of the model'] as const;
 const OUT = ['--out <file>', "write a batch's results to a .jsonl or .csv file"] as const;
-const MAX_COST = ['--max-cost <usd>', 'stop the batch once it has cost this many dollars', number] as const;
+const MAX_COST = ['--max-cost <usd>', 'stop the batch once it has cost this many dollars', parseNumber] as const;
 
-command('init', 'scaffold a project, and make its journal', () => import('./commands/init.js'));
-command('doctor', 'check the config, the services, the key and the models', () => import('./commands/doctor.js'));
-command('dev', 'run the services and a worker, reloading on change', () => import('./commands/dev.js'));
+addCommand('init', 'create a config file and an empty journal');
+addCommand('doctor', 'check the config, the services, the API key and the models');
+addCommand('dev', 'run the services and a worker that restarts when a file changes');
 
-command('run <job>', 'start a run, or attach to the one with that id, and follow it', () => import('./commands/run.js'))
+addCommand('run <job>', 'start a run, or attach to the run with the same --id, and follow it')
   .option(...INPUT)
   .option(...ID)
   .option(...DETACH)
@@ -56,90 +58,73 @@ command('run <job>', 'start a run, or attach to the one with that id, and follow
   .option('--after <id>', "continue an earlier run's conversation")
   .option(...PINNED);
 
-command('batch <job>', 'start a run for each item of a file, and follow them', () => import('./commands/batch.js'))
+addCommand('batch <job>', 'start a run for each item in a file, and follow them')
   .requiredOption('--items <file>', 'a .csv, .tsv, .json or .jsonl file')
   .option(...ID)
-  .option('--concurrency <n>', 'the most runs at work at once (default: 10)', number)
+  .option('--concurrency <n>', 'the maximum number of runs at a time (default: 10)', parseNumber)
   .option(...MAX_COST)
   .addOption(new Option(...OUT).conflicts('detach'))
   .option(...DETACH)
   .option(...DRY_RUN)
   .option(...PINNED)
   .option('--date-order <dmy|mdy>', 'how to read a date such as 01/02/2024')
-  .option('--decimal <mark>', 'the decimal mark, "." or ",": how to read 1.234')
-  .option('--encoding <name>', 'for a file that is not UTF-8, UTF-16 or Windows-1252');
+  .option('--decimal <mark>', 'the decimal mark, "." or ",", for reading a number such as 1.234')
+  .option('--encoding <name>', "the file's encoding, if it is not UTF-8, UTF-16 or Windows-1252");
 
 const schedule = program.command('schedule').description("run the config's jobs on Temporal Schedules");
-const scheduling = (usage: string, description: string, load: Load) => command(usage, description, load, schedule);
-scheduling('sync', "make Temporal's Schedules match the config", () => import('./commands/schedule/sync.js'));
-scheduling('list', 'show them, with their next and latest firings', () => import('./commands/schedule/list.js'));
-scheduling('trigger <job>', 'fire now, and follow it', () => import('./commands/schedule/trigger.js'))
+addCommand('sync', "make Temporal's Schedules match the config", schedule);
+addCommand('list', 'list the schedules with their next and latest firings', schedule);
+addCommand('trigger <job>', "fire a job's schedule now, and follow the run or batch", schedule)
   .option(...DRY_RUN)
   .option(...DETACH);
-scheduling('backfill <job>', 'start the firings that a period lacks', () => import('./commands/schedule/backfill.js'))
-  .requiredOption('--from <date>', "its first day or time, in the schedule's time zone")
-  .requiredOption('--to <date>', 'its last day or time')
-  .option('--detach', 'start them and return');
+addCommand('backfill <job>', 'start the firings that were missed in a period', schedule)
+  .requiredOption('--from <date>', "the period's first day or time, in the schedule's time zone")
+  .requiredOption('--to <date>', "the period's last day or time")
+  .option(...DETACH);
 
-command('worker', 'run a worker until it is told to stop', () => import('./commands/worker.js'))
-  .option('--task-queue <names...>', "poll only these (default: the config's queue and those of its tools)")
-  .option('--metrics <address>', 'serve Prometheus metrics at this port of loopback, or at IP:port')
-  .option('--health <address>', 'serve /livez and /readyz at this port of loopback, or at IP:port')
-  .addOption(
-    new Option('--log-level <level>', 'what to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
-  )
-  .addOption(
-    new Option('--log-format <format>', 'default: text on a terminal, or else json').choices(['json', 'text']),
-  );
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
+const LOG_FORMATS = ['json', 'text'];
+addCommand('worker', 'run a worker until it receives SIGINT or SIGTERM')
+  .option('--task-queue <names...>', "poll only these queues (default: the config's queue and those of its tools)")
+  .option('--metrics <address>', 'serve Prometheus metrics on this loopback port, or at IP:port')
+  .option('--health <address>', 'serve /livez and /readyz on this loopback port, or at IP:port')
+  .addOption(new Option('--log-level <level>', 'the lowest level to log').choices(LOG_LEVELS).default('info'))
+  .addOption(new Option('--log-format <format>', 'default: text on a terminal, otherwise json').choices(LOG_FORMATS));
 
-command('status [id]', 'show a run or a batch, or list the latest', () => import('./commands/status.js')).option(
-  ...OUT,
-);
-command('wait <id>', 'follow a run or a batch to its end', () => import('./commands/wait.js')).option(...OUT);
-command('cancel <id>', 'stop a run or a batch, letting started writes finish', () => import('./commands/cancel.js'));
-command('retry <id>', "take up a run, or a batch's items, that fell short", () => import('./commands/retry.js'))
-  .option('--concurrency <n>', "a batch's new concurrency", number)
+addCommand('status [id]', 'show a run or batch, or list the latest ones').option(...OUT);
+addCommand('wait <id>', 'follow a run or batch until it ends').option(...OUT);
+addCommand('cancel <id>', 'stop a run or batch, letting started writes finish');
+addCommand('retry <id>', 'retry a failed, incomplete or cancelled run or batch')
+  .option('--concurrency <n>', "a batch's new concurrency", parseNumber)
   .option(...MAX_COST)
   .addOption(new Option(...OUT).conflicts('detach'))
-  .option('--detach', 'take it up and return');
+  .option(...DETACH);
 
-decision(
-  'approve <call>',
-  "approve a call, or with a run's id all of its calls",
-  () => import('./commands/approve.js'),
+addDecisionCommand('approve <call>', "approve a call, or all of a run's waiting calls if given the run's id");
+addDecisionCommand('reject <call>', "reject a call, or all of a run's waiting calls if given the run's id");
+addDecisionCommand('resolve <call>', "record the outcome of a write in doubt, or of all of a run's writes in doubt")
+  .addOption(new Option('--done <json>', 'the write happened, with this result (JSON or @FILE)').conflicts('notDone'))
+  .option('--not-done', 'the write did not happen, and may be retried');
+
+addCommand('pin <id>', "save a run's code as one Python script, verified by replay").requiredOption(
+  '--out <file>',
+  'the Python file to write',
 );
-decision('reject <call>', "reject a call, or with a run's id all of its calls", () => import('./commands/reject.js'));
-decision(
-  'resolve <call>',
-  "say what became of a write in doubt, or of all of a run's",
-  () => import('./commands/resolve.js'),
-)
-  .addOption(new Option('--done <json>', 'it was done, and this is its result, as JSON or @FILE').conflicts('notDone'))
-  .option('--not-done', 'it was not done, and may be tried again');
+addCommand('verify <id>', "check by replay that a run's output follows from its journal").option(
+  '--pinned <file>',
+  "replay this script in place of the run's cells",
+);
 
-command(
-  'pin <id>',
-  "write a run's working code as one Python file, proved by replay",
-  () => import('./commands/pin.js'),
-).requiredOption('--out <file>', 'the Python file to write');
-command(
-  'verify <id>',
-  "check by replay that a run's output follows from its journal",
-  () => import('./commands/verify.js'),
-).option('--pinned <file>', "replay this script in place of the run's cells");
-
-command('report <id>', 'write the evidence of a run or a batch as one HTML page', () => import('./commands/report.js'))
+addCommand('report <id>', 'write the evidence of a run or batch as one HTML page')
   .option('--out <file>', 'where to write the page')
-  .option('--against <id>', 'mark the findings that are new, gone or unchanged since that one');
+  .option('--against <id>', 'mark each finding as new, gone or unchanged since this run or batch');
 
-command('compare <job>', 'measure programmatic against direct calls', () => import('./commands/compare.js')).option(
-  ...INPUT,
-);
+addCommand('compare <job>', 'run a job with programmatic and with direct calls, and compare the two').option(...INPUT);
 
-command('purge [id]', 'remove the data of ended runs and batches', () => import('./commands/purge.js'))
-  .option('--older-than <age>', 'all that ended at least this long ago, such as 90d')
-  .option('--dry-run', 'list what would go, and remove nothing');
+addCommand('purge [id]', 'delete the data of runs and batches that have ended')
+  .option('--older-than <age>', 'purge everything that ended at least this long ago, such as 90d')
+  .option('--dry-run', 'list what would be purged, and delete nothing');
 
-command('check-api', 'try what the API leaves undocumented, for a few cents', () => import('./commands/check-api.js'))
-  .option('--model <id>', 'the model to ask (default: claude-sonnet-5-5)')
-  .option('--max-cost <usd>', 'stop short of this many dollars (default: 0.25)', number);
+addCommand('check-api', "test the API's undocumented behaviour, which costs a few cents")
+  .option('--model <id>', 'the model to test with (default: claude-sonnet-5-5)')
+  .option('--max-cost <usd>', 'stop before spending this many dollars (default: 0.25)', parseNumber);

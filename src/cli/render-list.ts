@@ -3,15 +3,17 @@ import { type Batch, isBatch } from '../definitions/batch.js';
 import type { Run } from '../definitions/run.js';
 import { renderTable, renderUsage, renderWaiting } from './render.js';
 
-export function renderList(subjects: (Run | Batch)[]): string {
-  if (subjects.length === 0) return 'There are no runs yet.';
-  const rows = subjects.map((each) => [each.id, each.job, each.status, workOf(each), renderUsage(each.usage)]);
-  // An item that waits may be listed beside its batch.
-  const waiting = new Set(subjects.flatMap((each) => each.waiting.map(renderWaiting)));
-  return [renderTable([['ID', 'JOB', 'STATUS', 'WORK', 'USAGE'], ...rows]), ...waiting].join('\n\n');
+export function renderList(runsAndBatches: (Run | Batch)[]): string {
+  if (runsAndBatches.length === 0) return 'There are no runs yet.';
+  // The set removes duplicates: a waiting call appears twice if both an item's run and its batch are listed.
+  const waiting = new Set(runsAndBatches.flatMap((row) => row.waiting.map(renderWaiting)));
+  const table = renderTable([['ID', 'JOB', 'STATUS', 'WORK', 'USAGE'], ...runsAndBatches.map(toCells)]);
+  return [table, ...waiting].join('\n\n');
 }
 
-function workOf(subject: Run | Batch): string {
-  if (!isBatch(subject)) return formatCount(subject.calls.total, 'call');
-  return `${formatNumber(subject.items.completed)}/${formatCount(subject.items.total, 'item')}`;
+const toCells = (row: Run | Batch) => [row.id, row.job, row.status, renderWork(row), renderUsage(row.usage)];
+
+function renderWork(row: Run | Batch): string {
+  if (!isBatch(row)) return formatCount(row.calls.total, 'call');
+  return `${formatNumber(row.items.completed)}/${formatCount(row.items.total, 'item')}`;
 }

@@ -3,53 +3,51 @@ import { Writable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../base/errors.js';
 import { escapeControls } from '../base/wording.js';
+import { EXIT_STATUS } from './exit-status.js';
 
-/** Where stderr is no terminal, progress is a plain line, at most this often. */
-const LINE_MS = 1000;
+/** When stderr is not a terminal, a new progress line is printed at most this often. */
+const PROGRESS_INTERVAL_MS = 1000;
 
 export interface GlobalOptions {
   config?: string;
   json?: boolean;
 }
 
-/** The one line on stderr that is drawn over, if one is showing. */
+/** The live line is the last line on stderr, which is redrawn in place. This is empty when none is showing. */
 let liveLine = '';
 
 export function showLiveLine(line: string): void {
   if (!liveLine && !line) return;
   liveLine = line;
-  process.stderr.write(
-    `\r\x1b[2K${escapeControls(line)
-      .replace(/\s/g, ' ')
-      .slice(0, (process.stderr.columns || 80) - 1)}`,
-  );
+  const maxLength = (process.stderr.columns || 80) - 1;
+  process.stderr.write(`\r\x1b[2K${escapeControls(line).replace(/\s/g, ' ').slice(0, maxLength)}`);
 }
 
-/** Progress and remarks go to stderr, so that stdout holds the result alone. */
+/** Progress and notices go to stderr, so that stdout holds only the result. */
 export function printNotice(line: string): void {
-  const live = liveLine;
+  const previous = liveLine;
   showLiveLine('');
   process.stderr.write(`${escapeControls(line)}\n`);
-  showLiveLine(live);
+  showLiveLine(previous);
 }
 
-/** Keeps what a config or a tool prints out of a command's result, and off its live line. */
-export function divertConsole(): void {
-  const remarks = new Writable({
+/** Stops the console output of a config or a tool from mixing with the command's result or its live line. */
+export function redirectConsoleToStderr(): void {
+  const notices = new Writable({
     write(text, _encoding, done) {
       printNotice(stripVTControlCharacters(String(text)).replace(/\n$/, ''));
       done();
     },
   });
-  globalThis.console = new Console(remarks);
+  globalThis.console = new Console(notices);
 }
 
-/** A line that is drawn over on a terminal, and printed when it changes anywhere else. */
+/** Returns a function that shows progress. On a terminal it redraws one line, and elsewhere it prints each change. */
 export function progressLine(): (line: string) => void {
   if (process.stderr.isTTY) return showLiveLine;
   let last = { line: '', at: Number.NEGATIVE_INFINITY };
   return (line) => {
-    if (line === last.line || performance.now() - last.at < LINE_MS) return;
+    if (line === last.line || performance.now() - last.at < PROGRESS_INTERVAL_MS) return;
     last = { line, at: performance.now() };
     printNotice(line);
   };
@@ -65,7 +63,7 @@ export function printError(error: unknown, json: boolean): void {
   const { name, stack } = Object(error);
   printNotice(`Error: ${process.env.DURABLE_PTC_DEBUG ? stack : messageOf(error)}`);
   if (json) print({ json }, { error: messageOf(error) }, String);
-  process.exitCode = name === 'UsageError' ? 2 : 1;
+  process.exitCode = name === 'UsageError' ? EXIT_STATUS.badUsage : EXIT_STATUS.failed;
 }
 
 export async function confirm(question: string): Promise<boolean> {
@@ -75,11 +73,20 @@ export async function confirm(question: string): Promise<boolean> {
   return /^y/i.test(await prompt.question(`${question} [y/N] `).finally(() => prompt.close()));
 }
 
-/** Aborts at the first SIGINT or SIGTERM. The second ends the process at once. */
+/** Returns a signal that aborts on the first SIGINT or SIGTERM. A second one exits the process at once. */
 export function interruptSignal(): AbortSignal {
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) {
-    process.on(signal, () => (interrupted.signal.aborted ? process.exit(130) : interrupted.abort()));
+    process.on(signal, () =>
+      interrupted.signal.aborted ? process.exit(EXIT_STATUS.interrupted) : interrupted.abort(),
+    );
   }
   return interrupted.signal;
+}
+
+/** Handles an error from a wait. If the user interrupted the wait, prints `notice`. Any other error is rethrown. */
+export function reportInterrupt(error: unknown, signal: AbortSignal, notice: string): void {
+  if (!signal.aborted) throw error;
+  printNotice(notice);
+  process.exitCode = EXIT_STATUS.interrupted;
 }

@@ -1,5 +1,5 @@
-import { type DecideOptions, decide } from '../decide.js';
+import { type DecideOptions, recordDecision } from '../decide.js';
 
 export default function approve(options: DecideOptions, id: string): Promise<void> {
-  return decide(options, 'Approved', (client) => client.approve(id, options));
+  return recordDecision(options, 'Approved', (client) => client.approve(id, options));
 }

@@ -6,35 +6,35 @@ import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/ids.js';
 import { createBatchRequest } from '../../engine/batch-request.js';
 import { type ItemOptions, readItems } from '../../items/index.js';
-import { checkOut, type FollowOptions, follow } from '../follow.js';
+import { checkOutOption, type FollowOptions, follow } from '../follow.js';
+import { withJobWorkspace } from '../job-workspace.js';
 import { loadProject } from '../project.js';
 import { printNotice } from '../terminal.js';
-import { checkOwnWorker, inWorkspace, requireLastingWorker } from '../workspace.js';
 
 type Options = FollowOptions & BatchOptions & ItemOptions & { items: string; maxCost?: number };
 
-export default async function batch(options: Options, name: string): Promise<void> {
+export default async function batch(options: Options, jobName: string): Promise<void> {
   const project = await loadProject(options);
-  const job = findJob(project.config, name);
-  const how = { ...options, id: options.id ?? newId(name), maxCostUsd: options.maxCost };
-  // All is checked before any service starts.
-  checkOut(options);
-  const { pinned } = await createBatchRequest(project.config, name, [], how);
+  const job = findJob(project.config, jobName);
+  const { id = newId(jobName), detach } = options;
+  const batchOptions = { ...options, id, maxCostUsd: options.maxCost };
+  // Everything is validated before any service starts.
+  checkOutOption(options);
+  const { pinned } = await createBatchRequest(project.config, jobName, [], batchOptions);
   const items = await readItems(options.items, job.input, options);
-  if (options.out !== undefined && identityOf(options.out) === identityOf(options.items)) {
-    throw new UsageError('--out would overwrite the items. Give it another file.');
+  if (options.out !== undefined && getFileId(options.out) === getFileId(options.items)) {
+    throw new UsageError('--out would overwrite the items. Choose another file.');
   }
-  await checkOwnWorker(project, pinned === null && !options.detach, [job]);
 
-  await inWorkspace(project, [job], async (workspace) => {
-    if (options.detach) await requireLastingWorker(workspace, '--detach');
-    await workspace.client.startBatch(name, items, how);
-    if (!options.detach) printNotice(`Batch ${how.id}: ${formatCount(items.length, 'item')}`);
-    await follow(workspace, options, how.id);
+  await withJobWorkspace(project, { jobName, needsModel: pinned === null, detach }, async (workspace) => {
+    await workspace.client.startBatch(jobName, items, batchOptions);
+    if (!detach) printNotice(`Batch ${id}: ${formatCount(items.length, 'item')}`);
+    await follow(workspace, options, id);
   });
 }
 
-function identityOf(file: string): string | undefined {
+/** The device and inode identify a file even when two paths or links lead to it. */
+function getFileId(file: string): string | undefined {
   const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev} ${stats.ino}`;
 }

@@ -1,23 +1,21 @@
-import { isBatch } from '../../definitions/batch.js';
-import { render } from '../follow.js';
-import { type GlobalOptions, print, printNotice } from '../terminal.js';
-import { inJournal, withWorker } from '../workspace.js';
+import { printRunOrBatch, waitForEnd } from '../follow.js';
+import { type GlobalOptions, printNotice } from '../terminal.js';
+import { withInProcessWorker, withProjectWorkspace } from '../workspace.js';
 
-/** Long enough for a worker to wind a run down. A slow write may take longer, and is not waited for. */
-const WAIT_MS = 10_000;
+/** This is long enough for a worker to end a run. The command does not wait for a slow write that takes longer. */
+const CANCEL_TIMEOUT_MS = 10_000;
 
 export default function cancel(options: GlobalOptions, id: string): Promise<void> {
-  return inJournal(options, async (workspace) => {
+  return withProjectWorkspace(options, async (workspace) => {
     const { client } = workspace;
     await client.cancel(id);
-    const signal = AbortSignal.timeout(WAIT_MS);
-    const batch = isBatch(await client.find(id));
-    const ended = async () => (batch ? client.waitForBatch(id, { signal }) : client.wait(id, { signal }));
-    const subject = await withWorker(workspace, ended).catch((error) => {
+    const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+    const target = await client.find(id);
+    const result = await withInProcessWorker(workspace, () => waitForEnd(client, target, { signal })).catch((error) => {
       if (!signal.aborted) throw error;
-      printNotice('No new call will begin. It ends once a worker has seen its started writes through.');
+      printNotice('No new call will begin. The cancellation completes once a worker has finished the started writes.');
       return client.find(id);
     });
-    print(options, subject, render);
+    printRunOrBatch(options, result);
   });
 }

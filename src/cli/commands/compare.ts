@@ -1,87 +1,73 @@
 import { formatDollars, formatNumber, joinLines, joinParagraphs, joinPhrases } from '../../base/wording.js';
 import type { Agreement, Comparison, MeasuredRun } from '../../client/compare.js';
-import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/ids.js';
 import type { Run } from '../../definitions/run.js';
 import { createRunRequest } from '../../engine/run-request.js';
-import { jsonArgument } from '../json-argument.js';
+import { EXIT_STATUS } from '../exit-status.js';
+import { withJobWorkspace } from '../job-workspace.js';
+import { readJsonOption } from '../json-option.js';
 import { loadProject } from '../project.js';
-import { EXIT_STATUS, quoted, renderProgress, renderTable } from '../render.js';
-import { type GlobalOptions, interruptSignal, print, printNotice, progressLine } from '../terminal.js';
-import { checkOwnWorker, inWorkspace, withWorker } from '../workspace.js';
+import { countInputTokens, renderProgress, renderTable, shellQuote } from '../render.js';
+import { type GlobalOptions, interruptSignal, print, printNotice, progressLine, reportInterrupt } from '../terminal.js';
+import { withInProcessWorker } from '../workspace.js';
 
-const OUTPUTS: Record<Agreement, string> = {
+const AGREEMENT_NOTES: Record<Agreement, string> = {
   same: 'The outputs agree.',
-  reordered: 'The outputs agree, but for the order of their rows.',
+  reordered: 'The outputs agree, except for the order of their rows.',
   different: 'The outputs differ.',
-  unknown: 'The outputs cannot be compared: that takes an `output` schema, and an answer from both runs.',
+  unknown: 'The outputs cannot be compared: that needs an `output` schema and an answer from both runs.',
 };
 
-export default async function compare(options: GlobalOptions & { input?: string }, name: string): Promise<void> {
+export default async function compare(options: GlobalOptions & { input?: string }, jobName: string): Promise<void> {
   const project = await loadProject(options);
-  const input = options.input === undefined ? undefined : await jsonArgument('--input', options.input);
-  // Checked before any service starts.
-  await createRunRequest(project.config, name, input, { id: newId(name), pinned: false });
-  const jobs = [findJob(project.config, name)];
-  await checkOwnWorker(project, true, jobs);
+  const input = await readJsonOption('--input', options.input);
+  // Creating the request validates it before any service starts.
+  await createRunRequest(project.config, jobName, input, { id: newId(jobName), pinned: false });
 
-  await inWorkspace(project, jobs, async (workspace) => {
+  await withJobWorkspace(project, { jobName, needsModel: true }, async (workspace) => {
     const signal = interruptSignal();
     printNotice('Running the job twice as a dry run: with programmatic calls, and then with direct ones.');
-    const show = progressLine();
-    const onProgress = (run: Run) => show(joinPhrases(run.id, renderProgress(run, false)));
+    const showProgress = progressLine();
+    const onProgress = (run: Run) => showProgress(joinPhrases(run.id, renderProgress(run, false)));
+    const runBoth = () => workspace.client.compare(jobName, input, { signal, onProgress });
     try {
-      const comparison = await withWorker(workspace, () =>
-        workspace.client.compare(name, input, { signal, onProgress }),
-      );
-      print(options, comparison, render);
+      const comparison = await withInProcessWorker(workspace, runBoth);
+      print(options, comparison, renderComparison);
       process.exitCode = EXIT_STATUS[comparison.programmatic.status] || EXIT_STATUS[comparison.direct.status];
     } catch (error) {
-      if (!signal.aborted) throw error;
-      printNotice('The comparison is cancelled.');
-      process.exitCode = 130;
+      reportInterrupt(error, signal, 'The comparison is cancelled.');
     }
   });
 }
 
-function render({ programmatic, direct, outputs, writes, estimated }: Comparison): string {
-  const row = (
-    name: string,
-    read: (run: MeasuredRun) => number | null,
-    show: (value: number) => string = formatNumber,
-  ) => {
-    const [ours, theirs] = [read(programmatic), read(direct)];
-    const ratio = ours && theirs !== null ? `${(theirs / ours).toFixed(1)}x` : '';
-    return [name, ...[ours, theirs].map((value) => (value === null ? 'unknown' : show(value))), ratio];
+function renderComparison({ programmatic, direct, outputs, writes, estimated }: Comparison): string {
+  const row = (label: string, read: (run: MeasuredRun) => number | null, format = (n: number) => formatNumber(n)) => {
+    const values = [read(programmatic), read(direct)] as const;
+    const ratio = values[0] && values[1] !== null ? `${(values[1] / values[0]).toFixed(1)}x` : '';
+    return [label, ...values.map((value) => (value === null ? 'unknown' : format(value))), ratio];
   };
-  const mark = estimated ? ' (estimate)' : '';
+  const suffix = estimated ? ' (estimate)' : '';
   const table = renderTable([
     ['', 'PROGRAMMATIC', 'DIRECT', 'DIRECT / PROGRAMMATIC'],
     ['Status', programmatic.status, direct.status],
     row('Rounds', ({ rounds }) => rounds),
     row('Calls', ({ calls }) => calls.total),
-    row(`Input tokens${mark}`, inputTokens),
-    row(`Output tokens${mark}`, ({ usage }) => usage.outputTokens),
-    row(`Cost${mark}`, ({ usage }) => usage.costUsd, formatDollars),
-    row(
-      `Time${mark}`,
-      ({ ms }) => ms,
-      (ms) => `${(ms / 1000).toFixed(1)} s`,
-    ),
+    row(`Input tokens${suffix}`, ({ usage }) => countInputTokens(usage)),
+    row(`Output tokens${suffix}`, ({ usage }) => usage.outputTokens),
+    row(`Cost${suffix}`, ({ usage }) => usage.costUsd, formatDollars),
+    row(`Time${suffix}`, ({ ms }) => ms, formatSeconds),
   ]);
-  const against = `durable-ptc report ${quoted(direct.id)} --against ${quoted(programmatic.id)} --out compare.html`;
+  const reportCommand = `durable-ptc report ${shellQuote(direct.id)} --against ${shellQuote(programmatic.id)}`;
   const notes = [
     ...[programmatic, direct].map(({ id, error }) => error && `${id}: ${error}`),
-    OUTPUTS[outputs],
-    outputs === 'different' && `See how: ${against}`,
+    AGREEMENT_NOTES[outputs],
+    outputs === 'different' && `See how: ${reportCommand} --out compare.html`,
     writes === 'different' && 'They would not have done the same writes.',
     writes === 'same' && direct.skippedWrites.length > 0 && 'They would have done the same writes.',
-    estimated && 'The emulator played the model, so these are estimates and say nothing of how Claude would do.',
+    estimated && 'The model was emulated, so these are estimates and do not show how Claude would do.',
     `Runs: ${programmatic.id} (programmatic), ${direct.id} (direct)`,
   ];
   return joinParagraphs(table, joinLines(...notes));
 }
 
-function inputTokens({ usage }: Run): number {
-  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-}
+const formatSeconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;

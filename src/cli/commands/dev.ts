@@ -5,14 +5,14 @@ import { watch } from 'chokidar';
 import { messageOf } from '../../base/errors.js';
 import { loadProject } from '../project.js';
 import { type GlobalOptions, interruptSignal, print, printNotice } from '../terminal.js';
-import { inWorkspace } from '../workspace.js';
+import { withWorkspace } from '../workspace.js';
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
-const SOURCE = /\.([cm]?[jt]s|py)$/;
+const CLI_SCRIPT = fileURLToPath(new URL('../main.js', import.meta.url));
+const SOURCE_FILE = /\.([cm]?[jt]s|py)$/;
 
 export default async function dev(options: GlobalOptions): Promise<void> {
   const project = await loadProject(options);
-  await inWorkspace(project, [], async ({ config, embedded, file, folder }) => {
+  await withWorkspace(project, [], async ({ config, embedded, file, folder }) => {
     if (embedded) printNotice(`Temporal's UI is at ${embedded.uiUrl}`);
     if (config.jobs.some(({ schedule }) => schedule)) {
       printNotice('A new or changed schedule takes effect only after `durable-ptc schedule sync`.');
@@ -22,14 +22,15 @@ export default async function dev(options: GlobalOptions): Promise<void> {
       ignoreInitial: true,
       ignored: (path, stats) =>
         /[\\/](node_modules|\.[^\\/]+)$/.test(path.slice(folder.length)) ||
-        (stats?.isFile() === true && !SOURCE.test(path)),
+        (stats?.isFile() === true && !SOURCE_FILE.test(path)),
     });
     await once(watcher, 'ready');
 
-    // A process of its own for each version, since Node cannot unload a module. Runs in flight survive the change.
+    // Node cannot unload a module, so each change starts a new worker process. Runs in flight survive the restart.
     while (!signal.aborted) {
-      // The channel closes if this process is killed, and the worker then stops. Its own group keeps Ctrl-C from coming twice.
-      const worker = spawn(process.execPath, [MAIN, 'worker', '--config', file, '--log-format', 'text'], {
+      // If this process is killed, the IPC channel closes and the worker stops. The worker has its own process group,
+      // so that Ctrl-C does not signal it twice.
+      const worker = spawn(process.execPath, [CLI_SCRIPT, 'worker', '--config', file, '--log-format', 'text'], {
         stdio: ['ignore', 2, 2, 'ipc'],
         detached: true,
       });
@@ -37,7 +38,7 @@ export default async function dev(options: GlobalOptions): Promise<void> {
         if (code) printNotice('No worker is running. Save a file to start it again.');
       });
       const change = await once(watcher, 'all', { signal }).catch((error) => {
-        if (!signal.aborted) printNotice(`Changes may go unseen (${messageOf(error)}). Restarting the worker.`);
+        if (!signal.aborted) printNotice(`File changes may be missed (${messageOf(error)}). Restarting the worker.`);
       });
       if (change) printNotice(`${change[1]} changed. Restarting the worker.`);
       worker.kill('SIGTERM');

@@ -2,25 +2,22 @@ import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { openClient } from '../../client/client.js';
 import { locateServices } from '../../services.js';
-import { configIn } from '../project.js';
+import { findConfigIn } from '../project.js';
 import { confirm, type GlobalOptions, print, printNotice } from '../terminal.js';
 
 const TEMPLATE = new URL('../../../templates/durable-ptc.config.ts', import.meta.url);
 
 export default async function init(options: GlobalOptions): Promise<void> {
-  const file = resolve(options.config ?? configIn(process.cwd()) ?? 'durable-ptc.config.ts');
+  const file = resolve(options.config ?? findConfigIn(process.cwd()) ?? 'durable-ptc.config.ts');
+  const project = dirname(file);
   const created = !existsSync(file);
   if (created) {
-    mkdirSync(dirname(file), { recursive: true });
+    mkdirSync(project, { recursive: true });
     copyFileSync(TEMPLATE, file);
   }
 
-  const { endpoints, embedded, release } = await locateServices({
-    project: dirname(file),
-    jobs: [],
-    notify: printNotice,
-    confirm,
-  });
+  const { endpoints, embedded, release } = await locateServices({ project, jobs: [], notify: printNotice, confirm });
+  // Opening a client creates or migrates the journal.
   await openClient({ jobs: [] }, endpoints)
     .then((client) => client.close())
     .finally(release);

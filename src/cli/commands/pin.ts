@@ -3,43 +3,40 @@ import { messageOf, UsageError } from '../../base/errors.js';
 import { joinLines, joinParagraphs } from '../../base/wording.js';
 import type { Pin } from '../../definitions/pinning.js';
 import { analyzeScript } from '../../pinning/guard.js';
-import { quoted } from '../render.js';
+import { shellQuote } from '../render.js';
 import { type GlobalOptions, print } from '../terminal.js';
-import { inJournal } from '../workspace.js';
+import { withProjectWorkspace } from '../workspace.js';
 
-const LONGEST_INPUT = 200;
+const MAX_INLINE_INPUT_LENGTH = 200;
 
 export default async function pin(options: GlobalOptions & { out: string }, id: string): Promise<void> {
   const { out } = options;
-  const { script, ...pinned } = await inJournal(options, ({ client }) => client.pin(id));
+  const { script, ...pinned } = await withProjectWorkspace(options, ({ client }) => client.pin(id));
   await writeFile(out, script).catch((error) => {
     throw new UsageError(`${out} cannot be written (${messageOf(error)}). Give --out a file in a folder that exists.`);
   });
-  print(options, { ...pinned, out }, (value) => renderPin(value, inputOption(script)));
+  print(options, { ...pinned, out }, () => renderPin({ ...pinned, script }, out));
 }
 
-/** The first run's input, which is the one that the script is sure to take. */
-function inputOption(script: string): string {
+/** Suggests the original run's input, because that is the one input that the script is sure to accept. */
+function renderInputFlag(script: string): string {
   const input = JSON.stringify(analyzeScript(script).origin?.input ?? {});
   if (input === '{}') return '';
-  return ` --input ${input.length > LONGEST_INPUT ? '@FILE' : quoted(input)}`;
+  return ` --input ${input.length > MAX_INLINE_INPUT_LENGTH ? '@FILE' : shellQuote(input)}`;
 }
 
-function renderPin({ id, job, out, literals, warnings }: Omit<Pin, 'script'> & { out: string }, input: string): string {
+function renderPin({ id, job, script, literals, warnings }: Pin, out: string): string {
   const byLine = new Map<number, string>();
   for (const { line, value } of literals) byLine.set(line, `${byLine.get(line) ?? ''}  ${JSON.stringify(value)}`);
-  const listed = [...byLine].map(([line, values]) => `${String(line).padStart(5)}${values}`);
+  const literalLines = [...byLine].map(([line, values]) => `${String(line).padStart(5)}${values}`);
+  const heading = 'These values are hard-coded in the script, by line. Check that each is right for every run:';
   return joinParagraphs(
-    `Wrote ${out}. Replayed against the journal, it gives the output of run ${id}.`,
-    listed.length > 0 &&
-      joinLines(
-        'These values are written into it, by line. Check that each is right for every run:',
-        listed.join('\n'),
-      ),
+    `Wrote ${out}. Replayed against the journal, it reproduces the output of run ${id}.`,
+    literalLines.length > 0 && joinLines(heading, literalLines.join('\n')),
     warnings.map((warning) => `Warning: ${warning}`).join('\n'),
     joinLines(
-      `To check an edit: durable-ptc verify ${quoted(id)} --pinned ${quoted(out)}`,
-      `To run it:        durable-ptc run ${quoted(job)} --pinned ${quoted(out)}${input}`,
+      `To check an edit: durable-ptc verify ${shellQuote(id)} --pinned ${shellQuote(out)}`,
+      `To run it:        durable-ptc run ${shellQuote(job)} --pinned ${shellQuote(out)}${renderInputFlag(script)}`,
     ),
   );
 }

@@ -2,7 +2,7 @@ import { UsageError } from '../../base/errors.js';
 import { formatCount } from '../../base/wording.js';
 import { type Purge, parseAge } from '../../client/purge.js';
 import { type GlobalOptions, print } from '../terminal.js';
-import { inJournal } from '../workspace.js';
+import { withProjectWorkspace } from '../workspace.js';
 
 type Options = GlobalOptions & { olderThan?: string; dryRun?: boolean };
 
@@ -11,10 +11,12 @@ export default function purge(options: Options, id?: string): Promise<void> {
     throw new UsageError('Give either the id of a run or a batch, or --older-than AGE.');
   }
   const target = id ?? { olderThan: parseAge(options.olderThan ?? '') };
-  return inJournal(options, async ({ client }) => print(options, await client.purge(target, options), render));
+  return withProjectWorkspace(options, async ({ client }) => {
+    print(options, await client.purge(target, options), renderPurge);
+  });
 }
 
-function render({ dryRun, purged, runs, kept }: Purge): string {
+function renderPurge({ dryRun, purged, runs, kept }: Purge): string {
   return [
     ...(dryRun ? purged : []),
     ...kept.map(({ id, reason }) => `Kept ${id}. ${reason}`),

@@ -1,5 +1,5 @@
-import { type DecideOptions, decide } from '../decide.js';
+import { type DecideOptions, recordDecision } from '../decide.js';
 
 export default function reject(options: DecideOptions, id: string): Promise<void> {
-  return decide(options, 'Rejected', (client) => client.reject(id, options));
+  return recordDecision(options, 'Rejected', (client) => client.reject(id, options));
 }

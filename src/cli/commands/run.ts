@@ -1,30 +1,24 @@
-import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/ids.js';
 import type { RunOptions } from '../../definitions/run.js';
 import { createRunRequest } from '../../engine/run-request.js';
-import { follow } from '../follow.js';
-import { jsonArgument } from '../json-argument.js';
+import { type FollowOptions, follow } from '../follow.js';
+import { withJobWorkspace } from '../job-workspace.js';
+import { readJsonOption } from '../json-option.js';
 import { loadProject } from '../project.js';
-import { type GlobalOptions, printNotice } from '../terminal.js';
-import { checkOwnWorker, inWorkspace, requireLastingWorker } from '../workspace.js';
+import { printNotice } from '../terminal.js';
 
-type Options = GlobalOptions & RunOptions & { input?: string; detach?: boolean };
+type Options = FollowOptions & RunOptions & { input?: string };
 
-export default async function run(options: Options, name: string): Promise<void> {
+export default async function run(options: Options, jobName: string): Promise<void> {
   const project = await loadProject(options);
-  const input = options.input === undefined ? undefined : await jsonArgument('--input', options.input);
-  // Checked before any service starts.
-  const { id, pinned } = await createRunRequest(project.config, name, input, {
-    ...options,
-    id: options.id ?? newId(name),
-  });
-  const jobs = [findJob(project.config, name)];
-  await checkOwnWorker(project, pinned === null && !options.detach, jobs);
+  const input = await readJsonOption('--input', options.input);
+  const { id = newId(jobName), detach } = options;
+  // Creating the request validates it before any service starts.
+  const { pinned } = await createRunRequest(project.config, jobName, input, { ...options, id });
 
-  await inWorkspace(project, jobs, async (workspace) => {
-    if (options.detach) await requireLastingWorker(workspace, '--detach');
-    await workspace.client.start(name, input, { ...options, id });
-    if (!options.detach) printNotice(`Run ${id}`);
+  await withJobWorkspace(project, { jobName, needsModel: pinned === null, detach }, async (workspace) => {
+    await workspace.client.start(jobName, input, { ...options, id });
+    if (!detach) printNotice(`Run ${id}`);
     await follow(workspace, options, id);
   });
 }

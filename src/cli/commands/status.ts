@@ -2,10 +2,10 @@ import { UsageError } from '../../base/errors.js';
 import { type FollowOptions, follow } from '../follow.js';
 import { renderList } from '../render-list.js';
 import { print } from '../terminal.js';
-import { inJournal } from '../workspace.js';
+import { withProjectWorkspace } from '../workspace.js';
 
 export default function status(options: FollowOptions, id?: string): Promise<void> {
-  return inJournal(options, async (workspace) => {
+  return withProjectWorkspace(options, async (workspace) => {
     if (id !== undefined) return follow(workspace, { ...options, detach: true }, id);
     if (options.out !== undefined) throw new UsageError('--out needs the id of a batch.');
     const { client } = workspace;

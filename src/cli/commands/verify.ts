@@ -1,12 +1,13 @@
 import { formatCount, joinParagraphs } from '../../base/wording.js';
 import type { Verification, VerifyOptions } from '../../definitions/pinning.js';
+import { EXIT_STATUS } from '../exit-status.js';
 import { type GlobalOptions, print } from '../terminal.js';
-import { inJournal } from '../workspace.js';
+import { withProjectWorkspace } from '../workspace.js';
 
 export default async function verify(options: GlobalOptions & VerifyOptions, id: string): Promise<void> {
-  const verification = await inJournal(options, ({ client }) => client.verify(id, options));
+  const verification = await withProjectWorkspace(options, ({ client }) => client.verify(id, options));
   print(options, verification, renderVerification);
-  process.exitCode = verification.verified ? 0 : 1;
+  process.exitCode = verification.verified ? 0 : EXIT_STATUS.failed;
 }
 
 function renderVerification({ id, verified, cells, calls, mismatch, warnings }: Verification): string {

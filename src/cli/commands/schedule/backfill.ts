@@ -1,38 +1,35 @@
 import { formatCount } from '../../../base/wording.js';
 import type { Period } from '../../../client/schedules/firings.js';
-import { type FollowOptions, watch } from '../../follow.js';
-import { EXIT_STATUS } from '../../render.js';
+import { EXIT_STATUS } from '../../exit-status.js';
+import { type FollowOptions, waitWithProgress } from '../../follow.js';
+import { withScheduledJobWorkspace } from '../../job-workspace.js';
 import { renderList } from '../../render-list.js';
-import { interruptSignal, print, printNotice } from '../../terminal.js';
-import { toFire } from '../../to-fire.js';
-import { type Workspace, withWorker } from '../../workspace.js';
+import { interruptSignal, print, printNotice, reportInterrupt } from '../../terminal.js';
+import { type Workspace, withInProcessWorker } from '../../workspace.js';
 
-export default function backfill(options: FollowOptions & Period, job: string): Promise<void> {
-  return toFire(options, job, async (workspace) => {
+export default function backfill(options: FollowOptions & Period, jobName: string): Promise<void> {
+  return withScheduledJobWorkspace(options, jobName, async (workspace) => {
     const { client } = workspace;
-    const ids = await client.schedules.backfill(job, options);
+    const ids = await client.schedules.backfill(jobName, options);
     printNotice(`The period has ${formatCount(ids.length, 'firing')}`);
-    const interrupted = !options.detach && !(await watchAll(workspace, ids));
+    if (!options.detach) await waitForFirings(workspace, ids);
 
     const firings = await Promise.all(ids.map((id) => client.find(id)));
     print(options, firings, renderList);
     const statuses = firings.map(({ status }) => EXIT_STATUS[status]);
-    process.exitCode = interrupted ? 130 : statuses.includes(1) ? 1 : Math.max(0, ...statuses);
+    // An interrupt has already set the exit status. Otherwise a failed firing outranks an incomplete one.
+    process.exitCode ||= statuses.includes(EXIT_STATUS.failed) ? EXIT_STATUS.failed : Math.max(0, ...statuses);
   });
 }
 
-/** False if the user stopped the waiting. */
-async function watchAll(workspace: Workspace, ids: string[]): Promise<boolean> {
+async function waitForFirings(workspace: Workspace, ids: string[]): Promise<void> {
+  const { client } = workspace;
   const signal = interruptSignal();
-  try {
-    await withWorker(workspace, async () => {
-      for (const id of ids)
-        printNotice(`${id}: ${(await watch(workspace, await workspace.client.find(id), signal)).status}`);
-    });
-    return true;
-  } catch (error) {
-    if (!signal.aborted) throw error;
-    printNotice('The firings are not cancelled. The same command follows them again.');
-    return false;
-  }
+  const interruptNotice = 'The firings are not cancelled. Run the same command to follow them again.';
+  await withInProcessWorker(workspace, async () => {
+    for (const id of ids) {
+      const { status } = await waitWithProgress(client, await client.find(id), signal);
+      printNotice(`${id}: ${status}`);
+    }
+  }).catch((error) => reportInterrupt(error, signal, interruptNotice));
 }

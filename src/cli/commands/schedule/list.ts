@@ -2,14 +2,14 @@ import { formatCount } from '../../../base/wording.js';
 import type { ListedSchedule } from '../../../client/schedules/sync.js';
 import { renderTable } from '../../render.js';
 import { type GlobalOptions, print } from '../../terminal.js';
-import { inJournal } from '../../workspace.js';
+import { withProjectWorkspace } from '../../workspace.js';
 
 export default function list(options: GlobalOptions): Promise<void> {
-  return inJournal(options, async ({ client }) => print(options, await client.schedules.list(), render));
+  return withProjectWorkspace(options, async ({ client }) => print(options, await client.schedules.list(), render));
 }
 
 function render(schedules: ListedSchedule[]): string {
-  if (schedules.length === 0) return 'Temporal has no schedule of this config. `durable-ptc schedule sync` makes them.';
+  if (schedules.length === 0) return 'Temporal has no schedule for this config. Run `durable-ptc schedule sync`.';
   const rows = schedules.map(({ job, cron, timezone, paused, next, recent }) => [
     job,
     cron,
@@ -19,8 +19,6 @@ function render(schedules: ListedSchedule[]): string {
   ]);
   const warnings = schedules
     .filter(({ missed }) => missed > 0)
-    .map(
-      ({ job, missed }) => `Temporal missed ${formatCount(missed, 'firing')} of ${job}. A backfill makes that good.`,
-    );
+    .map(({ job, missed }) => `Temporal missed ${formatCount(missed, 'firing')} of ${job}. Run a backfill.`);
   return [renderTable([['JOB', 'CRON', 'TIME ZONE', 'NEXT', 'LATEST'], ...rows]), ...warnings].join('\n\n');
 }

@@ -1,10 +1,10 @@
 import { type FollowOptions, follow } from '../../follow.js';
+import { withScheduledJobWorkspace } from '../../job-workspace.js';
 import { printNotice } from '../../terminal.js';
-import { toFire } from '../../to-fire.js';
 
-export default function trigger(options: FollowOptions & { dryRun?: boolean }, job: string): Promise<void> {
-  return toFire(options, job, async (workspace) => {
-    const id = await workspace.client.schedules.trigger(job, options);
+export default function trigger(options: FollowOptions & { dryRun?: boolean }, jobName: string): Promise<void> {
+  return withScheduledJobWorkspace(options, jobName, async (workspace) => {
+    const id = await workspace.client.schedules.trigger(jobName, options);
     if (!options.detach) printNotice(`Started ${id}`);
     await follow(workspace, options, id);
   });
