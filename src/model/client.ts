@@ -1,11 +1,18 @@
+import type { Anthropic } from '@anthropic-ai/sdk';
 import type { AnthropicClient, Config } from '../definitions/config.js';
 
-/** The SDK's clients each say whether their platform holds message threads. */
+/** The SDK's `thread()` sends nothing, and throws on a platform without threads. A custom client may not have it. */
 export function supportsThreads(client: AnthropicClient): boolean {
-  return !('_supportsMessageThreads' in client) || client._supportsMessageThreads === true;
+  const messages: Partial<Anthropic['beta']['messages']> = client.beta.messages;
+  try {
+    messages.thread?.({ model: 'unused', max_tokens: 1 });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-/** The config's own client, or else the one that the environment names. */
+/** Returns the config's client, or else a default client that reads its credentials from the environment. */
 export async function anthropicClientOf({ anthropic }: Config): Promise<AnthropicClient> {
   return anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic();
 }
