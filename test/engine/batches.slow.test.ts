@@ -2,6 +2,71 @@ import { expect, test } from 'vitest';
 import { all, batchHarness, numberedItems } from '../support/batch-harness.js';
 import { createGate, LONG_POLL } from '../support/waiting.js';
 
+test('an item that waits for a person frees its slot, and cancelling the batch cancels every running item', async () => {
+  const { opened, open } = createGate();
+  const started: number[] = [];
+  const run = ({ n }) => started.push(n) && n === 4 && opened;
+  const { client, done } = await batchHarness({ run, tool: { approval: ({ n }) => n <= 2 } });
+  const { id, wait, results } = await client.startBatch('job', numberedItems(6), { concurrency: 1 });
+
+  await expect.poll(() => started, LONG_POLL).toEqual([3, 4]);
+  const { waiting, progress } = await client.batchStatus(id);
+  expect(waiting.map(({ call }) => call.split('#')[0])).toEqual([`${id}/1`, `${id}/2`]);
+  expect(progress).toEqual({ running: 1, waiting: 2, msLeft: expect.any(Number) });
+  await client.approve(waiting[0].call);
+  await client.wait(`${id}/1`);
+
+  await client.cancel(id);
+  await expect(client.retry(id)).rejects.toThrow('still stopping');
+  open();
+  expect(await wait()).toMatchObject({ status: 'cancelled', items: { completed: 2, failed: 2, pending: 2 } });
+  const statuses = (await all(results())).map(({ status }) => status);
+  expect(statuses).toEqual(['completed', 'cancelled', 'completed', 'cancelled', 'pending', 'pending']);
+  expect(done).toEqual([3, 1, 4]);
+
+  await client.retry(id);
+  expect((await wait({ until: 'waiting' })).items).toMatchObject({ completed: 5, pending: 1 });
+  await client.approve(`${id}/2`);
+  expect((await wait()).status).toBe('completed');
+  expect(done.toSorted()).toEqual([1, 2, 3, 4, 5, 6]);
+});
+
+test('an item keeps its earlier result if its retry is cancelled before it starts', async () => {
+  let retried = false;
+  const { opened, open } = createGate();
+  const run = () => (retried ? opened : Promise.reject(new Error('The ledger is down.')));
+  const { client } = await batchHarness({ run, tool: { effect: 'read', attempts: 1 } });
+  const { id, wait, results } = await client.startBatch('job', numberedItems(2));
+  await wait();
+  const [, before] = await all(results());
+  expect(before).toMatchObject({ status: 'incomplete', output: { doubled: 4 } });
+
+  retried = true;
+  await client.retry(id, { concurrency: 1 });
+  await client.cancel(id);
+  open();
+  expect(await wait()).toMatchObject({ status: 'cancelled', items: { pending: 0 } });
+  expect((await all(results()))[1]).toEqual(before);
+});
+
+test('a cost limit stops the batch, and a retry with a higher limit finishes it', async () => {
+  const { client, done } = await batchHarness();
+  const costPerItem = (await client.run('job', { n: 100 })).usage.costUsd;
+  const maxCostUsd = 2.1 * costPerItem;
+  const { id, wait } = await client.startBatch('job', numberedItems(6), { concurrency: 1, maxCostUsd });
+
+  const stopped = await wait();
+  expect(stopped).toMatchObject({ status: 'incomplete', error: expect.stringContaining('--max-cost') });
+  expect(stopped.items.pending).toBeGreaterThan(0);
+  expect(stopped.usage.costUsd).toBeGreaterThanOrEqual(maxCostUsd);
+  expect(stopped.usage.costUsd).toBeLessThan(maxCostUsd + costPerItem);
+
+  await expect(client.retry(id)).rejects.toThrow('higher --max-cost');
+  await client.retry(id, { maxCostUsd: 100, concurrency: 5 });
+  expect((await wait()).status).toBe('completed');
+  expect(done.toSorted()).toEqual([1, 100, 2, 3, 4, 5, 6]);
+});
+
 test("terminating an item's workflow fails the item, and cancelling the batch's workflow cancels the batch", async () => {
   const { client } = await batchHarness({ tool: { approval: true } });
   const { workflow } = await client.temporal();

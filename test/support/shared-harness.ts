@@ -7,6 +7,8 @@ import { jobWith, startHarnessWithoutWorker, unique } from './harness.js';
 export const bankJob = (fields = {}) =>
   jobWith({ input: z.string(), prompt: (runId) => `<${runId}>`, tools: BANK_TOOLS, ...fields });
 
+export const localJob = (fields = {}) => bankJob({ execution: 'local', ...fields });
+
 /**
  * Starts one journal, emulator and worker for all the tests of a file. The result has the members of
  * `startHarnessWithoutWorker` too, from the moment that the first test starts.

@@ -20,3 +20,7 @@ export const gather = (count) =>
 
 /** Returns the content of the last message in the last request. The emulator must have `keepBodies` set. */
 export const lastMessageSent = (api) => api.requests.at(-1).body.messages.at(-1).content;
+
+/** Returns the tool results in a conversation that the emulator's model was shown. */
+export const toolResultsOf = ({ messages }) =>
+  messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result');
