@@ -19,7 +19,7 @@ import { createGate, waitUntil } from '../support/waiting.js';
 const hookEvents = [];
 /** The banks for whose runs the next call of `onWaiting` throws. */
 const hookFailures = new Set();
-/** The `by_input`, `by_approval` and `by_key` tools throw for these invoices, each in the field that it is named after. */
+/** The tools `by_input`, `by_approval` and `by_key` refuse these invoices, each in the field that it is named after. */
 const closedInvoices = new Set();
 const requireOpenInvoice = ({ invoice }) => {
   if (closedInvoices.has(invoice)) throw new Error('No such open invoice.');

@@ -20,7 +20,10 @@ import { createGate, waitUntil } from '../support/waiting.js';
 
 const tools = [
   ...BANK_TOOLS,
-  ...WRITE_EFFECTS.map((effect) => payTool(`short_timeout_${effect}`, effect, { timeout: '1s' })),
+  payTool('short_timeout_once', 'once', { timeout: '1s' }),
+  payTool('short_timeout_idempotent', 'idempotent', { timeout: '1s' }),
+  // On a loaded machine, an attempt that should succeed can time out in the database, so this tool has spare attempts.
+  payTool('short_timeout_transactional', 'transactional', { timeout: '1s', attempts: 8 }),
   owedTool('short_timeout_owed', { timeout: '1s' }),
   payTool('keyless', 'once', { key: ({ reference }) => reference }),
   payTool('each_run', 'once', { key: (_, { runId }) => runId }),

@@ -3,7 +3,7 @@ import { jobWith, testHarness } from '../support/harness.js';
 import { temporalClient } from '../support/temporal.js';
 import { LONG_POLL } from '../support/waiting.js';
 
-// This takes about eight seconds: the request is a local activity, and the cancellation waits for the next workflow task.
+// The request is a local activity, so the cancellation arrives with the next workflow task, about eight seconds later.
 test('cancelling the workflow in Temporal cancels the run, even during a request to the API', async () => {
   const { client, api } = await testHarness({ jobs: [jobWith({})] }, { model: [] });
   const hang = api.inject({ type: 'hang' });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { priceUsage, requirePrice } from '../../src/model/prices.js';
 
 const MILLION = 1_000_000;
-/** Per million tokens, the price library lists $4 for input, $20 for output, $0.20 for cache reads, $5 or $8 for writes. */
+/** A million tokens cost $4 as input, $20 as output, $0.20 as cache reads, and $5 or $8 as cache writes. */
 const OPUS = 'claude-opus-5-5';
 const prices = {
   'My-Deployment': { input: 10, output: 100 },
