@@ -10,7 +10,7 @@ import { openServices } from '../embedded/services.js';
 import { type Emulator, type EmulatorOptions, startEmulator } from './emulator/emulator.js';
 
 export type HarnessOptions = EmulatorOptions & {
-  /** The default is a new PostgreSQL and Temporal, which go with the harness. The environment's are never used. */
+  /** By default the harness starts its own PostgreSQL and Temporal. It never uses those named in the environment. */
   endpoints?: Endpoints;
   /** Creates the client that replaces the config's. If this is absent or returns nothing, `api.client()` is used. */
   anthropic?: (api: Emulator) => AnthropicClient | undefined | Promise<AnthropicClient | undefined>;
@@ -26,22 +26,22 @@ export interface Harness<Jobs extends readonly Job[] = readonly Job[]> {
 /** Runs a config's jobs, with their real tools, against a scripted model. */
 export async function startHarness<const Jobs extends readonly Job[]>(
   config: Config<Jobs>,
-  { endpoints: given, anthropic, ...options }: HarnessOptions,
+  { endpoints: customEndpoints, anthropic, ...options }: HarnessOptions,
 ): Promise<Harness<Jobs>> {
-  const closers: (() => Promise<void>)[] = [];
+  const cleanups: (() => Promise<void>)[] = [];
   const close = async () => {
-    for (const closer of closers.splice(0).reverse()) await closer();
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
   try {
     const api = await startEmulator({ ...clockFor(config), ...options });
-    closers.push(() => api.close());
-    const endpoints = given ?? (await throwawayServices(closers));
-    const emulated = { ...config, anthropic: (await anthropic?.(api)) ?? api.client() };
-    const client = await createClient(emulated, { endpoints });
-    closers.push(() => client.close());
-    const worker = await createWorker(emulated, { endpoints, logLevel: 'ERROR' });
-    closers.push(() => worker.stop());
-    // A failure comes out of `close`.
+    cleanups.push(() => api.close());
+    const endpoints = customEndpoints ?? (await startTemporaryServices(cleanups));
+    const emulatedConfig = { ...config, anthropic: (await anthropic?.(api)) ?? api.client() };
+    const client = await createClient(emulatedConfig, { endpoints });
+    cleanups.push(() => client.close());
+    const worker = await createWorker(emulatedConfig, { endpoints, logLevel: 'ERROR' });
+    cleanups.push(() => worker.stop());
+    // If the worker fails, `close` throws the error.
     worker.run().catch(() => {});
     return { client, api, endpoints, close };
   } catch (error) {
@@ -50,16 +50,16 @@ export async function startHarness<const Jobs extends readonly Job[]>(
   }
 }
 
-/** The API's 270 and 300 seconds, shrunk as the config has shrunk its four minutes. */
+/** Scales the API's call window (270 s) and container TTL (300 s) by the config's `callWindow` over its default. */
 export function clockFor(config: Pick<Config, 'callWindow'>): { callWindow: number; containerTtl: number } {
-  const window = callWindowOf(config);
-  return { callWindow: (window * 270) / 240, containerTtl: (window * 300) / 240 };
+  const windowMs = callWindowOf(config);
+  return { callWindow: (windowMs * 270) / 240, containerTtl: (windowMs * 300) / 240 };
 }
 
-async function throwawayServices(closers: (() => Promise<void>)[]): Promise<Endpoints> {
+async function startTemporaryServices(cleanups: (() => Promise<void>)[]): Promise<Endpoints> {
   const directory = await mkdtemp(join(tmpdir(), 'durable-ptc-'));
-  closers.push(() => rm(directory, { recursive: true, force: true }));
+  cleanups.push(() => rm(directory, { recursive: true, force: true }));
   const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: console.error });
-  closers.push(release);
+  cleanups.push(release);
   return { databaseUrl, temporal: { address: temporalAddress } };
 }

@@ -1,4 +1,4 @@
-const TYPES: Record<number, string> = {
+const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
   401: 'authentication_error',
   402: 'billing_error',
@@ -10,33 +10,33 @@ const TYPES: Record<number, string> = {
   529: 'overloaded_error',
 };
 
-interface Details {
+interface ErrorDetails {
   errorCode?: string;
-  /** Seconds. */
+  /** The `retry-after` header, in seconds. */
   retryAfter?: number;
-  /** To a streaming request, sent as an `error` event under status 200. */
+  /** Whether a streaming request receives this error as an `error` event in a 200 response. */
   inStream?: boolean;
 }
 
-/** An error response of the API. */
+/** An error that the emulator sends as an API error response. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
-    readonly details: Details = {},
+    readonly details: ErrorDetails = {},
   ) {
     super(message);
   }
 
   get body() {
     const { errorCode } = this.details;
-    const type = TYPES[this.status] ?? (this.status < 500 ? 'invalid_request_error' : 'api_error');
+    const type = ERROR_TYPES[this.status] ?? (this.status < 500 ? 'invalid_request_error' : 'api_error');
     return { type: 'error', error: { type, message: this.message, details: errorCode && { error_code: errorCode } } };
   }
 }
 
-/** The client broke the API's contract, as opposed to meeting bad luck. */
-export class Malformed extends ApiError {
+/** The request broke the API's contract, so the client has a bug. Such requests are listed in `api.malformed`. */
+export class MalformedError extends ApiError {
   constructor(message: string, status = 400) {
     super(status, message);
   }

@@ -1,21 +1,21 @@
 import type { Settings } from './settings.js';
 
-/** The API's clock: the machine's, plus whatever a test has skipped. */
+/** The emulated API's clock, which shows real time plus the time that a test has skipped. */
 export class Clock {
-  #skipped = 0;
+  #skippedMs = 0;
 
   constructor(private readonly settings: Settings) {}
 
   now(): number {
-    return Date.now() + this.#skipped;
+    return Date.now() + this.#skippedMs;
   }
 
-  /** How long a duration of the API lasts on this machine. */
-  scaled(duration: number): number {
-    return duration / this.settings.timeScale;
+  /** Converts a duration in emulated time to real time. */
+  toRealMs(durationMs: number): number {
+    return durationMs / this.settings.timeScale;
   }
 
-  advance(duration: number): void {
-    this.#skipped += this.scaled(duration);
+  advance(durationMs: number): void {
+    this.#skippedMs += this.toRealMs(durationMs);
   }
 }

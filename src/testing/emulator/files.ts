@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import type { FileMetadata } from '@anthropic-ai/sdk/resources/files';
 import { LRUCache } from 'lru-cache';
 import { ApiError } from './api-error.js';
-import { newId } from './wire.js';
+import { newId } from './ids.js';
 
 const MIME_TYPES: Record<string, string> = {
   '.csv': 'text/csv',
@@ -12,8 +12,8 @@ const MIME_TYPES: Record<string, string> = {
   '.txt': 'text/plain',
 };
 
-/** What the Files API holds: the files that scripted cells wrote. */
-export class Files {
+/** Stores the files that scripted cells wrote, for the Files API to serve. */
+export class FileStore {
   readonly #files = new LRUCache<string, { metadata: FileMetadata; content: Buffer }>({ max: 10_000 });
 
   add(filename: string, data: string | Uint8Array): string {

@@ -1,15 +1,15 @@
 import type { ModelInfo } from '@anthropic-ai/sdk/resources/models';
 import { ApiError } from './api-error.js';
 
-const LINES = ['haiku', 'sonnet', 'opus', 'fable', 'mythos'] as const;
+const MODEL_LINES = ['haiku', 'sonnet', 'opus', 'fable', 'mythos'] as const;
 
-export const callsToolsFromCode = (model: string) => !model.startsWith('claude-haiku-4-5');
+export const canCallToolsFromCode = (model: string) => !model.startsWith('claude-haiku-4-5');
 
-export const takesSamplingParameters = (model: string) => /^claude-(3-|\w+-4(-[0-6])?(-\d{8})?$)/.test(model);
+export const acceptsSamplingParameters = (model: string) => /^claude-(3-|\w+-4(-[0-6])?(-\d{8})?$)/.test(model);
 
-/** Any id of the form `claude-LINE-VERSION` is a model. */
+/** Returns the Models API entry for any id of the form `claude-LINE-VERSION`. */
 export function describeModel(id: string, contextWindow: number): ModelInfo {
-  const line = LINES.find((name) => new RegExp(`^claude-${name}-\\d`).test(id));
+  const line = MODEL_LINES.find((name) => new RegExp(`^claude-${name}-\\d`).test(id));
   if (!line) throw new ApiError(404, `model: ${id}`);
   const yes = { supported: true };
   return {
@@ -24,7 +24,7 @@ export function describeModel(id: string, contextWindow: number): ModelInfo {
     max_input_tokens: contextWindow,
     max_tokens: 64_000,
     capabilities: {
-      code_execution: { supported: callsToolsFromCode(id) },
+      code_execution: { supported: canCallToolsFromCode(id) },
       async_tools: yes,
       batch: yes,
       citations: yes,

@@ -1,21 +1,18 @@
-import { messagesOf } from './history.js';
-import type { Setup } from './setup.js';
-import type { Transcript } from './transcript.js';
-import type { Block, Message, Tool } from './wire.js';
+import type { Block, Message, Tool } from './request.js';
 
 export interface Cell {
   code: string;
   stdout: string;
   stderr: string;
-  /** The API's error code, if the cell gave no output. */
+  /** The API's error code, if the cell failed without output. */
   error?: string;
 }
 
-/** What the model can see. */
+/** The conversation so far, as a script function receives it. */
 export interface Conversation {
   /** The text of the first user message. */
   prompt: string;
-  /** The text of the last user message that had any. */
+  /** The text of the last user message that had text. */
   lastUserText: string;
   system: string;
   tools: Tool[];
@@ -26,19 +23,19 @@ export interface Conversation {
   readonly messages: { role: Message['role']; content: Block[] }[];
 }
 
-type Scripted<Value> = Value | ((conversation: Conversation) => Value);
+export type Scripted<Value> = Value | ((conversation: Conversation) => Value);
 
-/** One go of the model. Its parts appear in this order. */
+/** One turn of the model. Its fields appear in the response in this order. */
 export interface Turn {
   thinking?: string;
-  /** Sent as they are. */
+  /** Content blocks that are sent unchanged. */
   blocks?: Block[];
   text?: Scripted<string>;
   /** Direct tool calls. */
   calls?: Scripted<{ name: string; input: Record<string, unknown> }[]>;
-  /** A Python cell. Unless there are direct calls to wait for, the next turn follows its result in the same response. */
+  /** A Python cell. The next turn follows the cell's result in the same response, unless direct calls are pending. */
   code?: Scripted<string>;
-  /** Files that the hosted cell is said to have written, by name. */
+  /** Files to list as the hosted cell's output, by name. */
   files?: Record<string, string | Uint8Array>;
   /** The hosted cell does not run, and has this error as its result. */
   cellError?: 'invalid_tool_input' | 'unavailable' | 'too_many_requests' | 'execution_time_exceeded';
@@ -46,51 +43,8 @@ export interface Turn {
   stopReason?: string;
 }
 
-/** Turns in order, or a function that gives the next turn, or the list of turns, for a conversation. */
+/** A list of turns, or a function of the conversation that returns either the next turn or the whole list. */
 export type Script = Turn[] | ((conversation: Conversation) => Turn | Turn[] | Promise<Turn | Turn[]>);
 
-export type ResolvedTurn = { [Part in keyof Turn]: Exclude<Turn[Part], (conversation: Conversation) => unknown> };
-
-const isLost = (cell: Cell) => cell.error === 'unavailable' || cell.stderr.includes('TimeoutError: Calling tool');
-
-/** The transcript alone says where a script stands, so runs can share an emulator, and a cut rewinds it. */
-function positionIn(turns: Turn[], steps: Transcript['steps'], retryLostCells: boolean): number {
-  let position = 0;
-  for (const step of steps) {
-    const runsCode = () => turns[position]?.code !== undefined;
-    if (step === 'spoke') {
-      // Where a cell was due, these are the words that stood before a cell that has been cut out.
-      if (!runsCode()) position++;
-    } else {
-      // A client may join a paused turn and what followed it into one message.
-      while (!runsCode() && turns[position]?.stopReason === 'pause_turn') position++;
-      if (!(retryLostCells && isLost(step))) position++;
-    }
-  }
-  return position;
-}
-
-export async function nextTurn(
-  { model, retryLostCells }: { model: Script; retryLostCells: boolean },
-  { system, tools }: Setup,
-  { prompt = '', lastUserText, steps, history }: Transcript,
-): Promise<ResolvedTurn> {
-  const cells = steps.filter((step) => step !== 'spoke');
-  const stdout = cells.at(-1)?.stdout ?? '';
-  const conversation: Conversation = {
-    prompt,
-    lastUserText,
-    system,
-    tools,
-    cells,
-    stdout,
-    get messages() {
-      return messagesOf(history);
-    },
-  };
-  const scripted = typeof model === 'function' ? await model(conversation) : model;
-  const turn = Array.isArray(scripted) ? scripted[positionIn(scripted, steps, retryLostCells)] : scripted;
-  if (!turn) return { text: stdout.trim() ? stdout : 'Done.' };
-  const resolve = <Value>(part: Scripted<Value>) => (part instanceof Function ? part(conversation) : part);
-  return { ...turn, text: resolve(turn.text), calls: resolve(turn.calls), code: resolve(turn.code) };
-}
+/** A turn whose function fields have been replaced by their results. */
+export type ResolvedTurn = { [Field in keyof Turn]: Exclude<Turn[Field], (conversation: Conversation) => unknown> };

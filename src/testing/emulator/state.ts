@@ -1,25 +1,28 @@
 import { Clock } from './clock.js';
-import { Containers, type Stats } from './containers.js';
-import { Files } from './files.js';
+import { ContainerPool, INITIAL_STATS } from './container-pool.js';
+import { FaultInjector } from './faults.js';
+import { FileStore } from './files.js';
+import { PromptCache } from './prompt-cache.js';
+import { RateLimiter } from './rate-limiter.js';
+import type { LoggedRequest } from './request-log.js';
 import type { Settings } from './settings.js';
-import { Threads } from './threads.js';
-import { PromptCache } from './usage.js';
+import { ThreadStore } from './threads.js';
 
-/** All that the emulated API remembers between requests. */
-export function createState(settings: Settings) {
-  const clock = new Clock(settings);
-  const stats: Stats = {
-    containersMade: 0,
-    containersExpired: 0,
-    containersKilled: 0,
-    containersAlive: 0,
-    cellsRun: 0,
-    cellsLost: 0,
-    calls: 0,
-    resends: 0,
-  };
-  const containers = new Containers(settings, clock, stats);
-  return { settings, clock, stats, containers, threads: new Threads(), files: new Files(), cache: new PromptCache() };
+/** Everything that the emulator keeps between requests. */
+export class EmulatorState {
+  readonly requests: LoggedRequest[] = [];
+  readonly malformed: LoggedRequest[] = [];
+  readonly stats = { ...INITIAL_STATS };
+  readonly faults = new FaultInjector();
+  readonly rateLimiter = new RateLimiter();
+  readonly threads = new ThreadStore();
+  readonly files = new FileStore();
+  readonly promptCache = new PromptCache();
+  readonly clock: Clock;
+  readonly containers: ContainerPool;
+
+  constructor(readonly settings: Settings) {
+    this.clock = new Clock(settings);
+    this.containers = new ContainerPool(settings, this.clock, this.stats);
+  }
 }
-
-export type State = ReturnType<typeof createState>;

@@ -1,25 +1,25 @@
 import { LRUCache } from 'lru-cache';
 import { ApiError } from './api-error.js';
-import { hash } from './history.js';
-import type { Setup } from './setup.js';
+import { hash } from './block-list.js';
+import type { ModelConfig } from './model-config.js';
+import { extractText, type Request } from './request.js';
 import type { Transcript } from './transcript.js';
-import { type Request, textOf } from './wire.js';
 
 export const THREADS_BETA = 'message-threads-2026-08-12';
 
 export interface Thread {
-  setup: Setup;
+  config: ModelConfig;
   transcript: Transcript;
-  /** All that was uploaded to it, as a measure of the memory that it holds. */
+  /** The total size of the thread's requests, as an estimate of the memory that it uses. */
   bytes: number;
-  /** Whether its last response was an unfinished turn, which goes on with no new message. */
+  /** Whether the last response was an unfinished turn, which a request can continue without a new message. */
   unfinished?: boolean;
 }
 
-const refusal = (errorCode: string, message: string, status = 400) => new ApiError(status, message, { errorCode });
+const threadError = (errorCode: string, message: string, status = 400) => new ApiError(status, message, { errorCode });
 
-/** Conversations by the id of their last response. The oldest are forgotten, as the API may forget them. */
-export class Threads {
+/** Stores each thread under the id of its last response. The oldest are evicted, as they may be by the API. */
+export class ThreadStore {
   readonly #open = new LRUCache<string, Thread>({ max: 10_000, maxSize: 256e6, sizeCalculation: ({ bytes }) => bytes });
   readonly #continued = new LRUCache<string, true>({ max: 50_000 });
   readonly #inFlight = new Set<string>();
@@ -28,17 +28,17 @@ export class Threads {
     this.#open.set(id, thread);
   }
 
-  /** Lends a thread to one request. If that request fails, the thread can still be continued. */
+  /** Calls `use` with a copy of the thread, one request at a time. If `use` throws, the thread is unchanged. */
   async continue<Value>(id: string, request: Request, use: (thread: Thread) => Promise<Value>): Promise<Value> {
-    if (this.#inFlight.has(id)) throw refusal('thread_continue_in_flight', `Another request is continuing ${id}.`);
-    if (this.#continued.has(id)) throw refusal('thread_already_continued', `${id} has already been continued.`);
+    if (this.#inFlight.has(id)) throw threadError('thread_continue_in_flight', `Another request is continuing ${id}.`);
+    if (this.#continued.has(id)) throw threadError('thread_already_continued', `${id} has already been continued.`);
     const thread = this.#open.get(id);
-    if (!thread) throw refusal('thread_not_found', `No thread was found for ${id}.`, 404);
-    const changed = changedFields(request, thread.setup).join(', ');
-    if (changed) throw refusal('thread_fingerprint_mismatch', `These differ from the thread's values: ${changed}.`);
+    if (!thread) throw threadError('thread_not_found', `No thread was found for ${id}.`, 404);
+    const changed = findChangedFields(request, thread.config).join(', ');
+    if (changed) throw threadError('thread_fingerprint_mismatch', `These differ from the thread's values: ${changed}.`);
     this.#inFlight.add(id);
     try {
-      const value = await use({ ...thread, transcript: thread.transcript.fork() });
+      const value = await use({ ...thread, transcript: thread.transcript.clone() });
       this.#open.delete(id);
       this.#continued.set(id, true);
       return value;
@@ -52,11 +52,10 @@ export class Threads {
   }
 }
 
-function changedFields({ model, system, tools }: Request, setup: Setup): string[] {
-  const changed = {
-    model: model !== setup.model,
-    system: system !== undefined && textOf(system) !== setup.system,
-    tools: tools !== undefined && hash(tools) !== hash(setup.tools),
-  };
-  return Object.entries(changed).flatMap(([field, differs]) => (differs ? [field] : []));
+function findChangedFields({ model, system, tools }: Request, config: ModelConfig): string[] {
+  const changed = [];
+  if (model !== config.model) changed.push('model');
+  if (system !== undefined && extractText(system) !== config.system) changed.push('system');
+  if (tools !== undefined && hash(tools) !== hash(config.tools)) changed.push('tools');
+  return changed;
 }

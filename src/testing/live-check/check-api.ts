@@ -3,24 +3,25 @@ import { messageOf, ServiceError, UsageError } from '../../base/errors.js';
 import type { Config } from '../../definitions/config.js';
 import { requirePrice } from '../../model/prices.js';
 import { parseSettings, type Settings } from '../emulator/settings.js';
-import { Prober } from './prober.js';
-import { GATHERED, PROBES, type Unknown } from './probes.js';
+import { ProbeClient } from './probe-client.js';
+import { PARALLEL_CALLS, PROBES, type ProbedOption } from './probes.js';
 
 export interface ApiCheckOptions extends Pick<Config, 'anthropic' | 'prices'> {
-  /** The default is a cheap one that can call tools from code. */
+  /** The default is a cheap model that can call tools from code. */
   model?: string;
-  /** No request is sent that could be expected to pass this. The default is 0.25. */
+  /** A request is not sent if its estimated cost would take the total over this. The default is 0.25. */
   maxCostUsd?: number;
   onQuestion?(question: string): void;
 }
 
 type Answer = string | number | boolean;
 
+/** The result of one probe. */
 export interface Reading {
-  /** The emulator's option that plays this. */
-  option: Unknown;
+  /** The emulator option that simulates this behaviour. */
+  option: ProbedOption;
   question: string;
-  /** Null if the question was not settled, and then `note` says why. */
+  /** The API's behaviour, or null if the probe was inconclusive. In that case `note` has the reason. */
   found: Answer | null;
   /** The emulator's default. */
   expected: Answer;
@@ -31,33 +32,35 @@ export interface Reading {
 export interface ApiCheck {
   model: string;
   costUsd: number;
-  /** Whether it was the emulator that answered. */
+  /** Whether the responses came from the emulator instead of the real API. */
   emulated: boolean;
   readings: Reading[];
-  /** What to give the emulator so that it does as the API did. */
-  emulatorOptions: Partial<Pick<Settings, Unknown>>;
+  /** The options that make the emulator behave as the API did. */
+  emulatorOptions: Partial<Pick<Settings, ProbedOption>>;
 }
 
-/** Tries, on the API itself, each thing that its documentation leaves open. This spends money. */
+const formatAnswer = (answer: Answer) => (answer === Infinity ? `${PARALLEL_CALLS} or more` : answer);
+
+/** Probes the real API for each behaviour that its documentation leaves unspecified. This costs money. */
 export async function checkApi(options: ApiCheckOptions = {}): Promise<ApiCheck> {
   const { model = 'claude-sonnet-5-5', maxCostUsd = 0.25 } = options;
   if (!(maxCostUsd > 0 && Number.isFinite(maxCostUsd))) {
     throw new UsageError('The cost limit must be a number of dollars above zero, such as 0.25.');
   }
   await requirePrice({ model }, options);
-  const api = new Prober(options.anthropic ?? new Anthropic(), model, maxCostUsd, options);
+  const api = new ProbeClient(options.anthropic ?? new Anthropic(), model, maxCostUsd, options);
   const defaults = parseSettings({ model: [] });
 
   const readings: Reading[] = [];
-  for (const option of Object.keys(PROBES) as Unknown[]) {
-    const { question, find } = PROBES[option];
-    const expected = shown(defaults[option]);
+  for (const option of Object.keys(PROBES) as ProbedOption[]) {
+    const { question, run } = PROBES[option];
+    const expected = formatAnswer(defaults[option]);
     options.onQuestion?.(question);
     try {
-      const found = shown(await find(api));
+      const found = formatAnswer(await run(api));
       readings.push({ option, question, found, expected, differs: found !== expected, note: null });
     } catch (error) {
-      // If a plain request fails, no refusal of a later one would mean anything.
+      // If the first, valid request fails, the rejection of a later request would prove nothing.
       if (readings.length === 0) {
         throw new ServiceError(`The API could not be checked with ${model}. ${messageOf(error)}`);
       }
@@ -65,15 +68,6 @@ export async function checkApi(options: ApiCheckOptions = {}): Promise<ApiCheck>
     }
   }
   const differing = readings.filter(({ differs }) => differs).map(({ option, found }) => [option, found]);
-  return {
-    model,
-    costUsd: api.costUsd,
-    emulated: api.emulated,
-    readings,
-    emulatorOptions: Object.fromEntries(differing),
-  };
-}
-
-function shown(answer: Answer): Answer {
-  return answer === Number.POSITIVE_INFINITY ? `${GATHERED} or more` : answer;
+  const emulatorOptions = Object.fromEntries(differing);
+  return { model, costUsd: api.costUsd, emulated: api.emulated, readings, emulatorOptions };
 }

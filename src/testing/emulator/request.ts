@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { Malformed } from './api-error.js';
+import { MalformedError } from './api-error.js';
 
 const Block = z.looseObject({ type: z.string() });
 const Content = z.union([z.string(), z.array(Block)]);
@@ -38,14 +37,18 @@ const Request = z.looseObject({
     .nullish(),
 });
 
-const call = { id: z.string(), name: z.string(), input: z.record(z.string(), z.unknown()) };
+const callFields = { id: z.string(), name: z.string(), input: z.record(z.string(), z.unknown()) };
 
-/** The blocks that the emulator acts on. All others pass through. */
-const KnownBlock = z.discriminatedUnion('type', [
+/** The block types that the emulator interprets. Blocks of any other type pass through unchecked. */
+const InterpretedBlock = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string().regex(/\S/, 'text content blocks must be non-empty') }),
   z.object({ type: z.literal('thinking'), thinking: z.string(), signature: z.string() }),
-  z.object({ type: z.literal('server_tool_use'), ...call }),
-  z.object({ type: z.literal('tool_use'), ...call, caller: z.object({ tool_id: z.string().optional() }).nullish() }),
+  z.object({ type: z.literal('server_tool_use'), ...callFields }),
+  z.object({
+    type: z.literal('tool_use'),
+    ...callFields,
+    caller: z.object({ tool_id: z.string().optional() }).nullish(),
+  }),
   z.object({
     type: z.literal('tool_result'),
     tool_use_id: z.string(),
@@ -62,33 +65,32 @@ const KnownBlock = z.discriminatedUnion('type', [
     }),
   }),
 ]);
-const KNOWN_TYPES = new Set<string>(KnownBlock.options.map((option) => option.shape.type.value));
+const INTERPRETED_TYPES = new Set<string>(InterpretedBlock.options.map((option) => option.shape.type.value));
 
 export type Block = z.infer<typeof Block>;
-export type Content = z.infer<typeof Content>;
+type Content = z.infer<typeof Content>;
 export type Message = z.infer<typeof Message>;
 export type Tool = z.infer<typeof Tool>;
 export type Request = z.infer<typeof Request>;
-export type Known<Type> = Extract<z.infer<typeof KnownBlock>, { type: Type }>;
+export type ToolUseBlock = Extract<z.infer<typeof InterpretedBlock>, { type: 'tool_use' }>;
 
 function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, ...path: string[]): z.infer<Schema> {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [issue] = error.issues;
-  throw new Malformed(`${[...path, ...(issue?.path ?? [])].join('.') || 'body'}: ${issue?.message}`);
+  throw new MalformedError(`${[...path, ...(issue?.path ?? [])].join('.') || 'body'}: ${issue?.message}`);
 }
 
 export const parseRequest = (body: unknown) => parse(Request, body);
 
+/** Returns undefined for a block that the emulator does not interpret. */
 export const parseBlock = (block: Block) =>
-  KNOWN_TYPES.has(block.type) ? parse(KnownBlock, block, block.type) : undefined;
+  INTERPRETED_TYPES.has(block.type) ? parse(InterpretedBlock, block, block.type) : undefined;
 
-export const blocksOf = (content: Content): Block[] =>
+export const toBlocks = (content: Content): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 
-export const textOf = (content: Content) =>
-  blocksOf(content)
+export const extractText = (content: Content) =>
+  toBlocks(content)
     .flatMap((block) => (block.type === 'text' ? [block.text] : []))
     .join('\n');
-
-export const newId = (prefix: string) => `${prefix}_01${randomUUID().replaceAll('-', '').slice(-22)}`;
