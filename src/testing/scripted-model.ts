@@ -23,7 +23,9 @@ export function scriptedModel(...parts: Part[]): Anthropic & { scriptedJobs: str
   }
 
   async function startAndGetUrl(): Promise<string> {
-    console.error(`Offline: a script replaces Claude in ${names}. The tools and the Python are real; the cost is not.`);
+    console.error(
+      `Offline: a script plays Claude's part in ${names}. The tools and the Python are real; the cost is not.`,
+    );
     const { startEmulator } = await import('./emulator/emulator.js');
     return (await startEmulator({ model })).url;
   }
