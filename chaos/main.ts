@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
-import { interruptSignal, print, printNotice, progressLine } from '../dist/cli/terminal.js';
+import { createInterruptSignal, createProgressPrinter, print, printNotice } from '../dist/cli/terminal.js';
 import { measureHandOver } from './hand-over.js';
 import { testRealWindow } from './real-window.js';
 import { hasPassed, renderReport } from './report.js';
@@ -45,7 +45,11 @@ program
     runOnTestbed('1m', async (testbed) => {
       const { seed, faults, ledger } = options;
       printNotice(`Seed ${seed}, ${faults} faults, ${getExecution()} execution, ledger ${ledger ? 'on' : 'off'}`);
-      const report = await runWithFaults(testbed, { seed, faults, ledger, signal: interruptSignal() }, progressLine());
+      const report = await runWithFaults(
+        testbed,
+        { seed, faults, ledger, signal: createInterruptSignal() },
+        createProgressPrinter(),
+      );
       print(options, report, renderReport);
       return hasPassed(report);
     }),

@@ -7,5 +7,5 @@ execSync('tsc', { stdio: 'inherit' });
 cpSync('src', 'dist', { recursive: true, filter: (path) => !/\.tsx?$|__pycache__/.test(path) });
 chmodSync('dist/cli/main.js', 0o755);
 
-const { prebuiltPath, workflowCode } = await import('../dist/worker/bundle.js');
-writeFileSync(prebuiltPath(), await workflowCode());
+const { getPrebuiltPath, loadWorkflowCode } = await import('../dist/worker/bundle.js');
+writeFileSync(getPrebuiltPath(), await loadWorkflowCode());

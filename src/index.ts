@@ -35,7 +35,7 @@ export { type ItemOptions, readItems } from './items/index.js';
 export { durablePtc } from './plugin.js';
 export type { ReportOptions } from './report/read-report.js';
 export type { BatchReport, Report, RunReport } from './report/report.js';
-export type { Overrides } from './tools/adopt.js';
+export type { Overrides } from './tools/external-tool.js';
 export { type McpOptions, type McpOverrides, mcpTools } from './tools/mcp/mcp-tools.js';
 export type { McpServer } from './tools/mcp/server.js';
 export { fromRunnableTool } from './tools/runnable-tool.js';

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createClient, type Endpoints, type Run } from 'durable-ptc';
 import pg from 'pg';
-import { printNotice, progressLine, showLiveLine } from '../../dist/cli/terminal.js';
+import { createProgressPrinter, printNotice, showLiveLine } from '../../dist/cli/terminal.js';
 import config, { suppliers } from '../payments-audit/durable-ptc.config.js';
 import { renderFindings } from './findings.js';
 
@@ -42,7 +42,7 @@ export async function crashAndResume(
   let worker = startWorker(Math.ceil(suppliers.length * 0.6));
   try {
     while (!(await client.hasWorker())) await Promise.race([worker.killed, sleep(100)]);
-    const showProgress = progressLine();
+    const showProgress = createProgressPrinter();
     const onProgress = ({ calls }: Run) => showProgress(`   ${calls.total} tool calls so far`);
     printNotice(
       `1. Worker ${worker.pid} runs the audit: one Python script, with a tool call for each of ${suppliers.length} supplier names.`,

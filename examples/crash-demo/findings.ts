@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { escapeControls } from '../../dist/base/wording.js';
+import { escapeControls } from '../../dist/base/format.js';
 import type { job } from '../payments-audit/durable-ptc.config.js';
 
 type Audit = z.output<NonNullable<typeof job.output>>;

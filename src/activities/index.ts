@@ -12,7 +12,7 @@ import { advance } from '../engine/advance.js';
 import { PythonPool } from '../engine/local/python-pool.js';
 import type { Journal } from '../journal/journal.js';
 import { stopRun } from '../journal/runs.js';
-import { anthropicClientOf } from '../model/client.js';
+import { getAnthropicClient } from '../model/client.js';
 import { Metrics } from '../telemetry/metrics.js';
 import type { BatchActivities, RunActivities, ScheduleActivities } from '../workflows/protocol.js';
 import { batchActivities } from './batch.js';
@@ -34,7 +34,7 @@ export function createActivities(config: Config, journal: Journal): { activities
     tools: new ToolRegistry(config),
     throttle: new Throttle(new Slots(journal), metrics),
     pythons: new PythonPool(config, journal),
-    anthropic: () => (client ??= anthropicClientOf(config)),
+    anthropic: () => (client ??= getAnthropicClient(config)),
   };
   const review = { kind: 'review' } as const;
   return {

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
-import { describeException, ServiceError, UsageError } from '../base/errors.js';
+import { ServiceError, UsageError } from '../base/errors.js';
 import { RetryableError } from '../base/retry.js';
+import { describeException } from '../definitions/run.js';
 import type { WorkerContext } from '../engine/context.js';
 import { mustStop, stopRun } from '../journal/runs.js';
 import { SandboxUnavailableError } from '../sandbox/settings.js';

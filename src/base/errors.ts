@@ -24,15 +24,3 @@ export function ignoreWorkflowNotFound(error: unknown): undefined {
   if (Object(error).name === 'WorkflowNotFoundError') return undefined;
   throw error;
 }
-
-const THREW = ' threw an exception';
-
-/** Describes an unexpected exception. Its message may contain secrets, so `redactException` can remove that part. */
-export function describeException(source: string, exception: unknown): string {
-  return `${source}${THREW}: ${messageOf(exception)}`;
-}
-
-export function redactException(error: string): string {
-  const index = error.indexOf(`${THREW}: `);
-  return index === -1 ? error : `${error.slice(0, index)}${THREW}. \`durable-ptc status\` has its text.`;
-}

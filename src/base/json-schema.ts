@@ -5,14 +5,14 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 type Options = NonNullable<Parameters<typeof z.toJSONSchema>[1]>;
 
 /** Returns the JSON Schema of the values that `schema` accepts. `label` names the schema in errors. */
-export function inputJsonSchema(schema: z.ZodType, label: string): JsonSchema & { type: 'object' } {
+export function toInputJsonSchema(schema: z.ZodType, label: string): JsonSchema & { type: 'object' } {
   const json = toJsonSchema(schema, { io: 'input' }, label);
   if (json.type !== 'object') throw new UsageError(`${label} must be an object. Wrap it: z.object({ value: … }).`);
   return { ...json, type: 'object' };
 }
 
 /** Returns the JSON Schema of the values that `schema` produces, after they are serialized as JSON. */
-export function outputJsonSchema(schema: z.ZodType, label: string): JsonSchema {
+export function toOutputJsonSchema(schema: z.ZodType, label: string): JsonSchema {
   const override: Options['override'] = ({ zodSchema, jsonSchema }) => {
     const { type } = zodSchema._zod.def;
     if (type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });

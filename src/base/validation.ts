@@ -22,6 +22,6 @@ export function validateFields(label: string, schema: z.ZodType, definition: unk
   if (error) throw new UsageError(`${label} is not valid. ${describeIssues(error)}`);
 }
 
-export function firstDuplicate(names: readonly string[]): string | undefined {
+export function findDuplicate(names: readonly string[]): string | undefined {
   return names.find((name, index) => names.indexOf(name) !== index);
 }

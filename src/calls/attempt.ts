@@ -1,7 +1,7 @@
 import { SpanStatusCode } from '@opentelemetry/api';
 import type { Settled, TimedResult } from '../base/timeout.js';
 import { runWithTimeout } from '../base/timeout.js';
-import { toolTimeoutOf } from '../definitions/config.js';
+import { getToolTimeoutMs } from '../definitions/config.js';
 import { callId } from '../definitions/ids.js';
 import type { Tool } from '../definitions/tool.js';
 import { isToolError } from '../definitions/tool-error.js';
@@ -26,7 +26,7 @@ export function attemptTool<Value>(
   run: (signal: AbortSignal) => Value,
 ): Promise<TimedResult<Awaited<Value>>> {
   const ids = { run: call.runId, call: callId(call.runId, call.seq), tool: tool.name };
-  const timeoutMs = toolTimeoutOf(tool, config);
+  const timeoutMs = getToolTimeoutMs(tool, config);
   const start = (signal: AbortSignal) => permit.use(async () => run(signal), timeoutMs);
   return inToolSpan(ids, async (span) => {
     const startedAt = performance.now();

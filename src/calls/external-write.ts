@@ -1,5 +1,5 @@
 import { RetryableError } from '../base/retry.js';
-import { toolTimeoutOf } from '../definitions/config.js';
+import { getToolTimeoutMs } from '../definitions/config.js';
 import type { WriteTool } from '../definitions/tool.js';
 import type { Outcome } from '../journal/calls.js';
 import { recordFailure, settleWrite } from '../journal/calls.js';
@@ -72,7 +72,7 @@ export async function attemptExternalWrite(
     if (result.kind === 'timed out') {
       // The tool may still be running. Its lease keeps other attempts out, and a late success is still recorded.
       const recorded = result.late.then((late) => (late.kind === 'returned' ? recordSuccess(late.value) : undefined));
-      lease.extendUntil(recorded, toolTimeoutOf(tool, config));
+      lease.extendUntil(recorded, getToolTimeoutMs(tool, config));
     }
 
     const outcome = failureOutcome(context, call, result);

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/group-by.js';
 import type { Config } from '../definitions/config.js';
-import { toolTimeoutOf } from '../definitions/config.js';
+import { getToolTimeoutMs } from '../definitions/config.js';
 import type { Tool } from '../definitions/tool.js';
 import type { RunState } from '../journal/run-state.js';
 import type { CallGroup } from '../workflows/call-group.js';
@@ -31,7 +31,7 @@ export function groupOpenCalls({ tools, config }: Pick<CallContext, 'tools' | 'c
 
 function schedulingPolicy(tool: Tool, config: Config, maxWidth: number): Omit<CallGroup, 'ranges' | 'local'> {
   const { name, effect, longRunning, taskQueue, concurrency, ratePerSecond } = tool;
-  const timeoutMs = toolTimeoutOf(tool, config);
+  const timeoutMs = getToolTimeoutMs(tool, config);
   // A local activity that waited for its tool's limit would block the workflow's timers and its other groups.
   const limited = ratePerSecond !== undefined || concurrency !== undefined;
   const isQuickRead =

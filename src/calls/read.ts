@@ -2,7 +2,7 @@ import { digest } from '../base/json.js';
 import { RetryableError } from '../base/retry.js';
 import type { Settled, TimedResult } from '../base/timeout.js';
 import { settle } from '../base/timeout.js';
-import { deadlineMarginOf } from '../definitions/config.js';
+import { getDeadlineMarginMs } from '../definitions/config.js';
 import type { ReadTool, ToolContext } from '../definitions/tool.js';
 import type { OpenCall } from '../journal/calls.js';
 import { failCallsAtDeadline, recordFailure, settleRead } from '../journal/calls.js';
@@ -105,5 +105,5 @@ function giveUpAtDeadline(context: CallContext, call: OpenCall, deadline: number
 
 /** Whether the pause has a deadline, and a reply could still reach its container. */
 function canStillReply({ config }: CallContext, deadline: number): boolean {
-  return Number.isFinite(deadline) && performance.now() < deadline + deadlineMarginOf(config) / 4;
+  return Number.isFinite(deadline) && performance.now() < deadline + getDeadlineMarginMs(config) / 4;
 }

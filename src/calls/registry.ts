@@ -1,5 +1,5 @@
 import type { Config } from '../definitions/config.js';
-import { contractOf, toolsOf } from '../definitions/job-tools.js';
+import { computeToolContract, getJobTools } from '../definitions/job-tools.js';
 import type { Tool } from '../definitions/tool.js';
 
 /** The tools that this worker has, by job and name, each with its contract. */
@@ -10,8 +10,11 @@ export class ToolRegistry {
 
   find(job: string, tool: string): { tool: Tool; contract: string } | undefined {
     if (!this.#jobs.has(job)) {
-      const tools = this.config.jobs.filter(({ name }) => name === job).flatMap(toolsOf);
-      this.#jobs.set(job, new Map(tools.map((each) => [each.name, { tool: each, contract: contractOf(each) }])));
+      const tools = this.config.jobs.filter(({ name }) => name === job).flatMap(getJobTools);
+      this.#jobs.set(
+        job,
+        new Map(tools.map((each) => [each.name, { tool: each, contract: computeToolContract(each) }])),
+      );
     }
     return this.#jobs.get(job)?.get(tool);
   }

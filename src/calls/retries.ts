@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import type { TimedResult } from '../base/timeout.js';
 import type { Config } from '../definitions/config.js';
-import { deadlineMarginOf } from '../definitions/config.js';
+import { getDeadlineMarginMs } from '../definitions/config.js';
 import { callId } from '../definitions/ids.js';
 import type { Tool } from '../definitions/tool.js';
 import { isToolError } from '../definitions/tool-error.js';
@@ -34,6 +34,6 @@ export function hasAttemptsLeft(tool: Tool, attemptsMade: number): boolean {
 
 /** The delay after a number of failures: about 0.5 s, doubling up to 10 s. A shorter call window shortens it. */
 export function retryDelayMs(config: Config, failures: number): number {
-  const firstMs = Math.min(500, Math.max(50, deadlineMarginOf(config) / 60));
+  const firstMs = Math.min(500, Math.max(50, getDeadlineMarginMs(config) / 60));
   return Math.min(firstMs * 2 ** (failures - 1), firstMs * 20) * (0.75 + Math.random() / 2);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Journal } from '../journal/journal.js';
 import type { SlotPool } from '../journal/slots.js';
-import { freeSlot, renewSlot, takeSlot } from '../journal/slots.js';
+import { freeSlot, leaseSlot, renewSlot } from '../journal/slots.js';
 import { Lease } from './lease.js';
 
 /** How soon this worker notices a slot that another worker has freed. */
@@ -21,7 +21,7 @@ export class Slots {
     this.#queues.set(pool.name, queue);
     return queue.enqueue(async () => {
       const holder = randomUUID();
-      while (!(await takeSlot(this.journal, pool, holder))) {
+      while (!(await leaseSlot(this.journal, pool, holder))) {
         if (performance.now() >= giveUpAt) return undefined;
         await new Promise<void>((resolve) => {
           queue.pollNow = resolve;

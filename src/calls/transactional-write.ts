@@ -1,6 +1,6 @@
 import { ServiceError } from '../base/errors.js';
 import { RetryableError } from '../base/retry.js';
-import { toolTimeoutOf } from '../definitions/config.js';
+import { getToolTimeoutMs } from '../definitions/config.js';
 import type { TransactionContext, WriteTool } from '../definitions/tool.js';
 import { recordFailure, settleWrite } from '../journal/calls.js';
 import type { Transaction } from '../journal/journal.js';
@@ -32,7 +32,7 @@ export async function attemptInTransaction(
   let failure: AttemptFailure | undefined;
   try {
     return await journal.transaction(async (sql) => {
-      await setTransactionTimeout(sql, toolTimeoutOf(tool, config) + 5000);
+      await setTransactionTimeout(sql, getToolTimeoutMs(tool, config) + 5000);
       if ((await claimEffect(sql, call, claim)) === undefined) return false;
       const { db, revoke } = createToolDb(sql);
       const attempt = attemptNumber(context, call);

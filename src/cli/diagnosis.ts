@@ -1,8 +1,8 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { messageOf } from '../base/errors.js';
-import { formatCount } from '../base/wording.js';
-import { type Config, taskQueuesOf } from '../definitions/config.js';
-import { anthropicClientOf } from '../model/client.js';
+import { formatCount } from '../base/format.js';
+import { type Config, listTaskQueues } from '../definitions/config.js';
+import { getAnthropicClient } from '../model/client.js';
 import { hasPrice } from '../model/prices.js';
 import { checkSandbox } from '../sandbox/python.js';
 import { requireCredentials } from './credentials.js';
@@ -37,7 +37,7 @@ function checkServices(project: Project): Promise<CheckResult[]> {
       if (embedded) return ok('worker', `none polls "${queue}", so commands will run their own`);
       return warning('worker', `none polls "${queue}". Start one with \`durable-ptc worker\`.`);
     };
-    const temporal = await Promise.all(taskQueuesOf(project.config).map(checkQueue)).then(
+    const temporal = await Promise.all(listTaskQueues(project.config).map(checkQueue)).then(
       (workers) => [ok('Temporal', `reached at ${endpoints.temporal.address}`), ...workers],
       (error) => [failed('Temporal', error)],
     );
@@ -48,7 +48,7 @@ function checkServices(project: Project): Promise<CheckResult[]> {
 async function checkModels(config: Config): Promise<CheckResult[]> {
   await requireCredentials(config);
   if ('scriptedJobs' in Object(config.anthropic)) return [warning('model', 'not checked, since the model is scripted')];
-  const { models: api }: Partial<Anthropic> = Object(await anthropicClientOf(config));
+  const { models: api }: Partial<Anthropic> = Object(await getAnthropicClient(config));
   const models = [...new Set(config.jobs.map(({ model }) => model))];
   if (!api) return models.map((model) => warning(model, 'not checked, since this platform has no Models API'));
   return Promise.all(models.map((model) => checkModel(config, api, model).catch((error) => failed(model, error))));

@@ -8,11 +8,11 @@ import { EXIT_STATUS } from './exit-status.js';
 import { renderProgress, renderRun, renderWaiting, shellQuote } from './render.js';
 import { renderBatch, renderBatchProgress } from './render-batch.js';
 import {
+  createInterruptSignal,
+  createProgressPrinter,
   type GlobalOptions,
-  interruptSignal,
   print,
   printNotice,
-  progressLine,
   reportInterrupt,
   showLiveLine,
 } from './terminal.js';
@@ -47,7 +47,7 @@ export async function follow(workspace: Workspace, options: FollowOptions, id: s
   checkOutOption(options, target);
   if (options.detach || hasEnded(target.status)) return outputResult(target);
 
-  const signal = interruptSignal();
+  const signal = createInterruptSignal();
   await withInProcessWorker(workspace, async () => {
     try {
       await outputResult(await waitWithProgress(client, target, signal));
@@ -67,7 +67,7 @@ export async function waitForEnd(client: Client, target: Run | Batch, options: W
 
 /** Waits for a run or batch to end. Meanwhile, shows its progress and each call that starts to wait for a person. */
 export function waitWithProgress(client: Client, target: Run | Batch, signal: AbortSignal): Promise<Run | Batch> {
-  const showProgress = progressLine();
+  const showProgress = createProgressPrinter();
   const isTty = process.stderr.isTTY === true;
   const announced = new Set<string>();
   const onProgress = (state: Run | Batch) => {

@@ -1,5 +1,5 @@
 import { findJob } from '../definitions/config.js';
-import { scheduleOf } from '../definitions/schedule.js';
+import { requireSchedule } from '../definitions/schedule.js';
 import { endpointsFromEnv } from '../environment.js';
 import { requireCredentials } from './credentials.js';
 import type { FollowOptions } from './follow.js';
@@ -28,6 +28,6 @@ export async function withScheduledJobWorkspace(
   work: (workspace: Workspace) => Promise<void>,
 ): Promise<void> {
   const project = await loadProject(options);
-  const pinned = scheduleOf(project.config, jobName).pinned ?? findJob(project.config, jobName).pinned;
+  const pinned = requireSchedule(project.config, jobName).pinned ?? findJob(project.config, jobName).pinned;
   await withJobWorkspace(project, { jobName, needsModel: !pinned, detach: options.detach }, work);
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../base/duration.js';
-import { formatCount, formatNumber, joinParagraphs, joinPhrases } from '../base/wording.js';
+import { formatCount, formatNumber, joinParagraphs, joinPhrases } from '../base/format.js';
 import type { Batch } from '../definitions/batch.js';
 import { countTokens, renderCall, renderShortList, renderUsage, renderWaiting, shellQuote } from './render.js';
 

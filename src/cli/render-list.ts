@@ -1,4 +1,4 @@
-import { formatCount, formatNumber } from '../base/wording.js';
+import { formatCount, formatNumber } from '../base/format.js';
 import { type Batch, isBatch } from '../definitions/batch.js';
 import type { Run } from '../definitions/run.js';
 import { renderTable, renderUsage, renderWaiting } from './render.js';

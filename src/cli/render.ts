@@ -1,4 +1,4 @@
-import { formatCount, formatDollars, joinParagraphs, joinPhrases } from '../base/wording.js';
+import { formatCount, formatDollars, joinParagraphs, joinPhrases } from '../base/format.js';
 import { hasEnded, type Run, type Usage, type WaitingCall } from '../definitions/run.js';
 
 const MAX_LISTED = 10;

@@ -2,7 +2,7 @@ import { Console } from 'node:console';
 import { Writable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../base/errors.js';
-import { escapeControls } from '../base/wording.js';
+import { escapeControls } from '../base/format.js';
 import { EXIT_STATUS } from './exit-status.js';
 
 /** When stderr is not a terminal, a new progress line is printed at most this often. */
@@ -43,7 +43,7 @@ export function redirectConsoleToStderr(): void {
 }
 
 /** Returns a function that shows progress. On a terminal it redraws one line, and elsewhere it prints each change. */
-export function progressLine(): (line: string) => void {
+export function createProgressPrinter(): (line: string) => void {
   if (process.stderr.isTTY) return showLiveLine;
   let last = { line: '', at: Number.NEGATIVE_INFINITY };
   return (line) => {
@@ -74,7 +74,7 @@ export async function confirm(question: string): Promise<boolean> {
 }
 
 /** Returns a signal that aborts on the first SIGINT or SIGTERM. A second one exits the process at once. */
-export function interruptSignal(): AbortSignal {
+export function createInterruptSignal(): AbortSignal {
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.on(signal, () =>

@@ -2,8 +2,8 @@ import { digest } from '../base/json.js';
 import { callDigest } from '../definitions/ids.js';
 import type { Run } from '../definitions/run.js';
 import { readRunRecords } from '../journal/report-queries.js';
-import { differencesOf } from '../report/changes.js';
-import { findingsOf } from '../report/findings.js';
+import { diffFindings } from '../report/changes.js';
+import { extractFindings } from '../report/findings.js';
 import { msBetween } from '../report/timeline.js';
 import type { ClientContext } from './context.js';
 import { cancelRun, startRun, waitForRun } from './runs.js';
@@ -56,7 +56,7 @@ export async function compare(context: ClientContext, job: string, input: unknow
 function compareOutputs(first: Run, second: Run): Agreement {
   if (first.output === null || second.output === null) return 'unknown';
   if (digest(first.output) === digest(second.output)) return 'same';
-  const differences = differencesOf(findingsOf(first.output), findingsOf(second.output), () => true);
+  const differences = diffFindings(extractFindings(first.output), extractFindings(second.output), () => true);
   return differences.facts.length + differences.new.length + differences.gone.length === 0 ? 'reordered' : 'different';
 }
 

@@ -1,6 +1,6 @@
 import type { Client as TemporalClient } from '@temporalio/client';
 import type { Config } from '../definitions/config.js';
-import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js';
+import { type Endpoints, temporalUnreachableError } from '../definitions/endpoints.js';
 import { Journal } from '../journal/journal.js';
 import { migrate } from '../journal/migrate.js';
 
@@ -32,14 +32,16 @@ export class ClientContext {
   async temporal<Result>(use: (client: TemporalClient) => Promise<Result>): Promise<Result> {
     this.#temporal ??= this.#connect().catch((error) => {
       this.#temporal = undefined;
-      throw temporalUnreachable(this.endpoints, error);
+      throw temporalUnreachableError(this.endpoints, error);
     });
     const client = await this.#temporal;
     try {
       return await use(client);
     } catch (error) {
       const cause = Object(error).cause ?? error;
-      throw UNREACHABLE_GRPC_CODES.includes(Object(cause).code) ? temporalUnreachable(this.endpoints, cause) : error;
+      throw UNREACHABLE_GRPC_CODES.includes(Object(cause).code)
+        ? temporalUnreachableError(this.endpoints, cause)
+        : error;
     }
   }
 

@@ -74,17 +74,17 @@ export function findJob(config: Config, name: string): Job {
   throw new UsageError(`The config has no job named ${JSON.stringify(name)}. Its jobs are: ${names}.`);
 }
 
-export function callWindowOf(config: Pick<Config, 'callWindow'>): number {
+export function getCallWindowMs(config: Pick<Config, 'callWindow'>): number {
   return toMilliseconds(config.callWindow ?? '4m', 'callWindow');
 }
 
 /** Returns the part of the call window that is reserved for the reply to reach the API. */
-export function deadlineMarginOf(config: Config): number {
-  return Math.ceil(callWindowOf(config) / 8);
+export function getDeadlineMarginMs(config: Config): number {
+  return Math.ceil(getCallWindowMs(config) / 8);
 }
 
-export function toolTimeoutOf(tool: Tool, config: Config): number {
-  return toMilliseconds(tool.timeout ?? deadlineMarginOf(config));
+export function getToolTimeoutMs(tool: Tool, config: Config): number {
+  return toMilliseconds(tool.timeout ?? getDeadlineMarginMs(config));
 }
 
 export function taskQueueOf(config: Config): string {
@@ -92,7 +92,7 @@ export function taskQueueOf(config: Config): string {
 }
 
 /** Returns the config's task queue, followed by the task queues of its tools. */
-export function taskQueuesOf(config: Config): string[] {
+export function listTaskQueues(config: Config): string[] {
   const toolQueues = config.jobs.flatMap(({ tools }) => tools.flatMap(({ taskQueue }) => taskQueue ?? []));
   return [...new Set([taskQueueOf(config), ...toolQueues])];
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
-import { durationField, firstDuplicate, functionField, validateFields } from '../base/validation.js';
+import { durationField, findDuplicate, functionField, validateFields } from '../base/validation.js';
 import { checkPlatform } from './check-platform.js';
-import { type Config, callWindowOf, deadlineMarginOf, toolTimeoutOf } from './config.js';
+import { type Config, getCallWindowMs, getDeadlineMarginMs, getToolTimeoutMs } from './config.js';
 import { defineJob } from './define-job.js';
 import type { Job } from './job.js';
 import type { Tool } from './tool.js';
@@ -41,13 +41,13 @@ const configSchema = z.strictObject({
 /** Validates a config, with all its jobs and tools, and returns it. Throws a `UsageError` if anything is invalid. */
 export function defineConfig<const Jobs extends readonly Job[]>(config: Config<Jobs>): Config<Jobs> {
   validateFields('The config', configSchema, config);
-  const maxTimeoutMs = callWindowOf(config) - deadlineMarginOf(config);
+  const maxTimeoutMs = getCallWindowMs(config) - getDeadlineMarginMs(config);
   for (const job of config.jobs) {
     defineJob(job);
     checkPlatform(job, config.anthropic);
-    for (const tool of job.tools) checkTimeout(tool, toolTimeoutOf(tool, config), maxTimeoutMs);
+    for (const tool of job.tools) checkTimeout(tool, getToolTimeoutMs(tool, config), maxTimeoutMs);
   }
-  const duplicate = firstDuplicate(config.jobs.map(({ name }) => name));
+  const duplicate = findDuplicate(config.jobs.map(({ name }) => name));
   if (duplicate) throw new UsageError(`The config has two jobs named "${duplicate}". Rename one.`);
   return config;
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { toMilliseconds } from '../base/duration.js';
 import { UsageError } from '../base/errors.js';
-import { inputJsonSchema, isRecursive } from '../base/json-schema.js';
-import { durationField, firstDuplicate, functionField, schemaField, validateFields } from '../base/validation.js';
+import { isRecursive, toInputJsonSchema } from '../base/json-schema.js';
+import { durationField, findDuplicate, functionField, schemaField, validateFields } from '../base/validation.js';
 import { checkParams } from './check-params.js';
 import { defineTool } from './define-tool.js';
 import type { Job } from './job.js';
@@ -55,11 +55,11 @@ export function defineJob<
   const label = `Job ${JSON.stringify(job?.name)}`;
   validateFields(label, jobSchema, job);
   for (const tool of job.tools) defineTool(tool);
-  if (job.output) inputJsonSchema(job.output, `The output of job "${job.name}"`);
+  if (job.output) toInputJsonSchema(job.output, `The output of job "${job.name}"`);
   if (job.limits?.duration !== undefined) toMilliseconds(job.limits.duration, `The duration of job "${job.name}"`);
   checkParams(job);
 
-  const duplicate = firstDuplicate(getToolNames(job));
+  const duplicate = findDuplicate(getToolNames(job));
   if (duplicate) throw new UsageError(`${label} has two tools named "${duplicate}". Rename one.`);
   const problem = job.execution !== 'local' && findHostedExecutionProblem(job);
   if (problem) throw new UsageError(`${label}: ${problem}`);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { toMilliseconds } from '../base/duration.js';
 import { UsageError } from '../base/errors.js';
-import { inputJsonSchema, outputJsonSchema } from '../base/json-schema.js';
+import { toInputJsonSchema, toOutputJsonSchema } from '../base/json-schema.js';
 import { durationField, functionField, schemaField, validateFields } from '../base/validation.js';
 import type { Tool } from './tool.js';
 import { PYTHON_KEYWORDS, RESERVED_NAMES } from './tool-names.js';
@@ -38,8 +38,8 @@ export function defineTool<Input extends z.ZodType, Output extends z.ZodType = z
   const problem = findNameProblem(tool) ?? findImplementationProblem(tool);
   if (problem) throw new UsageError(`${label} ${problem}`);
   if (tool.timeout !== undefined) toMilliseconds(tool.timeout, `The timeout of tool "${tool.name}"`);
-  inputJsonSchema(tool.input, `The input of tool "${tool.name}"`);
-  if (tool.output) outputJsonSchema(tool.output, `The output of tool "${tool.name}"`);
+  toInputJsonSchema(tool.input, `The input of tool "${tool.name}"`);
+  if (tool.output) toOutputJsonSchema(tool.output, `The output of tool "${tool.name}"`);
   return tool;
 }
 

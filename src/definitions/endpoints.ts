@@ -15,7 +15,7 @@ export interface Endpoints {
   };
 }
 
-export function temporalUnreachable({ temporal }: Endpoints, cause: unknown): ServiceError {
+export function temporalUnreachableError({ temporal }: Endpoints, cause: unknown): ServiceError {
   const fix = temporal.tls
     ? 'Check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, and TEMPORAL_API_KEY or the TEMPORAL_TLS variables'
     : 'Start it, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE';

@@ -35,7 +35,7 @@ export function parseJobInput(job: Job, input: unknown): unknown {
 }
 
 /** Returns the value of a script's `job_input`: the input with the schema's defaults applied, as plain JSON. */
-export function scriptInputOf(job: Job, input: unknown): unknown {
+export function toScriptInput(job: Job, input: unknown): unknown {
   const parsed = parseJobInput(job, input);
   try {
     return JSON.parse(toJson(parsed));

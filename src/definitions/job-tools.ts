@@ -1,11 +1,11 @@
 import { digest } from '../base/json.js';
-import { inputJsonSchema, isRecursive, outputJsonSchema } from '../base/json-schema.js';
+import { isRecursive, toInputJsonSchema, toOutputJsonSchema } from '../base/json-schema.js';
 import type { Job } from './job.js';
 import type { Tool } from './tool.js';
 import { SUBMIT_RESULT } from './tool-names.js';
 
 /** Returns a job's tools, plus `submit_result` if the job has an output schema. */
-export function toolsOf(job: Job): readonly Tool[] {
+export function getJobTools(job: Job): readonly Tool[] {
   if (!job.output) return job.tools;
   const submitResult: Tool = {
     name: SUBMIT_RESULT,
@@ -21,12 +21,12 @@ export function toolsOf(job: Job): readonly Tool[] {
 
 /** Returns the names of a job's tools, including `submit_result` and the server tools in `params`. */
 export function getToolNames(job: Job): string[] {
-  return [...toolsOf(job), ...(job.params?.tools ?? [])].flatMap((tool) => ('name' in tool ? tool.name : []));
+  return [...getJobTools(job), ...(job.params?.tools ?? [])].flatMap((tool) => ('name' in tool ? tool.name : []));
 }
 
 /** Returns a hash that changes when existing calls to a tool could mean something else. Descriptions are ignored. */
-export function contractOf({ name, effect, input, output }: Tool): string {
-  const schemas = [inputJsonSchema(input, name), output && outputJsonSchema(output, name)];
+export function computeToolContract({ name, effect, input, output }: Tool): string {
+  const schemas = [toInputJsonSchema(input, name), output && toOutputJsonSchema(output, name)];
   const omitDescriptions = (key: string, value: unknown) =>
     ['description', 'title'].includes(key) && typeof value === 'string' ? undefined : value;
   return digest([effect, JSON.parse(JSON.stringify(schemas, omitDescriptions))]);

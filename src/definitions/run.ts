@@ -1,3 +1,5 @@
+import { messageOf } from '../base/errors.js';
+
 /** `incomplete` means that the run reached an answer, but a call failed, so the answer may have gaps. */
 export type FinalStatus = 'completed' | 'incomplete' | 'failed' | 'cancelled';
 /** `waiting` means that a call needs a person's decision. */
@@ -99,4 +101,16 @@ export const TERMINATED = {
 
 export function hasEnded(status: Status): status is FinalStatus {
   return status !== 'running' && status !== 'waiting';
+}
+
+const THREW = ' threw an exception';
+
+/** Describes an unexpected exception. Its message may contain secrets, so `redactException` can remove that part. */
+export function describeException(source: string, exception: unknown): string {
+  return `${source}${THREW}: ${messageOf(exception)}`;
+}
+
+export function redactException(error: string): string {
+  const index = error.indexOf(`${THREW}: `);
+  return index === -1 ? error : `${error.slice(0, index)}${THREW}. \`durable-ptc status\` has its text.`;
 }

@@ -1,6 +1,6 @@
-import { type Block, cellStartedBy } from '../journal/blocks.js';
+import { type Block, parseCellStart } from '../journal/blocks.js';
 import type { Cut, Entry } from '../journal/entry.js';
-import { turnsOf } from '../journal/turns.js';
+import { buildTurns } from '../journal/turns.js';
 
 export interface LostWork {
   /** Undefined if the whole transcript can stay. */
@@ -14,7 +14,7 @@ export interface LostWork {
  */
 export function findCut(entries: Entry[], mustRedo: (id: string) => boolean = () => false): LostWork {
   const finishedLocally = new Set(entries.flatMap(({ body }) => (body.kind === 'cell' ? body.cell : [])));
-  const blocks = turnsOf(entries).flatMap(({ entry, content, halted }) =>
+  const blocks = buildTurns(entries).flatMap(({ entry, content, halted }) =>
     content.map((value, block) => ({ entry, block, value, halted })),
   );
   const resultAt = new Map(
@@ -27,7 +27,7 @@ export function findCut(entries: Entry[], mustRedo: (id: string) => boolean = ()
     const endsOnThinking = index === end - 1 && isThinking(value);
     const unanswered =
       value.type === 'tool_use'
-        ? halted || mustRedo(value.id) || (cellStartedBy(value) && !finishedLocally.has(value.id))
+        ? halted || mustRedo(value.id) || (parseCellStart(value) && !finishedLocally.has(value.id))
         : (value.type === 'server_tool_use' || value.type === 'mcp_tool_use') &&
           (mustRedo(value.id) || (resultAt.get(value.id) ?? end) >= end);
     if (unanswered || endsOnThinking) end = index;
@@ -36,7 +36,7 @@ export function findCut(entries: Entry[], mustRedo: (id: string) => boolean = ()
   const first = blocks[end];
   return {
     cut: first && { entry: first.entry, block: first.block },
-    cells: blocks.slice(end).flatMap(({ value }) => cellStartedBy(value) ?? []),
+    cells: blocks.slice(end).flatMap(({ value }) => parseCellStart(value) ?? []),
   };
 }
 

@@ -1,7 +1,7 @@
 import { formatDuration } from '../base/duration.js';
 import type { CallContext } from '../calls/context.js';
 import { groupOpenCalls } from '../calls/groups.js';
-import { deadlineMarginOf } from '../definitions/config.js';
+import { getDeadlineMarginMs } from '../definitions/config.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { RunSettings } from '../journal/plan.js';
 import type { RunState, StopReason } from '../journal/run-state.js';
@@ -48,7 +48,7 @@ export function nextStep(
   if (run.waitingCalls > 0) return { kind: 'wait', announce: run.unannouncedCalls > 0 && !!config.onWaiting };
   if (next === 'cell') return { kind: 'cell' };
   // The deadline has a margin, so a reply that is late by up to half of the margin is still sent.
-  if (run.msLeft !== null && run.msLeft < -deadlineMarginOf(config) / 2) return { kind: 'recover' };
+  if (run.msLeft !== null && run.msLeft < -getDeadlineMarginMs(config) / 2) return { kind: 'recover' };
   if (position.lastCut?.entry === run.n && run.ageMs > STALE_AFTER_MS) return { kind: 'expireReads' };
 
   const costError = checkCostLimits(run, settings);

@@ -1,4 +1,4 @@
-import { codeByCell } from '../journal/blocks.js';
+import { collectCodeByCell } from '../journal/blocks.js';
 import { readEntries } from '../journal/entries.js';
 import type { EntryBody, Position } from '../journal/entry.js';
 import type { Failure } from '../journal/failures.js';
@@ -71,7 +71,7 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
   const entries = await readEntries(context.journal, run.id);
   const lastCut = { entry: run.n + 1, seq: run.position.seq, barren: recoveriesWithoutProgress, byRetry: !!failures };
   if (run.position.pinned) {
-    const cells = [...codeByCell(entries)].map(([id, code]) => ({ id, code }));
+    const cells = [...collectCodeByCell(entries)].map(([id, code]) => ({ id, code }));
     const script = pinnedScriptEntry(run, cells[0]?.code ?? '');
     const lost = await checkStaleness(context, run, { cells });
     return commitRestart(context, run, script.body, lost, { ...changes, ...script.changes, lastCut });

@@ -1,9 +1,9 @@
 import { RetryableError } from '../base/retry.js';
 import { retryDelayMs } from '../calls/retries.js';
+import { recordApiBackoff } from '../journal/api-backoff.js';
 import type { Sql } from '../journal/journal.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { markSent, setNotice, stopRun, unmarkSent } from '../journal/runs.js';
-import { recordApiBackoff } from '../journal/slots.js';
 import type { ApiErrorAction, Threading } from '../model/api-errors.js';
 import { classifyApiError } from '../model/api-errors.js';
 import { supportsThreads } from '../model/client.js';

@@ -6,7 +6,7 @@ import { validateJobInput } from '../definitions/job-input.js';
 import type { RunOptions } from '../definitions/run.js';
 import type { RunRequest } from '../journal/runs.js';
 import { requirePrice } from '../model/prices.js';
-import { loadPinnedGuard, readPinnedScript } from '../pinning/load.js';
+import { loadPinnedGuard, readPinnedScript } from '../pinning/load-script.js';
 
 /** Validates everything that can be validated before a run starts. */
 export async function createRunRequest(

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, ServiceError, UsageError } from '../base/errors.js';
 import { runWithTimeout } from '../base/timeout.js';
 import { retryDelayMs } from '../calls/retries.js';
-import { scheduleOf } from '../definitions/schedule.js';
-import { fillBatch, readStoredBatch, stopBatch } from '../journal/batches.js';
-import { readDueTime, setScheduledInput } from '../journal/firings.js';
+import { requireSchedule } from '../definitions/schedule.js';
+import { addBatchItems, readStoredBatch, stopBatch } from '../journal/batches.js';
+import { readScheduledTime, setScheduledInput } from '../journal/firings.js';
 import { createBatchRequest } from './batch-request.js';
 import type { WorkerContext } from './context.js';
 import { createRunRequest } from './run-request.js';
@@ -16,9 +16,9 @@ const TIMEOUT_MS = { input: 120_000, items: 1_800_000 };
 /** Gets a scheduled run's input from the schedule, unless the run has its input already. An error fails the run. */
 export async function resolveScheduleInput(context: WorkerContext, id: string, job: string): Promise<void> {
   const { config, journal } = context;
-  const asOf = await readDueTime(journal, id);
+  const asOf = await readScheduledTime(journal, id);
   if (!asOf) return;
-  const { input, items, pinned } = scheduleOf(config, job);
+  const { input, items, pinned } = requireSchedule(config, job);
   if (items) throw new UsageError(`The schedule of job "${job}" has \`items\` now, so it has no input for this run.`);
   const createRequest = async () =>
     createRunRequest(config, job, typeof input === 'function' ? await input({ asOf }) : input, { id, pinned, asOf });
@@ -32,11 +32,11 @@ export async function resolveScheduleItems(context: WorkerContext, id: string): 
   if (batch?.digest !== null) return;
   const { job, asOf } = batch;
   try {
-    const { items, pinned, concurrency, maxCostUsd } = scheduleOf(config, job);
+    const { items, pinned, concurrency, maxCostUsd } = requireSchedule(config, job);
     if (!items) throw new UsageError(`The schedule of job "${job}" no longer has \`items\`.`);
     const options = { id, pinned, asOf, concurrency, maxCostUsd };
     const createRequest = async () => createBatchRequest(config, job, await items({ asOf }), options);
-    await fillBatch(journal, await callWithRetries(context, 'items', createRequest));
+    await addBatchItems(journal, await callWithRetries(context, 'items', createRequest));
   } catch (error) {
     if (context.signal.aborted || error instanceof ServiceError) throw error;
     await stopBatch(journal, id, { status: 'failed', error: messageOf(error) });

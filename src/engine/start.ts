@@ -1,7 +1,7 @@
 import { UsageError } from '../base/errors.js';
 import { digest } from '../base/json.js';
 import { findJob } from '../definitions/config.js';
-import { parseJobInput, scriptInputOf } from '../definitions/job-input.js';
+import { parseJobInput, toScriptInput } from '../definitions/job-input.js';
 import type { Block } from '../journal/blocks.js';
 import type { Position } from '../journal/entry.js';
 import type { RunState, StartedRun } from '../journal/run-state.js';
@@ -10,7 +10,7 @@ import { beginRun, requireStoredRun } from '../journal/runs.js';
 import { DRY_RUN, textBlocks } from '../model/instructions.js';
 import { buildDirectPlan, buildPlan, buildSettings } from '../model/plan.js';
 import { requirePrice } from '../model/prices.js';
-import { loadPinnedGuard } from '../pinning/load.js';
+import { loadPinnedGuard } from '../pinning/load-script.js';
 import { append } from './append.js';
 import type { WorkerContext } from './context.js';
 import { readEarlierConversation } from './continuation.js';
@@ -42,7 +42,7 @@ export async function writeFirstEntry(context: WorkerContext, run: StartedRun): 
   const job = findJob(config, run.job);
   const threads = job.threads ?? !local;
   // A schema's defaults can depend on the clock or change with a deploy, but a replay must see the same input.
-  const parsed = scriptInputOf(job, request.input);
+  const parsed = toScriptInput(job, request.input);
   const jobInput = digest(parsed) === digest(request.input) ? undefined : parsed;
 
   if (request.pinned !== null) {

@@ -1,11 +1,11 @@
 import type { BetaMessageParam, BetaToolResultBlockParam } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { type Block, callingCellOf } from '../journal/blocks.js';
+import { type Block, getCallingCell } from '../journal/blocks.js';
 import { type CallAnswer, readAnswers } from '../journal/calls.js';
 import { readEntries } from '../journal/entries.js';
 import type { Entry, EntryBody } from '../journal/entry.js';
 import type { Sql } from '../journal/journal.js';
 import type { Turn } from '../journal/turns.js';
-import { turnsOf } from '../journal/turns.js';
+import { buildTurns } from '../journal/turns.js';
 
 /** Turns entries into API messages: each response, followed by the results of its calls and any message of ours. */
 export function buildMessages(entries: Entry[], answers: CallAnswer[]): BetaMessageParam[] {
@@ -25,7 +25,7 @@ export function buildMessages(entries: Entry[], answers: CallAnswer[]): BetaMess
       messages[messages.length - 1] = { role, content: [...last.content, ...content] };
     } else messages.push({ role, content });
   };
-  for (const { role, content } of turnsOf(entries)) {
+  for (const { role, content } of buildTurns(entries)) {
     add(role, content);
     add(
       'user',
@@ -33,7 +33,7 @@ export function buildMessages(entries: Entry[], answers: CallAnswer[]): BetaMess
         const result = block.type === 'tool_use' && results.get(block.id);
         if (!result) return [];
         // Whether `is_error` raises in a script is not documented, so a script gets the text alone.
-        return callingCellOf(block) ? { ...result, is_error: undefined } : result;
+        return getCallingCell(block) ? { ...result, is_error: undefined } : result;
       }),
     );
   }
@@ -42,7 +42,7 @@ export function buildMessages(entries: Entry[], answers: CallAnswer[]): BetaMess
 
 export async function readMessages(sql: Sql, runId: string, from?: number, to?: number): Promise<BetaMessageParam[]> {
   const entries = await readEntries(sql, runId, from, to);
-  const responses = turnsOf(entries).flatMap(({ role, entry }) => (role === 'assistant' ? entry : []));
+  const responses = buildTurns(entries).flatMap(({ role, entry }) => (role === 'assistant' ? entry : []));
   return buildMessages(entries, responses.length > 0 ? await readAnswers(sql, runId, responses) : []);
 }
 

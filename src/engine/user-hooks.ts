@@ -1,7 +1,8 @@
 import { formatDuration } from '../base/duration.js';
-import { describeException, ServiceError, UsageError } from '../base/errors.js';
+import { ServiceError, UsageError } from '../base/errors.js';
 import { runWithTimeout } from '../base/timeout.js';
 import type { AttemptFailure } from '../calls/retries.js';
+import { describeException } from '../definitions/run.js';
 
 const MAX_TIMEOUT_MS = 120_000;
 

@@ -1,5 +1,5 @@
 import { UsageError } from '../base/errors.js';
-import { formatCount, formatNumber } from '../base/wording.js';
+import { formatCount, formatNumber } from '../base/format.js';
 import { MAX_ITEMS } from '../definitions/batch.js';
 
 const MAX_LISTED_PROBLEMS = 10;

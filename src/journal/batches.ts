@@ -47,7 +47,7 @@ export async function reserveBatch(sql: Sql, { id, job, dryRun, taskQueue, asOf 
 }
 
 /** Adds the items to a reserved batch. Returns false if the batch already has items or has been stopped. */
-export function fillBatch(journal: Journal, request: BatchRequest): Promise<boolean> {
+export function addBatchItems(journal: Journal, request: BatchRequest): Promise<boolean> {
   return journal.transaction((sql) => insertItems(sql, request));
 }
 

@@ -7,12 +7,12 @@ import type { Entry } from './entry.js';
 export type Block = BetaContentBlockParam;
 
 /** Returns the id of the cell that made a call, or null for a direct call. */
-export function callingCellOf({ caller }: Extract<Block, { type: 'tool_use' }>): string | null {
+export function getCallingCell({ caller }: Extract<Block, { type: 'tool_use' }>): string | null {
   return caller && 'tool_id' in caller ? caller.tool_id : null;
 }
 
 /** Returns the id and code of the hosted or local cell that a block starts, if any. A shell command has no code. */
-export function cellStartedBy(block: Block): { id: string; code?: string } | undefined {
+export function parseCellStart(block: Block): { id: string; code?: string } | undefined {
   const isCell =
     (block.type === 'server_tool_use' && block.name.endsWith(CODE_EXECUTION)) ||
     (block.type === 'tool_use' && block.name === RUN_PYTHON);
@@ -22,15 +22,15 @@ export function cellStartedBy(block: Block): { id: string; code?: string } | und
 }
 
 /** Returns the code of every cell in the entries, keyed by cell id. */
-export function codeByCell(entries: Entry[]): Map<string, string | undefined> {
+export function collectCodeByCell(entries: Entry[]): Map<string, string | undefined> {
   const cells = entries.flatMap(({ body }) => {
     if (body.kind === 'script') return { id: body.cell, code: body.code };
     return body.kind === 'response'
-      ? (body.message.content as Block[]).flatMap((block) => cellStartedBy(block) ?? [])
+      ? (body.message.content as Block[]).flatMap((block) => parseCellStart(block) ?? [])
       : [];
   });
   return new Map(cells.map(({ id, code }) => [id, code]));
 }
 
 /** The Python that runs in place of a local cell whose call has no `code` argument. */
-export const MISSING_CODE = `raise TypeError('${RUN_PYTHON} takes one argument, code, as text')`;
+export const MISSING_CODE_SCRIPT = `raise TypeError('${RUN_PYTHON} takes one argument, code, as text')`;

@@ -19,7 +19,7 @@ export async function reserveFiring(sql: Sql, firing: Reservation, kind: 'run' |
 }
 
 /** Returns the time for which the run was scheduled, or undefined if the run already has its input. */
-export async function readDueTime(sql: Sql, id: string): Promise<Date | undefined> {
+export async function readScheduledTime(sql: Sql, id: string): Promise<Date | undefined> {
   const [run] = await sql.query<{ asOf: Date }>(
     'select as_of as "asOf" from durable_ptc._runs where id = $1 and awaits_input',
     [id],

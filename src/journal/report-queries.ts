@@ -115,31 +115,31 @@ export function readCallRecords(sql: Sql, runId: string, withResults: boolean): 
   );
 }
 
-export interface Tally extends Record<'total' | 'succeeded' | 'declined' | 'open' | 'retried', number> {
+export interface CallCounts extends Record<'total' | 'succeeded' | 'declined' | 'open' | 'retried', number> {
   tool: string;
   /** The runs in which a call of this tool failed or was refused. */
-  faultyRuns: string[];
+  runsWithErrors: string[];
 }
 
-export function tallyCalls(sql: Sql, runIds: string[]): Promise<Tally[]> {
+export function countCalls(sql: Sql, runIds: string[]): Promise<CallCounts[]> {
   return sql.query(
     `select tool, count(*) as total, count(*) filter (where state = 'succeeded') as succeeded,
        count(*) filter (where state = 'declined') as declined, count(*) filter (where state = 'open') as open,
        count(*) filter (where failures > (state = 'failed')::int) as retried,
-       coalesce(array_agg(distinct run_id) filter (where state in ('failed', 'refused')), '{}') as "faultyRuns"
+       coalesce(array_agg(distinct run_id) filter (where state in ('failed', 'refused')), '{}') as "runsWithErrors"
      from durable_ptc._calls where run_id = any($1) and not repeated group by tool order by min(seq), tool`,
     [runIds],
   );
 }
 
-export interface PauseTally {
+export interface PauseCounts {
   total: number;
   /** The pauses in which a call had no outcome by the deadline. */
   late: number;
 }
 
-export async function tallyPauses(sql: Sql, runIds: string[]): Promise<PauseTally> {
-  const [tally = { total: 0, late: 0 }] = await sql.query<PauseTally>(
+export async function countPauses(sql: Sql, runIds: string[]): Promise<PauseCounts> {
+  const [tally = { total: 0, late: 0 }] = await sql.query<PauseCounts>(
     `select count(*) as total, count(*) filter (where answered_at > deadline) as late
      from (
        select c.run_id, c.entry, max(coalesce(c.settled_at, r.ended_at, now())) as answered_at

@@ -10,7 +10,7 @@ export interface SlotPool {
 }
 
 /** Leases a slot. Returns false if no slot is free, or if another worker took the chosen slot first. */
-export async function takeSlot(sql: Sql, { name, size }: SlotPool, holder: string): Promise<boolean> {
+export async function leaseSlot(sql: Sql, { name, size }: SlotPool, holder: string): Promise<boolean> {
   const rows = await sql.query(
     `insert into durable_ptc._slots as s (pool, slot, holder, held_until)
      select $1, slot, $3, ${msFromNow(String(LEASE_MS))} from generate_series(1, $2::int) slot
@@ -34,15 +34,5 @@ export async function freeSlot(sql: Sql, { name, cooldownMs }: SlotPool, holder:
   await sql.query(
     `update durable_ptc._slots set holder = null, held_until = ${msFromNow('$3')} where pool = $1 and holder = $2`,
     [name, holder, cooldownMs],
-  );
-}
-
-/** Makes all workers back off from a model, with one delay for replies to paused cells and one for other requests. */
-export async function recordApiBackoff(sql: Sql, model: string, repliesMs: number, othersMs: number): Promise<void> {
-  await sql.query(
-    `insert into durable_ptc._backoffs as b (model, replies_at, others_at) values ($1, ${msFromNow('$2')}, ${msFromNow('$3')})
-     on conflict (model) do update
-       set replies_at = greatest(b.replies_at, excluded.replies_at), others_at = greatest(b.others_at, excluded.others_at)`,
-    [model, repliesMs, othersMs],
   );
 }

@@ -9,7 +9,7 @@ export interface Turn {
 }
 
 /** Returns the turns that remain after every cut is applied. They do not include tool results. */
-export function turnsOf(entries: Entry[]): Turn[] {
+export function buildTurns(entries: Entry[]): Turn[] {
   let turns: Turn[] = [];
   for (const { n, body } of entries) {
     if (body.kind === 'response') {

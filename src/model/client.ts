@@ -13,6 +13,6 @@ export function supportsThreads(client: AnthropicClient): boolean {
 }
 
 /** Returns the config's client, or else a default client that reads its credentials from the environment. */
-export async function anthropicClientOf({ anthropic }: Config): Promise<AnthropicClient> {
+export async function getAnthropicClient({ anthropic }: Config): Promise<AnthropicClient> {
   return anthropic ?? new (await import('@anthropic-ai/sdk')).Anthropic();
 }

@@ -1,6 +1,6 @@
 // The messages that durable-ptc itself adds to a conversation. tool-descriptions.ts has what Claude is told of tools.
 
-import { joinParagraphs } from '../base/wording.js';
+import { joinParagraphs } from '../base/format.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { Block } from '../journal/blocks.js';
 import type { Failure } from '../journal/failures.js';

@@ -1,7 +1,7 @@
 import type { BetaToolUnion } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { toMilliseconds } from '../base/duration.js';
 import type { Job } from '../definitions/job.js';
-import { contractOf, toolsOf } from '../definitions/job-tools.js';
+import { computeToolContract, getJobTools } from '../definitions/job-tools.js';
 import { CODE_EXECUTION } from '../definitions/tool-names.js';
 import type { Plan, RunSettings } from '../journal/plan.js';
 import { describeRunPython, describeTool } from './tool-descriptions.js';
@@ -12,7 +12,7 @@ const ALLOWED_CALLERS = { code: [CODE_CALLER], direct: ['direct'], both: ['direc
 /** Builds the parts of a job's requests that stay the same for a whole run: the model, system prompt and tools. */
 export async function buildPlan(job: Job): Promise<Plan> {
   const execution = job.execution ?? 'hosted';
-  const tools = toolsOf(job);
+  const tools = getJobTools(job);
   const described = await Promise.all(
     tools.map(async (tool) => ({ tool: await describeTool(tool), callers: tool.callers ?? 'code' })),
   );
@@ -30,7 +30,7 @@ export async function buildPlan(job: Job): Promise<Plan> {
     tools: [...(execution === 'local' ? [describeRunPython(functions), ...directTools] : hostedTools), ...serverTools],
     execution,
     functions: functions.map(({ name }) => name),
-    contracts: Object.fromEntries(tools.map((tool) => [tool.name, contractOf(tool)])),
+    contracts: Object.fromEntries(tools.map((tool) => [tool.name, computeToolContract(tool)])),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { BetaMessage } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import { digest } from '../base/json.js';
 import { callDigest } from '../definitions/ids.js';
-import { type Block, callingCellOf, cellStartedBy } from '../journal/blocks.js';
+import { type Block, getCallingCell, parseCellStart } from '../journal/blocks.js';
 import type { NewCall } from '../journal/entries.js';
 import type { OpenCell, Position } from '../journal/entry.js';
 import { SHORTEN_HINT } from './api-errors.js';
@@ -36,10 +36,10 @@ export function parseResponse(
   const lost = local ? undefined : blocks.map(findContainerLoss).find(Boolean);
   if (lost) return { kind: 'lost', reason: lost };
 
-  const startsCell = (block: Block) => cellStartedBy(block) !== undefined && local === (block.type === 'tool_use');
+  const startsCell = (block: Block) => parseCellStart(block) !== undefined && local === (block.type === 'tool_use');
   const calls = blocks.flatMap((block, index) =>
     block.type === 'tool_use' && !startsCell(block)
-      ? withDigest({ block: index, useId: block.id, cell: callingCellOf(block), tool: block.name, input: block.input })
+      ? withDigest({ block: index, useId: block.id, cell: getCallingCell(block), tool: block.name, input: block.input })
       : [],
   );
   const finished = new Set(blocks.map((block) => 'tool_use_id' in block && block.tool_use_id));
@@ -61,7 +61,7 @@ export function parseResponse(
   const over = findEnding(message, calls.length > 0 || (local && cells.length > 0), cells.length > 0);
   // A response that has only a paused cell's next calls did not sample the model, so it is not a turn.
   const sampled =
-    message.usage.output_tokens > 0 || blocks.some((block) => block.type !== 'tool_use' || !callingCellOf(block));
+    message.usage.output_tokens > 0 || blocks.some((block) => block.type !== 'tool_use' || !getCallingCell(block));
   const continues = message.stop_reason === 'tool_use' && !over;
   return {
     kind: 'read',

@@ -1,5 +1,5 @@
 import type { BetaMessage, MessageCreateParamsBase } from '@anthropic-ai/sdk/resources/beta/messages/messages';
-import { callWindowOf, deadlineMarginOf } from '../definitions/config.js';
+import { getCallWindowMs, getDeadlineMarginMs } from '../definitions/config.js';
 import type { StartedRun } from '../journal/run-state.js';
 import type { ModelContext } from './context.js';
 import { msUntilDeadline } from './deadline.js';
@@ -44,7 +44,7 @@ export async function sendRequest(
 }
 
 async function streamResponse(context: ModelContext, run: StartedRun, request: MessageCreateParamsBase) {
-  const callWindow = callWindowOf(context.config);
+  const callWindow = getCallWindowMs(context.config);
   // After a longer silence the container would be gone anyway.
   const timeout = Math.max(callWindow * 1.25, 15_000);
   const meter = new UsageMeter(context, run);
@@ -61,7 +61,7 @@ async function streamResponse(context: ModelContext, run: StartedRun, request: M
     const now = performance.now();
     const msLeft = msUntilDeadline({
       callWindow,
-      margin: deadlineMarginOf(context.config),
+      margin: getDeadlineMarginMs(context.config),
       expiresAt: message.container?.expires_at,
       date: headers?.date ?? null,
       streamedMs: now - (headers?.receivedAt ?? now),

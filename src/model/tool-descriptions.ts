@@ -1,7 +1,7 @@
 import type { BetaTool } from '@anthropic-ai/sdk/resources/beta/messages/messages';
 import type { z } from 'zod';
-import { inputJsonSchema, outputJsonSchema } from '../base/json-schema.js';
-import { joinParagraphs } from '../base/wording.js';
+import { joinParagraphs } from '../base/format.js';
+import { toInputJsonSchema, toOutputJsonSchema } from '../base/json-schema.js';
 import type { Tool } from '../definitions/tool.js';
 import { RUN_PYTHON } from '../definitions/tool-names.js';
 
@@ -12,12 +12,12 @@ export async function describeTool(tool: Tool): Promise<BetaTool> {
     tool.output && describeOutput(tool.output, tool.name),
     'If the call fails, it returns text that starts with "Error:".',
   );
-  return { name: tool.name, description, input_schema: inputJsonSchema(tool.input, tool.name) };
+  return { name: tool.name, description, input_schema: toInputJsonSchema(tool.input, tool.name) };
 }
 
 /** A string result is sent as it is, and any other as JSON, so a script must be told whether to parse it. */
 function describeOutput(output: z.ZodType, name: string): string {
-  const schema = outputJsonSchema(output, name);
+  const schema = toOutputJsonSchema(output, name);
   const types = (schema.anyOf ?? schema.oneOf ?? [schema]).flatMap(({ type }) => type);
   // A date's JSON Schema type is string, but it is sent as JSON, in quotes.
   const strings = output._zod.def.type === 'date' ? 0 : types.filter((type) => type === 'string').length;

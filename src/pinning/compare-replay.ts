@@ -4,7 +4,7 @@ import { callId } from '../definitions/ids.js';
 import type { Mismatch } from '../definitions/pinning.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { RecordedCall } from '../journal/recorded-calls.js';
-import { withoutAddresses } from '../sandbox/output.js';
+import { maskAddresses } from '../sandbox/output.js';
 import type { ReplayResult } from './replay-code.js';
 
 /** The message is a sentence without its subject. The caller puts "Cell 2" or "The script" in front of it. */
@@ -38,8 +38,8 @@ export function compareCalls(runId: string, expected: RecordedCall[], replay: Re
 }
 
 export function compareStdout(recordedStdout: string, replayedStdout: string): Difference | undefined {
-  const recorded = withoutAddresses(recordedStdout).split('\n');
-  const replayed = withoutAddresses(replayedStdout).split('\n');
+  const recorded = maskAddresses(recordedStdout).split('\n');
+  const replayed = maskAddresses(replayedStdout).split('\n');
   const longer = recorded.length > replayed.length ? recorded : replayed;
   const line = longer.findIndex((_, index) => recorded[index] !== replayed[index]);
   if (line === -1) return undefined;

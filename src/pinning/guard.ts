@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { UsageError } from '../base/errors.js';
 import { digest } from '../base/json.js';
 import type { Job } from '../definitions/job.js';
-import { contractOf, toolsOf } from '../definitions/job-tools.js';
+import { computeToolContract, getJobTools } from '../definitions/job-tools.js';
 import { describeHardCodedValue, findHardCodedValues, type HardCodedValue } from './hard-coded-values.js';
 import { CONSTANT_MARKER, inspectScript } from './inspect-script.js';
 import { formatHeaderLine, parseHeader, type ScriptHeader } from './script-header.js';
@@ -21,7 +21,7 @@ export function analyzeScript(script: string) {
   const header = parseHeader(script);
   const { unmarkedLiterals, namesRead } = inspectScript(script);
   const hardCoded = header ? findHardCodedValues(unmarkedLiterals, header) : [];
-  return { origin: header, readsInput: namesRead.has('job_input'), readsDate: namesRead.has('as_of'), hardCoded };
+  return { header, readsInput: namesRead.has('job_input'), readsDate: namesRead.has('as_of'), hardCoded };
 }
 
 /** A prompt that takes `{ asOf }` may have told Claude the date, and Claude could have hard-coded it in any format. */
@@ -31,7 +31,7 @@ export function promptTakesDate({ prompt }: Job): boolean {
 
 /** Throws if the script was written for another job or date. Returns a function that checks a `job_input` likewise. */
 export function createGuard(script: string, job: Job, asOf: Date): (input: unknown) => void {
-  const { origin: header, readsInput, readsDate, hardCoded } = analyses.memo(script);
+  const { header, readsInput, readsDate, hardCoded } = analyses.memo(script);
   if (header) checkJobAndTools(header, job);
   refuseIfFound(hardCoded.find((value) => value.source === 'date' && !asOf.toISOString().startsWith(value.period)));
   const pinnedDay = header?.as_of.slice(0, 'YYYY-MM-DD'.length);
@@ -79,8 +79,8 @@ function checkJobAndTools(header: ScriptHeader, job: Job): void {
 }
 
 function computeCallableContracts(job: Job): Map<string, string> {
-  const callable = toolsOf({ ...job, execution: 'local' }).filter(({ callers }) => callers !== 'direct');
-  return new Map(callable.map((tool) => [tool.name, contractOf(tool)]));
+  const callable = getJobTools({ ...job, execution: 'local' }).filter(({ callers }) => callers !== 'direct');
+  return new Map(callable.map((tool) => [tool.name, computeToolContract(tool)]));
 }
 
 /** An array on the path is compared whole, because a script that hard-codes its elements would miss an added one. */

@@ -1,6 +1,6 @@
-import { type Block, cellStartedBy, MISSING_CODE } from '../journal/blocks.js';
+import { type Block, MISSING_CODE_SCRIPT, parseCellStart } from '../journal/blocks.js';
 import type { Entry } from '../journal/entry.js';
-import { turnsOf } from '../journal/turns.js';
+import { buildTurns } from '../journal/turns.js';
 
 export interface Cell {
   id: string;
@@ -54,9 +54,10 @@ export function extractCells(entries: Entry[]): { cells: Cell[]; lostCellCount: 
         if (container && nextContainer !== container) processStart = n;
         container = nextContainer;
         for (const [index, block] of (body.message.content as Block[]).entries()) {
-          const cell = cellStartedBy(block);
+          const cell = parseCellStart(block);
           // A local cell starts in a later entry, but a hosted cell is already running.
-          if (cell && block.type === 'tool_use') cellsById.set(cell.id, { ...cell, code: cell.code ?? MISSING_CODE });
+          if (cell && block.type === 'tool_use')
+            cellsById.set(cell.id, { ...cell, code: cell.code ?? MISSING_CODE_SCRIPT });
           else if (cell) cellsById.set(cell.id, { ...cell, startEntry: n, processStart });
           if (!('tool_use_id' in block && 'content' in block && cellsById.has(block.tool_use_id))) continue;
           const { stdout = null, return_code: returnCode, error_code: error } = Object(block.content);
@@ -76,9 +77,9 @@ export function extractCells(entries: Entry[]): { cells: Cell[]; lostCellCount: 
 
 /** Returns the ids of the cells still in the transcript. With no transcript, that is a pinned script's last attempt. */
 function findKeptCellIds(entries: Entry[]): Set<string> {
-  const turns = turnsOf(entries);
+  const turns = buildTurns(entries);
   if (turns.length > 0) {
-    return new Set(turns.flatMap(({ content }) => content.flatMap((block) => cellStartedBy(block)?.id ?? [])));
+    return new Set(turns.flatMap(({ content }) => content.flatMap((block) => parseCellStart(block)?.id ?? [])));
   }
   return new Set(entries.flatMap(({ body }) => (body.kind === 'script' ? body.cell : [])).slice(-1));
 }

@@ -1,5 +1,5 @@
 import { callDigest } from '../definitions/ids.js';
-import { withoutAddresses } from '../sandbox/output.js';
+import { maskAddresses } from '../sandbox/output.js';
 import { compareCalls, compareEnd, compareStdout, type Difference } from './compare-replay.js';
 import { type Cell, isSuccessful } from './recorded-cells.js';
 import { isSubmission, type Recording } from './recording.js';
@@ -37,5 +37,5 @@ export async function replayScript(recording: Recording, code: string, cells: Ce
 function comparePrintedAnswer({ cells }: Recording, stdout: string): Difference | undefined {
   const recorded = cells.findLast(isSuccessful)?.result?.stdout ?? '';
   const tail = stdout.split('\n').slice(-recorded.split('\n').length).join('\n');
-  return withoutAddresses(stdout).endsWith(withoutAddresses(recorded)) ? undefined : compareStdout(recorded, tail);
+  return maskAddresses(stdout).endsWith(maskAddresses(recorded)) ? undefined : compareStdout(recorded, tail);
 }

@@ -1,5 +1,5 @@
+import { formatCount } from '../base/format.js';
 import { isRecord } from '../base/json.js';
-import { formatCount } from '../base/wording.js';
 import type { Literal, Pin } from '../definitions/pinning.js';
 import { CONSTANT_ANSWER_WARNING, submitsConstant } from './constant-answer.js';
 import { analyzeScript, promptTakesDate } from './guard.js';
@@ -19,7 +19,7 @@ const ONLY_PRINTS = "The job has no output schema, so a pinned run's text is wha
 export function reviewScript(recording: Recording, script: string): Pick<Pin, 'literals' | 'warnings'> {
   const { job, directCalls, submission } = recording;
   const { literals, discardedCalls } = inspectScript(script);
-  const { origin: header, readsInput, readsDate, hardCoded } = analyzeScript(script);
+  const { header, readsInput, readsDate, hardCoded } = analyzeScript(script);
   const writeTools = new Set(job?.tools.filter(({ effect }) => effect !== 'read').map(({ name }) => name));
   const uncheckedWrites = discardedCalls.filter(({ name }) => writeTools.has(name));
 

@@ -2,8 +2,8 @@
 
 import { z } from 'zod';
 import { messageOf, UsageError } from '../base/errors.js';
+import { toUnicodeEscapes } from '../base/format.js';
 import { describeIssues } from '../base/validation.js';
-import { toUnicodeEscapes } from '../base/wording.js';
 
 const headerSchema = z.object({
   job: z.string(),

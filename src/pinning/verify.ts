@@ -1,10 +1,10 @@
-import { formatCount } from '../base/wording.js';
+import { formatCount } from '../base/format.js';
 import type { Mismatch, Verification, VerifyOptions } from '../definitions/pinning.js';
 import type { Run } from '../definitions/run.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import { checkAnswerIsComputed, checkStoredOutput } from './check-answer.js';
 import { CONSTANT_ANSWER_WARNING, submitsConstant } from './constant-answer.js';
-import { readPinnedScript } from './load.js';
+import { readPinnedScript } from './load-script.js';
 import { isSuccessful } from './recorded-cells.js';
 import { type Recording, type ReplayContext, readRecording } from './recording.js';
 import { replayCells } from './replay-cells.js';

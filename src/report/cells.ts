@@ -1,4 +1,4 @@
-import { type Block, cellStartedBy } from '../journal/blocks.js';
+import { type Block, parseCellStart } from '../journal/blocks.js';
 import type { TimedEntry } from '../journal/report-queries.js';
 
 export interface CellRecord {
@@ -23,7 +23,7 @@ export function buildCellRecords(entries: TimedEntry[]): CellRecord[] {
     }
     if (body.kind !== 'response') continue;
     for (const block of body.message.content as Block[]) {
-      const cell = cellStartedBy(block);
+      const cell = parseCellStart(block);
       if (cell && 'input' in block) addCell(cell.id, ...parseSource(cell.code, block.input));
       else if ('tool_use_id' in block && 'content' in block) setResult(block.tool_use_id, parseResult(block.content));
     }

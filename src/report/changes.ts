@@ -13,7 +13,7 @@ export interface Differences {
 }
 
 /** Compares whole rows and ignores their order, so a changed row counts as one `gone` and one `new`. */
-export function differencesOf(earlier: Findings, later: Findings, isChecked: (row: Finding) => boolean): Differences {
+export function diffFindings(earlier: Findings, later: Findings, isChecked: (row: Finding) => boolean): Differences {
   const unmatched = groupBy(earlier.rows, digest);
   const current = groupBy(later.rows, (row) => (unmatched.get(digest(row))?.pop() ? 'unchanged' : 'new'));
   const missing = groupBy([...unmatched.values()].flat(), isChecked);

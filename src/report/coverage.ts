@@ -2,9 +2,9 @@ import { groupBy } from '../base/group-by.js';
 import { callId } from '../definitions/ids.js';
 import { readFailures } from '../journal/failures.js';
 import type { Sql } from '../journal/journal.js';
-import { type Tally, tallyCalls } from '../journal/report-queries.js';
+import { type CallCounts, countCalls } from '../journal/report-queries.js';
 
-export interface ToolCoverage extends Omit<Tally, 'faultyRuns'> {
+export interface ToolCoverage extends Omit<CallCounts, 'runsWithErrors'> {
   failed: number;
   /** The number of calls that failed or were refused, but that a later call corrected. */
   madeGood: number;
@@ -20,8 +20,8 @@ export interface Coverage {
 const NO_LIMIT = 2 ** 31 - 1;
 
 export async function readCoverage(sql: Sql, runIds: string[]): Promise<Coverage> {
-  const tallies = await tallyCalls(sql, runIds);
-  const runsWithFailures = new Set(tallies.flatMap(({ faultyRuns }) => faultyRuns));
+  const tallies = await countCalls(sql, runIds);
+  const runsWithFailures = new Set(tallies.flatMap(({ runsWithErrors }) => runsWithErrors));
   const failures: Coverage['failures'] = [];
   for (const runId of runIds.filter((id) => runsWithFailures.has(id))) {
     for (const { seq, tool, input, result } of await readFailures(sql, runId, NO_LIMIT)) {
@@ -29,7 +29,7 @@ export async function readCoverage(sql: Sql, runIds: string[]): Promise<Coverage
     }
   }
   const failuresByTool = groupBy(failures, ({ tool }) => tool);
-  const tools = tallies.map(({ faultyRuns: _, ...tally }) => {
+  const tools = tallies.map(({ runsWithErrors: _, ...tally }) => {
     const failed = failuresByTool.get(tally.tool)?.length ?? 0;
     return { ...tally, failed, madeGood: tally.total - tally.succeeded - tally.declined - tally.open - failed };
   });

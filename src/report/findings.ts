@@ -28,7 +28,7 @@ export interface Findings {
 /** The name of an extra list in a batch's findings, which has one row of facts for each item. */
 export const BY_ITEM = '(by item)';
 
-export function findingsOf(output: unknown): Findings {
+export function extractFindings(output: unknown): Findings {
   const findings: Findings = { facts: [], lists: [], rows: [] };
   const visit = (value: unknown, path: string, group = '') => {
     const rows = Array.isArray(value) ? value : convertMapToRows(value);
@@ -60,7 +60,7 @@ export function extractBatchFindings(items: { input: unknown; output: unknown; t
   const rows: Finding[] = [];
   const summaries: Finding[] = [];
   for (const { input: item, output, text } of items) {
-    const findings = findingsOf(output ?? text);
+    const findings = extractFindings(output ?? text);
     for (const list of findings.lists) lists.add(list);
     for (const row of findings.rows) rows.push({ ...row, item });
     const value = Object.fromEntries(findings.facts.map((fact) => [fact.name || 'answer', fact.value]));

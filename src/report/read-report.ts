@@ -6,14 +6,14 @@ import { readFiles } from '../journal/files.js';
 import type { Journal, Sql } from '../journal/journal.js';
 import {
   beginSnapshot,
+  countPauses,
   readCallRecords,
   readDecisionRecords,
   readTimedEntries,
   readWrites,
-  tallyPauses,
 } from '../journal/report-queries.js';
 import { buildCellRecords } from './cells.js';
-import { differencesOf } from './changes.js';
+import { diffFindings } from './changes.js';
 import { readCoverage } from './coverage.js';
 import { buildEffectRecords } from './effects.js';
 import type { Changes, FileRecord, Report } from './report.js';
@@ -56,7 +56,7 @@ export function readReport(journal: Journal, id: string, { against }: ReportOpti
       estimated: runs.some((run) => run.emulated),
     };
     if (current.kind === 'batch') {
-      const pauses = await tallyPauses(sql, runIds);
+      const pauses = await countPauses(sql, runIds);
       return { kind: 'batch', ...common, pauses, cellsOf: sampleRun?.id ?? null, items: current.items };
     }
     const [run] = current.runs;
@@ -81,7 +81,7 @@ function compareFindings(earlier: RunOrBatch, current: RunOrBatch): Changes {
   const completed = current.runs.filter((run) => run.status === 'completed');
   // The rows of a single run have no `item`, so they are all looked up under `undefined`.
   const checked = new Set(completed.map(({ input }) => digest(current.kind === 'batch' ? input : undefined)));
-  const differences = differencesOf(earlier.findings, current.findings, ({ item }) => checked.has(digest(item)));
+  const differences = diffFindings(earlier.findings, current.findings, ({ item }) => checked.has(digest(item)));
   return { against: { id, status, asOf }, ...differences };
 }
 

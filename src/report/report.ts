@@ -1,6 +1,6 @@
 import type { ItemResult } from '../definitions/batch.js';
 import type { Status, Usage } from '../definitions/run.js';
-import type { CallRecord, PauseTally, RunRecord } from '../journal/report-queries.js';
+import type { CallRecord, PauseCounts, RunRecord } from '../journal/report-queries.js';
 import type { CellRecord } from './cells.js';
 import type { Differences } from './changes.js';
 import type { Coverage } from './coverage.js';
@@ -66,7 +66,7 @@ export type ItemRecord = ItemResult & Pick<RunRecord, 'text' | 'usage' | 'recove
 export interface BatchReport extends BaseReport {
   kind: 'batch';
   items: ItemRecord[];
-  pauses: PauseTally;
+  pauses: PauseCounts;
   /** The id of the item that `cells` belongs to. */
   cellsOf: string | null;
 }

@@ -1,8 +1,9 @@
-import { redactException, UsageError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
+import { redactException } from '../definitions/run.js';
 import { readBatch } from '../journal/batch-summaries.js';
 import type { Sql } from '../journal/journal.js';
 import { type RunRecord, readBatchTimes, readRunRecords } from '../journal/report-queries.js';
-import { extractBatchFindings, type Findings, findingsOf } from './findings.js';
+import { extractBatchFindings, extractFindings, type Findings } from './findings.js';
 import type { ItemRecord, ReportHeader } from './report.js';
 
 export type RunOrBatch = { header: ReportHeader; findings: Findings } & (
@@ -13,7 +14,7 @@ export type RunOrBatch = { header: ReportHeader; findings: Findings } & (
 export async function readRunOrBatch(sql: Sql, id: string): Promise<RunOrBatch> {
   const runs = (await readRunRecords(sql, id)).map(redactError);
   const [run] = runs;
-  if (run?.id === id) return { kind: 'run', runs: [run], header: toHeader(run), findings: findingsOf(run.output) };
+  if (run?.id === id) return { kind: 'run', runs: [run], header: toHeader(run), findings: extractFindings(run.output) };
 
   const [batch, times] = [await readBatch(sql, id), await readBatchTimes(sql, id)];
   if (!batch || !times) throw new UsageError(`"${id}" has just been purged.`);

@@ -1,5 +1,5 @@
 /** Masks the memory addresses of objects, which differ from one process to the next. */
-export function withoutAddresses(stdout: string): string {
+export function maskAddresses(stdout: string): string {
   return toWellFormed(stdout).replace(/ at 0x[0-9a-f]+\b/g, ' at 0x…');
 }
 

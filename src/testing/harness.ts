@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Client } from '../client/client.js';
 import { createClient, createWorker } from '../connect.js';
-import { type AnthropicClient, type Config, callWindowOf } from '../definitions/config.js';
+import { type AnthropicClient, type Config, getCallWindowMs } from '../definitions/config.js';
 import type { Endpoints } from '../definitions/endpoints.js';
 import type { Job } from '../definitions/job.js';
 import { openServices } from '../embedded/services.js';
@@ -52,7 +52,7 @@ export async function startHarness<const Jobs extends readonly Job[]>(
 
 /** Scales the API's call window (270 s) and container TTL (300 s) by the config's `callWindow` over its default. */
 export function clockFor(config: Pick<Config, 'callWindow'>): { callWindow: number; containerTtl: number } {
-  const windowMs = callWindowOf(config);
+  const windowMs = getCallWindowMs(config);
   return { callWindow: (windowMs * 270) / 240, containerTtl: (windowMs * 300) / 240 };
 }
 

@@ -5,7 +5,7 @@ import { describeIssues } from '../base/validation.js';
 import type { Tool, ToolContext } from '../definitions/tool.js';
 import { toolContent } from '../definitions/tool-content.js';
 import { ToolError } from '../definitions/tool-error.js';
-import { defineExternalTool, type Overrides, toPythonName } from './adopt.js';
+import { defineExternalTool, type Overrides, toPythonName } from './external-tool.js';
 import { hasRecursiveRef, wrapJsonSchema, wrapWithoutValidation } from './wrap-json-schema.js';
 
 /** Converts a tool from the SDK's `betaZodTool` or `betaTool`. By default, it becomes a write that needs approval. */

@@ -11,15 +11,15 @@ const require = createRequire(import.meta.url);
 const BUILT_IN_WORKFLOWS = fileURLToPath(new URL('../workflows/index.js', import.meta.url));
 
 /** The name includes the SDK's version, because a bundle contains a workflow runtime that must match the worker. */
-export function prebuiltPath(): string {
+export function getPrebuiltPath(): string {
   const { version } = require('@temporalio/worker/package.json');
   return fileURLToPath(new URL(`../workflow-bundle-${version}.js`, import.meta.url));
 }
 
 /** Returns one bundle of our workflows and the user's. Ours also ship prebuilt, which saves a second at every start. */
-export async function workflowCode(workflowsPath?: string): Promise<string> {
+export async function loadWorkflowCode(workflowsPath?: string): Promise<string> {
   if (workflowsPath === undefined) {
-    return existsSync(prebuiltPath()) ? readFile(prebuiltPath(), 'utf8') : bundle(BUILT_IN_WORKFLOWS);
+    return existsSync(getPrebuiltPath()) ? readFile(getPrebuiltPath(), 'utf8') : bundle(BUILT_IN_WORKFLOWS);
   }
   const entry = await createWorkflowsEntry([workflowsPath]);
   try {

@@ -1,6 +1,6 @@
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { UsageError } from '../base/errors.js';
-import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
+import { type Config, listTaskQueues, taskQueueOf } from '../definitions/config.js';
 import { openActivities } from './activities.js';
 import { createWorkflowsEntry } from './bundle.js';
 import { WORKER_TUNING } from './tuning.js';
@@ -16,7 +16,7 @@ export class PluginHooks {
   ) {}
 
   async configureWorker(options: WorkerOptions): Promise<WorkerOptions> {
-    const queues = taskQueuesOf(this.config);
+    const queues = listTaskQueues(this.config);
     if (!queues.includes(options.taskQueue)) {
       throw new UsageError(
         `The worker polls "${options.taskQueue}", but the config's runs go to "${queues[0]}". Give both the same taskQueue.`,

@@ -1,11 +1,11 @@
 import { NativeConnection, Worker as TemporalWorker } from '@temporalio/worker';
 import { UsageError } from '../base/errors.js';
-import { type Config, taskQueueOf, taskQueuesOf } from '../definitions/config.js';
-import { type Endpoints, temporalUnreachable } from '../definitions/endpoints.js';
+import { type Config, listTaskQueues, taskQueueOf } from '../definitions/config.js';
+import { type Endpoints, temporalUnreachableError } from '../definitions/endpoints.js';
 import { Journal } from '../journal/journal.js';
 import { openActivities } from './activities.js';
 import { type ListenAddress, parseAddress } from './address.js';
-import { workflowCode } from './bundle.js';
+import { loadWorkflowCode } from './bundle.js';
 import { startFleetGauges } from './gauges.js';
 import { serveHealth } from './health.js';
 import { createLogger, type LogOptions } from './logs.js';
@@ -78,9 +78,9 @@ async function createWorkers(
   const health = options.health === undefined ? undefined : parseAddress(options.health, 'health');
   const metrics = options.metrics === undefined ? undefined : parseAddress(options.metrics, 'metrics');
   installRuntime(createLogger(options), metrics);
-  const code = await workflowCode(config.workflowsPath);
+  const code = await loadWorkflowCode(config.workflowsPath);
   const { namespace, ...connectionOptions } = endpoints.temporal;
-  const throwUnreachable = (error: unknown) => Promise.reject(temporalUnreachable(endpoints, error));
+  const throwUnreachable = (error: unknown) => Promise.reject(temporalUnreachableError(endpoints, error));
 
   const { activities, close } = await openActivities(config, endpoints.databaseUrl);
   cleanups.push(close);
@@ -107,7 +107,7 @@ async function createWorkers(
 }
 
 function selectTaskQueues(config: Config, { taskQueues }: WorkerOptions): string[] {
-  const known = taskQueuesOf(config);
+  const known = listTaskQueues(config);
   const unknown = taskQueues?.find((queue) => !known.includes(queue));
   if (unknown) throw new UsageError(`The config has no task queue "${unknown}". Its queues are: ${known.join(', ')}.`);
   return taskQueues ?? known;

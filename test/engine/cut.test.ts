@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCut } from '../../src/engine/cut.js';
 import { buildMessages } from '../../src/engine/transcript.js';
-import { turnsOf } from '../../src/journal/turns.js';
+import { buildTurns } from '../../src/journal/turns.js';
 
 const thinking = { type: 'thinking' };
 const text = { type: 'text', text: 'Words.' };
@@ -70,7 +70,8 @@ const anyLog = fc
   });
 
 test('a cut leaves an unchanged prefix that the API would accept, and names every cell that it drops', () => {
-  const blocksOf = (entries) => turnsOf(entries).flatMap(({ role, content }) => (role === 'assistant' ? content : []));
+  const blocksOf = (entries) =>
+    buildTurns(entries).flatMap(({ role, content }) => (role === 'assistant' ? content : []));
   const idsOf = (blocks, type) =>
     blocks.flatMap((block) => (block.type === type ? (block.id ?? block.tool_use_id) : []));
 

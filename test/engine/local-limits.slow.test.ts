@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cells } from '../pinning/scripts.js';
+import { cellTurns } from '../pinning/scripts.js';
 import { owed } from '../support/bank.js';
 import { jobWith, testHarness } from '../support/harness.js';
 import { listSandboxes } from '../support/sandbox-processes.js';
@@ -23,7 +23,7 @@ test.for([
   ['a crash', 'import os\nos._exit(7)', 'exited with status 7'],
 ])('%s is explained to Claude, and the next cell runs in a new process', async ([, code, reason]) => {
   const { heard, play } = harness.scene();
-  const run = await play(cells('kept = 1', code, `print('kept' in globals(), await ${owed('a')})`));
+  const run = await play(cellTurns('kept = 1', code, `print('kept' in globals(), await ${owed('a')})`));
 
   expect(run).toMatchObject({ status: 'completed', text: 'False 100\n' });
   expect(JSON.stringify(toolResultsOf(heard.at(-1))[1])).toMatch(new RegExp(`${reason}.*All variables are gone`));
@@ -31,7 +31,7 @@ test.for([
 
 test('an endless loop is stopped at its limit, and the worker can still run jobs', async () => {
   const config = { jobs: [jobWith({ execution: 'local' })], sandbox: { limits: { cellSeconds: 0.5 } } };
-  const { client } = await testHarness(config, { model: cells('while True: pass') });
+  const { client } = await testHarness(config, { model: cellTurns('while True: pass') });
   for (const run of [await client.run('job'), await client.run('job')]) {
     expect(run).toMatchObject({ status: 'completed', text: expect.stringContaining('sandbox.limits.cellSeconds') });
   }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { cells, saved } from '../pinning/scripts.js';
+import { cellTurns, saveScript } from '../pinning/scripts.js';
 import { inTurn, linesOf, owed, pay, receipt, WRITE_EFFECTS } from '../support/bank.js';
 import { jobWith, testHarness } from '../support/harness.js';
 import { killSandboxes, listSandboxes } from '../support/sandbox-processes.js';
@@ -16,7 +16,7 @@ test('variables persist between cells, only printed output is sent to the API, a
   const { bank, heard, play } = harness.scene();
   bank.onRead = () => 'secret 100';
   const before = harness.api.requests.length;
-  const run = await play(cells(`row = await ${owed('a')}`, 'print(row.split()[1], job_input, as_of)'), {
+  const run = await play(cellTurns(`row = await ${owed('a')}`, 'print(row.split()[1], job_input, as_of)'), {
     asOf: new Date('2026-03-01T00:00:00Z'),
   });
 
@@ -29,7 +29,7 @@ test('variables persist between cells, only printed output is sent to the API, a
 test('Claude gets a traceback of its own code, and can continue after it', async () => {
   const { heard, play } = harness.scene();
   const run = await play(
-    cells(`total = int(await ${owed('a')})\nprint('so far')\ntotal / 0`, "await submit_result({'owed': total})"),
+    cellTurns(`total = int(await ${owed('a')})\nprint('so far')\ntotal / 0`, "await submit_result({'owed': total})"),
     { job: 'answering' },
   );
 
@@ -63,7 +63,7 @@ test.for(WRITE_EFFECTS)('a write that is %s happens once, as it does in a hosted
 test('a run keeps no process while it waits for a person, and is replayed with the same time and random values', async () => {
   const { bank, heard, play } = harness.scene();
   const waiting = await play(
-    cells(
+    cellTurns(
       `import random, time, uuid\nmark = f'{random.random()} {uuid.uuid4()} {time.time()}'\nprint(mark, object(), await ${owed('a')})`,
       `await owed({'invoice': mark})\nprint(await ${pay('a', 5000)})\nprint(mark)`,
     ),
@@ -85,7 +85,7 @@ test.for([
   ['prints different output', `${READ_URANDOM}\nprint(noise)`],
 ])('a replay that %s falls back to recovery, and pays once', async ([, code]) => {
   const { bank, heard, play } = harness.scene();
-  const { id } = await play(cells(code, inTurn(pay('a'), pay('b', 5000))));
+  const { id } = await play(cellTurns(code, inTurn(pay('a'), pay('b', 5000))));
   await harness.client.approve(id);
 
   const run = await harness.client.wait(id);
@@ -99,7 +99,7 @@ test('a process that is killed between steps is rebuilt, and Claude is not told'
   const { bank, startScript } = harness.scene();
   const gate = createGate();
   bank.onRead = (answer) => gate.opened.then(answer);
-  const run = await startScript(cells('n = 1', `print(n + int(await ${owed('a')}))`));
+  const run = await startScript(cellTurns('n = 1', `print(n + int(await ${owed('a')}))`));
   await waitUntil(() => bank.reads.length === 1);
   killSandboxes('SIGKILL');
   gate.open();
@@ -109,7 +109,7 @@ test('a process that is killed between steps is rebuilt, and Claude is not told'
 
 test('a pinned script that is killed in the middle of a step, as by a service manager, is rebuilt', async () => {
   const { bank, startScript } = harness.scene();
-  const pinned = saved(`print(job_input, await ${pay('a')})\nimport time\ntime.sleep(1)`);
+  const pinned = saveScript(`print(job_input, await ${pay('a')})\nimport time\ntime.sleep(1)`);
   const run = await startScript([], { pinned });
   await waitUntil(async () => (await harness.client.status(run.id)).effects.done === 1);
   killSandboxes('SIGTERM');
@@ -120,7 +120,7 @@ test('a pinned script that is killed in the middle of a step, as by a service ma
 
 test('if no sandbox can start, a run fails before any request to the API, and the error names the fix', async () => {
   const config = { jobs: [jobWith({ execution: 'local' })], sandbox: { command: ['no-such-launcher', 'python3'] } };
-  const { client, api } = await testHarness(config, { model: cells('print(1)') });
+  const { client, api } = await testHarness(config, { model: cellTurns('print(1)') });
 
   const run = await client.run('job');
   expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(/no-such-launcher.*sandbox\.command/s) });

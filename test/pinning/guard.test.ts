@@ -2,13 +2,13 @@ import { defineConfig, defineTool } from 'durable-ptc';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { contractOf } from '../../src/definitions/job-tools.js';
+import { computeToolContract } from '../../src/definitions/job-tools.js';
 import { createRunRequest } from '../../src/engine/run-request.js';
 import { submitsConstant } from '../../src/pinning/constant-answer.js';
 import { inspectScript } from '../../src/pinning/inspect-script.js';
 import { formatHeader, parseHeader } from '../../src/pinning/script-header.js';
 import { jobWith } from '../support/harness.js';
-import { saved } from './scripts.js';
+import { saveScript } from './scripts.js';
 
 const toolWith = (fields = {}) =>
   defineTool({ name: 'rows', description: 'Rows.', input: z.object({}), effect: 'read', run: () => [], ...fields });
@@ -20,13 +20,13 @@ const HEADER_FIELDS = {
   run: 'first',
   as_of: AS_OF,
   input: PINNED_INPUT,
-  tools: { rows: contractOf(toolWith()) },
+  tools: { rows: computeToolContract(toolWith()) },
 };
 const HEADER = `${formatHeader(HEADER_FIELDS)}given = job_input\n`;
 
 /** Returns the error with which a run of the script is refused, or `accepted`. */
 function checkRun(script, { input = {}, asOf = AS_OF, tools = [toolWith()], prompt = 'Audit.' } = {}) {
-  const config = defineConfig({ jobs: [jobWith({ tools, prompt, pinned: saved(script) })] });
+  const config = defineConfig({ jobs: [jobWith({ tools, prompt, pinned: saveScript(script) })] });
   return createRunRequest(config, 'job', { ...PINNED_INPUT, ...input }, { id: 'next', asOf: new Date(asOf) }).then(
     () => 'accepted',
     ({ name, message }) => `${name}: ${message}`,

@@ -3,7 +3,7 @@ import { createClient, defineTool } from 'durable-ptc';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { jobWith, testHarness } from '../support/harness.js';
-import { cells, saved } from './scripts.js';
+import { cellTurns, saveScript } from './scripts.js';
 
 const PAYMENTS = '../shared/data/uk-cabinet-office-2015';
 
@@ -24,7 +24,7 @@ test('the guard runs both when a batch starts and on the worker, and a script th
   const job = jobWith({ input, tools: [spendToolWith()], output: z.object({ spent: z.number() }), execution: 'local' });
   const code =
     "print(job_input['ticket'])\nawait submit_result({'spent': int(await spend({'month': job_input['month']}))})";
-  const { client, api, config, endpoints } = await testHarness({ jobs: [job] }, { model: cells(code) });
+  const { client, api, config, endpoints } = await testHarness({ jobs: [job] }, { model: cellTurns(code) });
 
   const first = await client.run('job', { month: '2015-01' });
   expect(await client.verify(first.id)).toMatchObject({ verified: true });
@@ -33,9 +33,9 @@ test('the guard runs both when a batch starts and on the worker, and a script th
   const requests = api.requests.length;
 
   const items = [{ month: '2015-01' }, { month: '2015-02' }];
-  const hardCoded = saved(script.replace("job_input['month']", "'2015-01'"));
+  const hardCoded = saveScript(script.replace("job_input['month']", "'2015-01'"));
   await expect(client.startBatch('job', items, { pinned: hardCoded })).rejects.toThrow(/^Item 2.*another input/);
-  const batch = await client.startBatch('job', items, { pinned: saved(script) });
+  const batch = await client.startBatch('job', items, { pinned: saveScript(script) });
   await batch.wait();
   const outputs = [];
   for await (const { output } of batch.results()) outputs.push(output);
@@ -46,9 +46,9 @@ test('the guard runs both when a batch starts and on the worker, and a script th
   const other = await createClient({ ...config, jobs: [newer] }, { endpoints });
   onTestFinished(() => other.close());
   const [line] = await other
-    .start('job', items[0], { pinned: saved(script) })
+    .start('job', items[0], { pinned: saveScript(script) })
     .catch(({ message }) => message.match(/# pinned.*/));
-  const run = await other.run('job', items[0], { pinned: saved(script.replace(/# pinned tool spend.*/, line)) });
+  const run = await other.run('job', items[0], { pinned: saveScript(script.replace(/# pinned tool spend.*/, line)) });
   expect(run).toMatchObject({ status: 'failed', error: expect.stringContaining('has changed'), calls: { total: 0 } });
   expect(api.requests).toHaveLength(requests);
 });
@@ -66,7 +66,7 @@ test("the Cabinet Office's payments produce the same findings hosted, local and 
   );
 
   const [hosted, local] = await Promise.all([client.run(job.name), client.run('local')]);
-  const pinned = await client.run(job.name, {}, { pinned: saved((await client.pin(hosted.id)).script) });
+  const pinned = await client.run(job.name, {}, { pinned: saveScript((await client.pin(hosted.id)).script) });
 
   expect(hosted.output).toMatchObject({ payments: 2273, total: '478552886.89' });
   for (const run of [hosted, local, pinned]) {
@@ -76,9 +76,9 @@ test("the Cabinet Office's payments produce the same findings hosted, local and 
 });
 
 test("a schedule refuses a script with a date in it, and passes each firing's date to a script that reads as_of", async () => {
-  const script = saved('');
+  const script = saveScript('');
   const job = jobWith({ execution: 'local', schedule: { cron: '0 2 * * *', pinned: script } });
-  const { client, api } = await testHarness({ jobs: [job] }, { model: cells("print('Checked 2015-03-02')") });
+  const { client, api } = await testHarness({ jobs: [job] }, { model: cellTurns("print('Checked 2015-03-02')") });
   const first = await client.run('job', {}, { asOf: new Date('2015-03-02T09:00:00Z') });
   const dated = (await client.pin(first.id)).script;
   const requests = api.requests.length;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 /** Writes a script to a temporary file that is deleted when the test ends, and returns its path. */
-export function saved(script): string {
+export function saveScript(script): string {
   const folder = mkdtempSync(join(tmpdir(), 'durable-ptc-pinned-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, 'script.py'), script);
@@ -12,4 +12,4 @@ export function saved(script): string {
 }
 
 /** Returns the turns of a scripted model that runs each piece of code as one cell. */
-export const cells = (...codes) => codes.map((code) => ({ code }));
+export const cellTurns = (...codes) => codes.map((code) => ({ code }));

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { owed, pay } from '../support/bank.js';
 import { bankJob, sharedHarness } from '../support/shared-harness.js';
-import { cells, saved } from './scripts.js';
+import { cellTurns, saveScript } from './scripts.js';
 
 const output = z.object({ total: z.number(), currency: z.string().default('GBP') });
 const harness = sharedHarness({
@@ -20,7 +20,7 @@ const whereInvoice = (invoice) => `tool = 'owed' and input ->> 'invoice' = '${in
 describe.for(['hosted', 'local'])('%s', (job) => {
   test('a run is verified without calling a tool or the model, and each change to its journal is detected', async () => {
     const { bank, play } = harness.scene();
-    const { id } = await play(cells(FETCH, 'print(nothing)', SUBMIT), { job });
+    const { id } = await play(cellTurns(FETCH, 'print(nothing)', SUBMIT), { job });
     const requests = harness.api.requests.length;
     const mismatch = async () => (await harness.client.verify(id)).mismatch;
 
@@ -96,7 +96,7 @@ describe.for(['hosted', 'local'])('%s', (job) => {
 });
 
 test('a hosted cell is replayed without the globals that it did not have', async () => {
-  const { id } = await harness.scene().play(cells('print(job_input)', FETCH));
+  const { id } = await harness.scene().play(cellTurns('print(job_input)', FETCH));
 
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
 });
@@ -107,7 +107,7 @@ test('a hosted run that lost its container is verified and pinned from the cells
     await harness.api.killContainers();
     return recordPayment();
   };
-  const run = await play(cells('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
+  const run = await play(cellTurns('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
     job: 'hosted',
   });
 
@@ -124,13 +124,13 @@ test('a hosted run that lost its container is verified and pinned from the cells
 test('a local run is verified with its recorded clock and random numbers, even after a cell that was stopped', async () => {
   const draw = `import random, time\nprint(random.random(), time.time(), await ${owed('a')}, time.time())`;
   const flood = `await ${owed('b')}\nwhile True: print('x' * 100)`;
-  const { id } = await harness.scene().play(cells(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
+  const { id } = await harness.scene().play(cellTurns(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
 
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 5, calls: 7 });
 });
 
 test('a pinned run is verified, and so is what it printed', async () => {
-  const pinned = saved(`print(job_input, await ${owed('a')})`);
+  const pinned = saveScript(`print(job_input, await ${owed('a')})`);
   const { id } = await harness.scene().play([], { pinned });
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 1, warnings: [] });
 

@@ -18,4 +18,5 @@ export const CHROMIUM = (process.env.PATH ?? '')
   .find(isExecutable);
 
 /** Playwright turns Chromium's background traffic off by itself. */
-export const launch = () => chromium.launch({ executablePath: CHROMIUM, args: ['--disable-quic', '--disable-gpu'] });
+export const launchChromium = () =>
+  chromium.launch({ executablePath: CHROMIUM, args: ['--disable-quic', '--disable-gpu'] });

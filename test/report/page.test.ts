@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { testHarness } from '../support/harness.js';
 import { anyOutput, model, refund, shop, submit } from '../support/shop.js';
-import { CHROMIUM, launch } from './browser.js';
+import { CHROMIUM, launchChromium } from './browser.js';
 
 if (!CHROMIUM) console.warn("There is no `chromium` on the PATH, so the report's page is not tested in a browser.");
 
@@ -14,7 +14,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
   let folder;
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), 'durable-ptc-page-'));
-    browser = await launch();
+    browser = await launchChromium();
   });
   afterAll(async () => {
     await browser?.close();

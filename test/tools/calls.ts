@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 
 /** Calls a tool as the worker does: the input is parsed first. */
-export async function call(tool, input, signal = new AbortController().signal) {
+export async function callTool(tool, input, signal = new AbortController().signal) {
   const context = { signal, runId: 'run-1', asOf: new Date(0), attempt: 1, idempotencyKey: 'key-1' };
   return tool.run(await tool.input.parseAsync(input), context);
 }
 
 /** Returns the error that a promise rejects with, and fails if the promise resolves. */
-export function failure(promise) {
+export function getRejection(promise) {
   return promise.then(
     (value) => Promise.reject(new Error(`Expected a failure, but got ${JSON.stringify(value)}`)),
     (error) => error,

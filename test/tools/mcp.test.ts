@@ -6,7 +6,7 @@ import { createServer as createEverything } from '@modelcontextprotocol/server-e
 import { defineJob, mcpTools, ServiceError, ToolError } from 'durable-ptc';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { buildPlan } from '../../src/model/plan.js';
-import { call, failure, runProgram } from './calls.js';
+import { callTool, getRejection, runProgram } from './calls.js';
 
 const command = process.execPath;
 const everything = { command, args: ['node_modules/@modelcontextprotocol/server-everything/dist/index.js'] };
@@ -52,20 +52,20 @@ describe('the reference server, over stdio', () => {
 
   test('all of its tools make a valid job, and text comes back as text', async () => {
     expect(await toApiTools(Object.values(tools))).toHaveLength(Object.keys(tools).length);
-    expect(await call(tools.get_sum, { a: 2, b: 3 })).toBe('The sum of 2 and 3 is 5.');
+    expect(await callTool(tools.get_sum, { a: 2, b: 3 })).toBe('The sum of 2 and 3 is 5.');
   });
 
   test('structured output is described, checked and returned', async () => {
     const tool = tools.get_structured_content;
-    expect(tool.output.parse(await call(tool, { location: 'Chicago' }))).toHaveProperty('temperature');
+    expect(tool.output.parse(await callTool(tool, { location: 'Chicago' }))).toHaveProperty('temperature');
     expect(tool.output.safeParse({}).success).toBe(false);
     expect((await toApiTools([tool]))[0].description).toContain('"humidity"');
   });
 
   test('an image is a block for Claude, and JSON for a script', async () => {
-    const { blocks } = await call(tools.get_tiny_image, {});
+    const { blocks } = await callTool(tools.get_tiny_image, {});
     expect(blocks[1]).toMatchObject({ type: 'image', source: { media_type: 'image/png' } });
-    const parts = await call(tools.get_annotated_message, { messageType: 'success', includeImage: true });
+    const parts = await callTool(tools.get_annotated_message, { messageType: 'success', includeImage: true });
     expect(parts[1]).toMatchObject({ type: 'image', data: blocks[1].source.data });
   });
 });
@@ -91,13 +91,13 @@ describe('the reference server, over HTTP', () => {
 
   test('the client reconnects to a server that has lost its sessions', async () => {
     const { demo_echo } = await loadTools({ url, headers }, { prefix: 'demo_', only: ['echo'] });
-    expect(await call(demo_echo, { message: 'one' })).toBe('Echo: one');
+    expect(await callTool(demo_echo, { message: 'one' })).toBe('Echo: one');
     sessions.clear();
-    expect(await call(demo_echo, { message: 'two' })).toBe('Echo: two');
+    expect(await callTool(demo_echo, { message: 'two' })).toBe('Echo: two');
   });
 
   test('a connection error names the server, but not the rest of its URL', async () => {
-    const error = await failure(mcpTools({ url }));
+    const error = await getRejection(mcpTools({ url }));
     expect(error).toBeInstanceOf(ServiceError);
     expect(error.message).toContain(new URL(url).origin);
     expect(error.message).not.toContain('secret');
@@ -123,7 +123,7 @@ describe('a server with edge cases', () => {
 
   test('Claude sees the schema as it is, and the server gets the arguments as they are', async () => {
     expect((await toApiTools([tools.mirror]))[0].input_schema).toEqual(schema);
-    expect(await call(tools.mirror, { pair: ['A', 1], extra: null })).toBe('{"pair":["A",1],"extra":null}');
+    expect(await callTool(tools.mirror, { pair: ['A', 1], extra: null })).toBe('{"pair":["A",1],"extra":null}');
   });
 
   test.each([{ pair: ['a', 1] }, { pair: ['A', 1, 2] }, { size: 1 }, []])('%j is refused by the schema', (input) => {
@@ -143,19 +143,19 @@ describe('a server with edge cases', () => {
     [{ effect: 'read', errorsChangeNothing: true }, {}, true],
   ])('with %j, whether the error %j becomes a ToolError is %s', async (overrides, input, isToolError) => {
     const { fail } = await loadTools(edgeCaseServer, { only: ['fail'], tools: { fail: overrides } });
-    const error = await failure(call(fail, input));
+    const error = await getRejection(callTool(fail, input));
     expect(error.message).toContain('No such invoice');
     expect(error instanceof ToolError).toBe(isToolError);
   });
 
   test('an abort ends a call', async () => {
-    expect((await failure(call(tools.hang, {}, AbortSignal.timeout(50)))).name).toBe('TimeoutError');
+    expect((await getRejection(callTool(tools.hang, {}, AbortSignal.timeout(50)))).name).toBe('TimeoutError');
   });
 
   test('a server that crashed is restarted once for the calls that follow', async () => {
-    const before = await call(tools.pid, {});
-    expect(await failure(call(tools.crash, {}))).not.toBeInstanceOf(ToolError);
-    const [first, second] = await Promise.all([call(tools.pid, {}), call(tools.pid, {})]);
+    const before = await callTool(tools.pid, {});
+    expect(await getRejection(callTool(tools.crash, {}))).not.toBeInstanceOf(ToolError);
+    const [first, second] = await Promise.all([callTool(tools.pid, {}), callTool(tools.pid, {})]);
     expect(first).not.toBe(before);
     expect(second).toBe(first);
   });

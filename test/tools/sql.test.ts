@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { sqlTool, ToolError } from 'durable-ptc';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from 'vitest';
-import { call, failure, runProgram } from './calls.js';
+import { callTool, getRejection, runProgram } from './calls.js';
 
 const database = `shop_${randomUUID().slice(0, 8)}`;
 const url = new URL(inject('databaseUrl'));
@@ -12,7 +12,7 @@ const connectionString = url.href;
 const admin = new pg.Client(inject('databaseUrl'));
 const owner = new pg.Client(connectionString);
 const tool = sqlTool({ connectionString });
-const rows = async (sql, params?) => JSON.parse(await call(tool, { sql, params }));
+const rows = async (sql, params?) => JSON.parse(await callTool(tool, { sql, params }));
 const findSessions = async (where) =>
   (await admin.query(`SELECT pid FROM pg_stat_activity WHERE datname = $1 AND ${where}`, [database])).rows;
 
@@ -55,7 +55,7 @@ describe('results', () => {
     [`'{"n": 9007199254740993.10}'::jsonb`, '{"n": 9007199254740993.10}'],
     [`'"é;--'`, '"\\"é;--"'],
   ])('%s arrives exactly', async (expression, json) => {
-    expect(await call(tool, { sql: `SELECT ${expression} AS v` })).toBe(`[{"v":${json}}]`);
+    expect(await callTool(tool, { sql: `SELECT ${expression} AS v` })).toBe(`[{"v":${json}}]`);
   });
 
   test.each(['SELECT 1 AS a;', 'SELECT 1 AS a -- why; not', '-- one\nSELECT 1 AS a ; -- done\n'])(
@@ -78,8 +78,8 @@ describe('results', () => {
 
   test('a result of maxRows rows is returned in full, and a longer one is an error', async () => {
     const small = sqlTool({ connectionString, maxRows: 3 });
-    expect(JSON.parse(await call(small, { sql: 'SELECT generate_series(1, 3)' }))).toHaveLength(3);
-    await expect(call(small, { sql: 'SELECT generate_series(1, 1e12)' })).rejects.toThrow('more than 3 rows');
+    expect(JSON.parse(await callTool(small, { sql: 'SELECT generate_series(1, 3)' }))).toHaveLength(3);
+    await expect(callTool(small, { sql: 'SELECT generate_series(1, 1e12)' })).rejects.toThrow('more than 3 rows');
   });
 
   test.each([
@@ -91,7 +91,7 @@ describe('results', () => {
     ['SELECT $1::int', 'requires 1'],
     ['', 'one SELECT'],
   ])('Claude is told what is wrong with %j', async (sql, message) => {
-    const error = await failure(call(tool, { sql }));
+    const error = await getRejection(callTool(tool, { sql }));
     expect(error).toBeInstanceOf(ToolError);
     expect(error.message).toContain(message);
   });
@@ -119,7 +119,7 @@ describe('as a superuser', () => {
     'SELECT U&"lo\\005fcreate"(0)',
     "SELECT query_to_xml('SELECT lo_' || 'create(0)', true, true, '')",
   ])('%s is refused, and changes nothing', async (sql) => {
-    expect(await failure(call(tool, { sql }))).toBeInstanceOf(ToolError);
+    expect(await getRejection(callTool(tool, { sql }))).toBeInstanceOf(ToolError);
     const state =
       await owner.query(`SELECT balance, (SELECT last_value FROM account_id_seq), to_regclass('copied') AS copied,
       (SELECT count(*) FROM pg_largeobject_metadata) AS objects FROM account`);
@@ -139,14 +139,14 @@ describe('as a superuser', () => {
 describe('time and connections', () => {
   test('a query cannot turn off its timeout', async () => {
     const withShortTimeout = sqlTool({ connectionString, timeout: '1s' });
-    const error = await failure(call(withShortTimeout, { sql: 'SELECT leak_session_state(), pg_sleep(600)' }));
+    const error = await getRejection(callTool(withShortTimeout, { sql: 'SELECT leak_session_state(), pg_sleep(600)' }));
     expect(error).toBeInstanceOf(ToolError);
     expect(error.message).toContain('timed out after 1s');
   });
 
   test('a locked table causes a retryable error, not a ToolError', async () => {
     await owner.query('BEGIN; LOCK account');
-    const error = await failure(call(sqlTool({ connectionString, timeout: '2s' }), { sql: 'TABLE account' }));
+    const error = await getRejection(callTool(sqlTool({ connectionString, timeout: '2s' }), { sql: 'TABLE account' }));
     await owner.query('ROLLBACK');
     expect(error.code).toBe('55P03');
   });
@@ -154,7 +154,7 @@ describe('time and connections', () => {
   test('an abort stops the query on the server', async () => {
     const abort = new AbortController();
     const withLongTimeout = sqlTool({ connectionString, timeout: '10m' });
-    const failed = failure(call(withLongTimeout, { sql: 'SELECT pg_sleep(600)' }, abort.signal));
+    const failed = getRejection(callTool(withLongTimeout, { sql: 'SELECT pg_sleep(600)' }, abort.signal));
     await vi.waitFor(async () => expect(await findSessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
     abort.abort(new Error('Stopped'));
     expect((await failed).message).toBe('Stopped');
@@ -162,7 +162,7 @@ describe('time and connections', () => {
   });
 
   test('lost connections, busy or idle, are ordinary errors and are replaced', async () => {
-    const failed = failure(rows('SELECT pg_sleep(600)'));
+    const failed = getRejection(rows('SELECT pg_sleep(600)'));
     await rows('SELECT 1');
     await vi.waitFor(async () => expect(await findSessions("wait_event = 'PgSleep'")).toHaveLength(1), 20_000);
     for (const { pid } of await findSessions("application_name LIKE '%sqlTool'")) {
@@ -174,7 +174,7 @@ describe('time and connections', () => {
 
   test('a missing database is not reported as a mistake in the query', async () => {
     const missing = sqlTool({ connectionString: connectionString.replace(database, 'absent') });
-    expect((await failure(call(missing, { sql: 'SELECT 1' }))).code).toBe('3D000');
+    expect((await getRejection(callTool(missing, { sql: 'SELECT 1' }))).code).toBe('3D000');
   });
 
   test('an idle pool does not keep a process alive', async () => {

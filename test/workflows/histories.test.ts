@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { workflowCode } from '../../dist/worker/bundle.js';
+import { loadWorkflowCode } from '../../dist/worker/bundle.js';
 
 test('the workflow histories of every release replay under this code', async () => {
   const histories = readdirSync('test/histories').map((name) => {
@@ -12,7 +12,7 @@ test('the workflow histories of every release replay under this code', async () 
   });
   const errors = [];
   for await (const { error } of Worker.runReplayHistories(
-    { workflowBundle: { code: await workflowCode() } },
+    { workflowBundle: { code: await loadWorkflowCode() } },
     histories,
   )) {
     errors.push(error);

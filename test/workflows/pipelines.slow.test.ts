@@ -4,7 +4,7 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import { createClient, durablePtc } from 'durable-ptc';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { saved } from '../pinning/scripts.js';
+import { saveScript } from '../pinning/scripts.js';
 import { batchHarness } from '../support/batch-harness.js';
 import { jobWith, unique } from '../support/harness.js';
 import { LONG_POLL } from '../support/waiting.js';
@@ -20,7 +20,7 @@ test("jobs and batches are stages of the user's own workflow", async () => {
     return String(n);
   };
   const tool = { approval: ({ n }) => n === 201 };
-  const pinned = saved('print(as_of[:7])');
+  const pinned = saveScript('print(as_of[:7])');
   const jobs = [jobWith({ name: 'pinned', pinned })];
   const harness = await batchHarness({ job: { prompt }, tool, jobs, config: { workflowsPath } });
   const { client, config, done, endpoints, sql } = harness;

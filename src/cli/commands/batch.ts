@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { UsageError } from '../../base/errors.js';
-import { formatCount } from '../../base/wording.js';
+import { formatCount } from '../../base/format.js';
 import type { BatchOptions } from '../../definitions/batch.js';
 import { findJob } from '../../definitions/config.js';
 import { newId } from '../../definitions/ids.js';

@@ -1,4 +1,4 @@
-import { formatDollars, joinLines, joinParagraphs } from '../../base/wording.js';
+import { formatDollars, joinLines, joinParagraphs } from '../../base/format.js';
 import { type ApiCheck, checkApi } from '../../testing/live-check/check-api.js';
 import { requireCredentials } from '../credentials.js';
 import { EXIT_STATUS } from '../exit-status.js';

@@ -1,4 +1,4 @@
-import { formatDollars, formatNumber, joinLines, joinParagraphs, joinPhrases } from '../../base/wording.js';
+import { formatDollars, formatNumber, joinLines, joinParagraphs, joinPhrases } from '../../base/format.js';
 import type { Agreement, Comparison, MeasuredRun } from '../../client/compare.js';
 import { newId } from '../../definitions/ids.js';
 import type { Run } from '../../definitions/run.js';
@@ -8,7 +8,14 @@ import { withJobWorkspace } from '../job-workspace.js';
 import { readJsonOption } from '../json-option.js';
 import { loadProject } from '../project.js';
 import { countInputTokens, renderProgress, renderTable, shellQuote } from '../render.js';
-import { type GlobalOptions, interruptSignal, print, printNotice, progressLine, reportInterrupt } from '../terminal.js';
+import {
+  createInterruptSignal,
+  createProgressPrinter,
+  type GlobalOptions,
+  print,
+  printNotice,
+  reportInterrupt,
+} from '../terminal.js';
 import { withInProcessWorker } from '../workspace.js';
 
 const AGREEMENT_NOTES: Record<Agreement, string> = {
@@ -25,9 +32,9 @@ export default async function compare(options: GlobalOptions & { input?: string 
   await createRunRequest(project.config, jobName, input, { id: newId(jobName), pinned: false });
 
   await withJobWorkspace(project, { jobName, needsModel: true }, async (workspace) => {
-    const signal = interruptSignal();
+    const signal = createInterruptSignal();
     printNotice('Running the job twice as a dry run: with programmatic calls, and then with direct ones.');
-    const showProgress = progressLine();
+    const showProgress = createProgressPrinter();
     const onProgress = (run: Run) => showProgress(joinPhrases(run.id, renderProgress(run, false)));
     const runBoth = () => workspace.client.compare(jobName, input, { signal, onProgress });
     try {

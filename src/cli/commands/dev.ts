@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { watch } from 'chokidar';
 import { messageOf } from '../../base/errors.js';
 import { loadProject } from '../project.js';
-import { type GlobalOptions, interruptSignal, print, printNotice } from '../terminal.js';
+import { createInterruptSignal, type GlobalOptions, print, printNotice } from '../terminal.js';
 import { withWorkspace } from '../workspace.js';
 
 const CLI_SCRIPT = fileURLToPath(new URL('../main.js', import.meta.url));
@@ -17,7 +17,7 @@ export default async function dev(options: GlobalOptions): Promise<void> {
     if (config.jobs.some(({ schedule }) => schedule)) {
       printNotice('A new or changed schedule takes effect only after `durable-ptc schedule sync`.');
     }
-    const signal = interruptSignal();
+    const signal = createInterruptSignal();
     const watcher = watch(folder, {
       ignoreInitial: true,
       ignored: (path, stats) =>

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../base/errors.js';
-import { joinLines, joinParagraphs } from '../../base/wording.js';
+import { joinLines, joinParagraphs } from '../../base/format.js';
 import type { Pin } from '../../definitions/pinning.js';
-import { analyzeScript } from '../../pinning/guard.js';
+import { parseHeader } from '../../pinning/script-header.js';
 import { shellQuote } from '../render.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { withProjectWorkspace } from '../workspace.js';
@@ -20,7 +20,7 @@ export default async function pin(options: GlobalOptions & { out: string }, id: 
 
 /** Suggests the original run's input, because that is the one input that the script is sure to accept. */
 function renderInputFlag(script: string): string {
-  const input = JSON.stringify(analyzeScript(script).origin?.input ?? {});
+  const input = JSON.stringify(parseHeader(script)?.input ?? {});
   if (input === '{}') return '';
   return ` --input ${input.length > MAX_INLINE_INPUT_LENGTH ? '@FILE' : shellQuote(input)}`;
 }

@@ -1,5 +1,5 @@
 import { UsageError } from '../../base/errors.js';
-import { formatCount } from '../../base/wording.js';
+import { formatCount } from '../../base/format.js';
 import { type Purge, parseAge } from '../../client/purge.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { withProjectWorkspace } from '../workspace.js';

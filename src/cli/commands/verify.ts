@@ -1,4 +1,4 @@
-import { formatCount, joinParagraphs } from '../../base/wording.js';
+import { formatCount, joinParagraphs } from '../../base/format.js';
 import type { Verification, VerifyOptions } from '../../definitions/pinning.js';
 import { EXIT_STATUS } from '../exit-status.js';
 import { type GlobalOptions, print } from '../terminal.js';

@@ -1,11 +1,11 @@
 import type { LogLevel } from '@temporalio/worker';
-import { taskQueuesOf } from '../../definitions/config.js';
+import { listTaskQueues } from '../../definitions/config.js';
 import { locateServices } from '../../services.js';
 import { createLogger, type LogFormat } from '../../worker/logs.js';
 import { openWorker } from '../../worker/worker.js';
 import { hasCredentials, NO_API_KEY } from '../credentials.js';
 import { loadProject } from '../project.js';
-import { confirm, type GlobalOptions, interruptSignal, print, printNotice } from '../terminal.js';
+import { confirm, createInterruptSignal, type GlobalOptions, print, printNotice } from '../terminal.js';
 
 interface Options extends GlobalOptions {
   taskQueue?: string[];
@@ -17,7 +17,7 @@ interface Options extends GlobalOptions {
 
 export default async function runWorker(options: Options): Promise<void> {
   const { config, folder: project } = await loadProject(options);
-  const { taskQueue: taskQueues = taskQueuesOf(config), metrics, health } = options;
+  const { taskQueue: taskQueues = listTaskQueues(config), metrics, health } = options;
   const logFormat = options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
   const logLevel = options.logLevel.toUpperCase() as LogLevel;
   // A log collector expects every line to be JSON, including notices. Notices are printed at every log level.
@@ -30,7 +30,7 @@ export default async function runWorker(options: Options): Promise<void> {
     // Only `dev` starts a worker with an IPC channel, and `dev` has already printed this notice.
     if (embedded && !process.send) notify(`Using the embedded PostgreSQL and Temporal in ${embedded.directory}`);
     const worker = await openWorker(config, endpoints, { taskQueues, logLevel, logFormat, metrics, health });
-    interruptSignal().addEventListener('abort', () =>
+    createInterruptSignal().addEventListener('abort', () =>
       notify('Letting in-flight work finish. A second signal stops it at once.'),
     );
     // A closed IPC channel means that `dev` has exited, so the worker stops too.

@@ -1,7 +1,7 @@
 import { UsageError, withPrefix } from '../../base/errors.js';
 import type { Config } from '../../definitions/config.js';
 import type { Job } from '../../definitions/job.js';
-import { firingId, scheduleOf } from '../../definitions/schedule.js';
+import { firingId, requireSchedule } from '../../definitions/schedule.js';
 import { checkBatchLimits } from '../../engine/batch-request.js';
 import { prepareRunRequest } from '../../engine/run-request.js';
 import { type Cron, parseCron } from './cron.js';
@@ -11,7 +11,7 @@ import { checkDaylightSaving } from './daylight-saving.js';
  * Validates all of a schedule that can be checked without calling its function, so that it does not fail unattended.
  */
 export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
-  const schedule = scheduleOf(config, job.name);
+  const schedule = requireSchedule(config, job.name);
   const { input, items, concurrency, maxCostUsd, pinned } = schedule;
   try {
     if (items && input !== undefined) throw new UsageError('It has both `input` and `items`. Keep one.');

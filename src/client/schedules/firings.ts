@@ -4,7 +4,7 @@
 import { DateTime } from 'luxon';
 import { UsageError } from '../../base/errors.js';
 import { findJob, taskQueueOf } from '../../definitions/config.js';
-import { firingId, scheduleOf } from '../../definitions/schedule.js';
+import { firingId, requireSchedule } from '../../definitions/schedule.js';
 import { reserveFiring } from '../../journal/firings.js';
 import { readPurgedAt } from '../../journal/purge.js';
 import type { ClientContext } from '../context.js';
@@ -56,7 +56,7 @@ async function fire(context: ClientContext, job: string, asOf: Date, dryRun: boo
   const id = firingId(config, job, asOf);
   await requireTemporal(context);
   const firing = { id, job, asOf, dryRun, taskQueue: taskQueueOf(config) };
-  const kind = await reserveFiring(journal, firing, scheduleOf(config, job).items ? 'batch' : 'run');
+  const kind = await reserveFiring(journal, firing, requireSchedule(config, job).items ? 'batch' : 'run');
   await (kind === 'batch' ? reconcileBatch : reconcileRun)(context, id);
   return id;
 }

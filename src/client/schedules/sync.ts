@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type ScheduleClient, type ScheduleDescription, ScheduleNotFoundError } from '@temporalio/client';
 import { UsageError } from '../../base/errors.js';
 import { type Config, taskQueueOf } from '../../definitions/config.js';
-import { firingPrefix } from '../../definitions/schedule.js';
+import { firingIdPrefix } from '../../definitions/schedule.js';
 import { FIRING_WORKFLOW } from '../../workflows/protocol.js';
 import type { ClientContext } from '../context.js';
 import { checkSchedule } from './check.js';
@@ -77,7 +77,7 @@ async function upsertSchedule(
 ): Promise<keyof Synced> {
   const scheduleId = scheduleIdOf(config, job);
   const taskQueue = taskQueueOf(config);
-  const workflowId = firingPrefix(config, job);
+  const workflowId = firingIdPrefix(config, job);
   const wanted = {
     spec: toScheduleSpec(cron),
     action: { type: 'startWorkflow' as const, workflowType: FIRING_WORKFLOW, workflowId, taskQueue, args: [job] },

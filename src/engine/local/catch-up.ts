@@ -1,9 +1,9 @@
 import { digest } from '../../base/json.js';
-import { codeByCell, MISSING_CODE } from '../../journal/blocks.js';
+import { collectCodeByCell, MISSING_CODE_SCRIPT } from '../../journal/blocks.js';
 import { readAnswers } from '../../journal/calls.js';
 import { readEntries } from '../../journal/entries.js';
 import type { Sql } from '../../journal/journal.js';
-import { withoutAddresses } from '../../sandbox/output.js';
+import { maskAddresses } from '../../sandbox/output.js';
 import type { CellClock, Python } from '../../sandbox/python.js';
 
 /** Resumes a paused cell with the journalled results of the calls in entry `pause`. */
@@ -15,7 +15,7 @@ export async function resumeCell(sql: Sql, runId: string, python: Python, pause:
 /** Replays the entries after `at` in a process. Returns false if the code behaves differently this time. */
 export async function catchUp(sql: Sql, runId: string, python: Python, at: number): Promise<boolean> {
   const entries = await readEntries(sql, runId);
-  const code = codeByCell(entries);
+  const code = collectCodeByCell(entries);
   let pause = entries.find(({ n, body }) => n === at && body.kind === 'pause')?.n;
 
   for (const { n, body } of entries) {
@@ -23,14 +23,14 @@ export async function catchUp(sql: Sql, runId: string, python: Python, at: numbe
     const clock = { now: body.now, replay: true };
     const event = pause
       ? await resumeCell(sql, runId, python, pause, clock)
-      : await python.run(code.get(body.cell) ?? MISSING_CODE, clock);
+      : await python.run(code.get(body.cell) ?? MISSING_CODE_SCRIPT, clock);
     // Different output would mean that the variables are not the ones that Claude has seen.
     const matches =
       body.kind === 'pause'
         ? event.type === 'paused' && digest(event.calls) === body.asked
         : event.type === 'finished' &&
           event.returnCode === body.returnCode &&
-          withoutAddresses(event.stdout) === withoutAddresses(body.stdout);
+          maskAddresses(event.stdout) === maskAddresses(body.stdout);
     if (!matches) return false;
     pause = body.kind === 'pause' ? n : undefined;
   }

@@ -1,11 +1,11 @@
 import { UsageError } from '../../base/errors.js';
+import { joinLines } from '../../base/format.js';
 import { digest } from '../../base/json.js';
 import { RetryableError } from '../../base/retry.js';
 import { formatBytes } from '../../base/sizes.js';
-import { joinLines } from '../../base/wording.js';
 import { SIZE_LIMITS } from '../../definitions/size-limits.js';
 import { SUBMIT_RESULT } from '../../definitions/tool-names.js';
-import { codeByCell, MISSING_CODE } from '../../journal/blocks.js';
+import { collectCodeByCell, MISSING_CODE_SCRIPT } from '../../journal/blocks.js';
 import { readEntries } from '../../journal/entries.js';
 import type { OpenCell } from '../../journal/entry.js';
 import type { Sql } from '../../journal/journal.js';
@@ -71,7 +71,7 @@ async function takeOrStartPython({ config, journal, pythons, signal }: WorkerCon
 }
 
 async function readCode(sql: Sql, runId: string, { id, entry }: OpenCell): Promise<string> {
-  return codeByCell(await readEntries(sql, runId, entry, entry)).get(id) ?? MISSING_CODE;
+  return collectCodeByCell(await readEntries(sql, runId, entry, entry)).get(id) ?? MISSING_CODE_SCRIPT;
 }
 
 /** Returns false if the event was not journalled, so that the process no longer matches the journal. */

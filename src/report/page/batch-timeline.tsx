@@ -1,5 +1,5 @@
+import { formatCount } from '../../base/format.js';
 import { groupBy } from '../../base/group-by.js';
-import { formatCount } from '../../base/wording.js';
 import type { BatchReport } from '../report.js';
 import { msBetween } from '../timeline.js';
 import { Note, Tile } from './components.js';

@@ -1,4 +1,4 @@
-import { formatCount } from '../../base/wording.js';
+import { formatCount } from '../../base/format.js';
 import type { CellRecord } from '../cells.js';
 import type { FileRecord, Report } from '../report.js';
 import { Badge, type BadgeProps, Note } from './components.js';

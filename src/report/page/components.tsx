@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { formatNumber } from '../../base/wording.js';
+import { formatNumber } from '../../base/format.js';
 import type { Status } from '../../definitions/run.js';
 
 /** Each of these is a class in style.css. */

@@ -1,4 +1,4 @@
-import { formatNumber } from '../../base/wording.js';
+import { formatNumber } from '../../base/format.js';
 import type { Report } from '../report.js';
 import { Note } from './components.js';
 import { formatCost } from './format.js';

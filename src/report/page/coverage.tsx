@@ -1,4 +1,4 @@
-import { formatCount, formatNumber } from '../../base/wording.js';
+import { formatCount, formatNumber } from '../../base/format.js';
 import type { CallRecord } from '../../journal/report-queries.js';
 import type { ToolCoverage } from '../coverage.js';
 import type { ItemRecord, Report } from '../report.js';

@@ -1,5 +1,5 @@
+import { formatNumber } from '../../base/format.js';
 import { groupBy } from '../../base/group-by.js';
-import { formatNumber } from '../../base/wording.js';
 import type { Decision } from '../../journal/decisions.js';
 import type { EffectRecord } from '../effects.js';
 import type { Report } from '../report.js';

@@ -1,5 +1,5 @@
+import { formatCount, formatNumber } from '../../base/format.js';
 import { groupBy } from '../../base/group-by.js';
-import { formatCount, formatNumber } from '../../base/wording.js';
 import { BY_ITEM, type Fact, type Finding } from '../findings.js';
 import type { Changes, Report } from '../report.js';
 import { Badge, type BadgeProps, Note, STATUS_BADGES, Tile } from './components.js';

@@ -1,5 +1,5 @@
 import { DateTime, Duration } from 'luxon';
-import { formatDollars, formatNumber } from '../../base/wording.js';
+import { formatDollars, formatNumber } from '../../base/format.js';
 
 export function formatCost(amount: number | null): string {
   return amount === null ? 'Unknown' : formatDollars(amount);

@@ -1,4 +1,4 @@
-import { formatNumber } from '../../base/wording.js';
+import { formatNumber } from '../../base/format.js';
 import { toHeading } from './format.js';
 
 /** Whole numbers under these names are amounts. Under other names they may be ids or years, and get no commas. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { renderToString } from 'preact-render-to-string';
-import { escapeControls } from '../../base/wording.js';
+import { escapeControls } from '../../base/format.js';
 import type { Report } from '../report.js';
 import { BatchTimeline } from './batch-timeline.js';
 import { Code } from './code.js';

@@ -1,4 +1,4 @@
-import { formatCount, formatNumber } from '../../base/wording.js';
+import { formatCount, formatNumber } from '../../base/format.js';
 import { hasEnded } from '../../definitions/run.js';
 import type { EffectRecord } from '../effects.js';
 import { BY_ITEM, type Finding } from '../findings.js';

@@ -1,5 +1,5 @@
 import type { ComponentChild } from 'preact';
-import { formatNumber } from '../../base/wording.js';
+import { formatNumber } from '../../base/format.js';
 
 export interface Column<Row> {
   heading: string;

@@ -1,4 +1,4 @@
-import { formatCount, joinPhrases } from '../../base/wording.js';
+import { formatCount, joinPhrases } from '../../base/format.js';
 import { parseCallId } from '../../definitions/ids.js';
 import type { RunReport } from '../report.js';
 import { msBetween, type Pause, type TimelineEvent } from '../timeline.js';

@@ -1,10 +1,10 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { UsageError } from '../../base/errors.js';
-import { firstDuplicate, validateFields } from '../../base/validation.js';
+import { findDuplicate, validateFields } from '../../base/validation.js';
 import type { Tool, ToolContext } from '../../definitions/tool.js';
 import { ToolError } from '../../definitions/tool-error.js';
-import { defineExternalTool, type Overrides, toPythonName } from '../adopt.js';
+import { defineExternalTool, type Overrides, toPythonName } from '../external-tool.js';
 import { hasRecursiveRef, wrapJsonSchema } from '../wrap-json-schema.js';
 import type { Connection } from './connection.js';
 import { toText, toToolResult } from './results.js';
@@ -52,7 +52,7 @@ export async function mcpTools(server: McpServer, options: McpOptions = {}): Pro
 
   const included = listed.filter(({ name }) => only?.includes(name) ?? true);
   const tools = included.map((tool) => convertTool(tool, connection, prefix, overrides.get(tool.name) ?? {}));
-  const duplicate = firstDuplicate(tools.map(({ name }) => name));
+  const duplicate = findDuplicate(tools.map(({ name }) => name));
   if (duplicate) {
     const clashing = included.filter((_, index) => tools[index]?.name === duplicate).map(({ name }) => `"${name}"`);
     throw new UsageError(

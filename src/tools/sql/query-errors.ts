@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { formatDuration } from '../../base/duration.js';
-import { joinLines } from '../../base/wording.js';
+import { joinLines } from '../../base/format.js';
 import { ToolError } from '../../definitions/tool-error.js';
 
 const serverErrorSchema = z.object({

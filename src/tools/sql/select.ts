@@ -1,6 +1,6 @@
 import type { ClientBase, FieldDef } from 'pg';
 import { formatBytes } from '../../base/sizes.js';
-import { firstDuplicate } from '../../base/validation.js';
+import { findDuplicate } from '../../base/validation.js';
 import { SIZE_LIMITS } from '../../definitions/size-limits.js';
 import { ToolError } from '../../definitions/tool-error.js';
 
@@ -55,7 +55,7 @@ export async function selectJson(
 async function readColumns(db: ClientBase, { sql, params }: Statement): Promise<FieldDef[]> {
   await db.query(singleStatement(`DECLARE shape NO SCROLL CURSOR FOR ${sql}`, params));
   const { fields } = await db.query('FETCH 0 FROM shape');
-  const duplicate = firstDuplicate(fields.map(({ name }) => name));
+  const duplicate = findDuplicate(fields.map(({ name }) => name));
   if (duplicate) throw new ToolError(`Two columns are named "${duplicate}". Give each a name of its own with AS.`);
   return fields;
 }

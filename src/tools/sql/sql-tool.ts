@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Duration, formatDuration, toMilliseconds } from '../../base/duration.js';
+import { joinParagraphs } from '../../base/format.js';
 import { durationField, validateFields } from '../../base/validation.js';
-import { joinParagraphs } from '../../base/wording.js';
 import { defineTool } from '../../definitions/define-tool.js';
 import type { Tool, ToolContext } from '../../definitions/tool.js';
 import { describeSchema, type TableFilter } from './describe-schema.js';

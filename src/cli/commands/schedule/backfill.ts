@@ -1,10 +1,10 @@
-import { formatCount } from '../../../base/wording.js';
+import { formatCount } from '../../../base/format.js';
 import type { Period } from '../../../client/schedules/firings.js';
 import { EXIT_STATUS } from '../../exit-status.js';
 import { type FollowOptions, waitWithProgress } from '../../follow.js';
 import { withScheduledJobWorkspace } from '../../job-workspace.js';
 import { renderList } from '../../render-list.js';
-import { interruptSignal, print, printNotice, reportInterrupt } from '../../terminal.js';
+import { createInterruptSignal, print, printNotice, reportInterrupt } from '../../terminal.js';
 import { type Workspace, withInProcessWorker } from '../../workspace.js';
 
 export default function backfill(options: FollowOptions & Period, jobName: string): Promise<void> {
@@ -24,7 +24,7 @@ export default function backfill(options: FollowOptions & Period, jobName: strin
 
 async function waitForFirings(workspace: Workspace, ids: string[]): Promise<void> {
   const { client } = workspace;
-  const signal = interruptSignal();
+  const signal = createInterruptSignal();
   const interruptNotice = 'The firings are not cancelled. Run the same command to follow them again.';
   await withInProcessWorker(workspace, async () => {
     for (const id of ids) {

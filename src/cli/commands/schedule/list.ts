@@ -1,4 +1,4 @@
-import { formatCount } from '../../../base/wording.js';
+import { formatCount } from '../../../base/format.js';
 import type { ListedSchedule } from '../../../client/schedules/sync.js';
 import { renderTable } from '../../render.js';
 import { type GlobalOptions, print } from '../../terminal.js';

@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf, UsageError } from '../base/errors.js';
 import type { Job } from '../definitions/job.js';
-import { scriptInputOf } from '../definitions/job-input.js';
+import { toScriptInput } from '../definitions/job-input.js';
 
 /** Throws if a pinned script was written for another job or date. Returns a function that checks a run's input. */
 export async function loadPinnedGuard(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
   const guard = (await import('./guard.js')).createGuard(script, job, asOf);
-  return (input) => guard(scriptInputOf(job, input));
+  return (input) => guard(toScriptInput(job, input));
 }
 
 export async function readPinnedScript(path: string): Promise<string> {
