@@ -6,7 +6,7 @@ import {
   applyThenDisconnect,
   BANK_TOOLS,
   inParallel,
-  inTurn,
+  inSequence,
   linesOf,
   owed,
   owedTool,
@@ -40,9 +40,9 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   const payment = pay('A', 10, effect);
 
   test('happens once across calls and runs, and a repeat is recorded as reused from the first run', async () => {
-    const { bank, play } = harness.scene();
-    const first = await play(inTurn(payment, payment));
-    const second = await play(inTurn(payment), { job: 'local' });
+    const { bank, runScript } = harness.scenario();
+    const first = await runScript(inSequence(payment, payment));
+    const second = await runScript(inSequence(payment), { job: 'local' });
 
     expect(bank.requests).toHaveLength(1);
     expect(await bank.paid()).toEqual(['A:10']);
@@ -56,7 +56,7 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   });
 
   test('happens once when several runs, and several calls in one pause, race for its key', async () => {
-    const { bank, startScript } = harness.scene();
+    const { bank, startScript } = harness.scenario();
     const gate = createGate();
     bank.onPay = (apply) => gate.opened.then(apply);
     const handles = await Promise.all([1, 2, 3].map(() => startScript(inParallel(payment, payment, payment))));
@@ -72,8 +72,8 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   });
 
   test('is refused when its key has been used with another input, even in the same pause', async () => {
-    const { bank, play } = harness.scene();
-    const run = await play(inParallel(payment, pay('A', 11, effect)));
+    const { bank, runScript } = harness.scenario();
+    const run = await runScript(inParallel(payment, pay('A', 11, effect)));
 
     expect(await bank.paid()).toHaveLength(1);
     expect(run).toMatchObject({ status: 'incomplete', calls: { failed: 1 }, effects: { done: 1 } });
@@ -82,9 +82,9 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   });
 
   test('is declined by a ToolError, which is not retried and frees the key', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = (apply, _, { amount }) => (amount === 10 ? Promise.reject(new ToolError('Too little.')) : apply());
-    const run = await play(inTurn(payment, pay('A', 20, effect)));
+    const run = await runScript(inSequence(payment, pay('A', 20, effect)));
 
     expect(linesOf(run)).toEqual(['Error: Too little.', receipt('A', 20)]);
     expect(run).toMatchObject({ status: 'completed', calls: { total: 2, failed: 0, declined: 1 } });
@@ -94,16 +94,16 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
   });
 
   test('is listed but skipped in a dry run, which needs no approval and does not change the ledger', async () => {
-    const { bank, heard, play } = harness.scene();
-    const dryRun = await play(inTurn(owed('A'), pay('A', 5000, effect)), { dryRun: true });
+    const { bank, conversations, runScript } = harness.scenario();
+    const dryRun = await runScript(inSequence(owed('A'), pay('A', 5000, effect)), { dryRun: true });
 
-    expect(heard[0].prompt).toContain('{"dry_run": true}');
+    expect(conversations[0].prompt).toContain('{"dry_run": true}');
     expect(linesOf(dryRun)).toEqual(['100', '{"dry_run": true}']);
     expect(dryRun).toMatchObject({ status: 'completed', dryRun: true, effects: { done: 0, reused: 0 } });
     expect(dryRun.skippedWrites).toMatchObject([{ tool: effect, input: { invoice: 'A', amount: 5000 } }]);
     expect([bank.reads, bank.requests]).toEqual([['A'], []]);
 
-    expect(linesOf(await play(inTurn(payment)))).toEqual([receipt('A')]);
+    expect(linesOf(await runScript(inSequence(payment)))).toEqual([receipt('A')]);
   });
 });
 
@@ -112,18 +112,18 @@ describe.concurrent('a read', () => {
     ['an exception', () => Promise.reject(new Error('socket hang up'))],
     ['a timeout', timeOut],
   ])('is retried after %s', async (_, fail) => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (answer, context) => (context.attempt === 1 ? fail(context) : answer());
-    const run = await play(inTurn(owed('A', 'short_timeout_owed')));
+    const run = await runScript(inSequence(owed('A', 'short_timeout_owed')));
 
     expect(run).toMatchObject({ status: 'completed', text: '100\n' });
     expect(bank.reads).toEqual(['A', 'A']);
   });
 
   test('is declined by a ToolError, and is not retried', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = () => Promise.reject(new ToolError('No such invoice.'));
-    const run = await play(inTurn(owed('A')));
+    const run = await runScript(inSequence(owed('A')));
 
     expect(run).toMatchObject({ status: 'completed', text: 'Error: No such invoice.\n', calls: { declined: 1 } });
     expect(bank.reads).toEqual(['A']);
@@ -139,11 +139,11 @@ describe.concurrent.each(FAULTS)('after %s, when the payment has already taken e
   const failFirstAttempt = (apply, context) => (context.attempt === 1 ? fail(apply, context) : apply());
 
   test('a once write is in doubt, and no run sends it again', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = failFirstAttempt;
-    const code = inTurn(pay('A', 10, `${prefix}once`));
+    const code = inSequence(pay('A', 10, `${prefix}once`));
 
-    for (const run of [await play(code), await play(code)]) {
+    for (const run of [await runScript(code), await runScript(code)]) {
       expect(run.status).toBe('waiting');
       expect(run.waiting).toMatchObject([{ reason: 'in_doubt', input: { invoice: 'A', amount: 10 } }]);
     }
@@ -151,9 +151,9 @@ describe.concurrent.each(FAULTS)('after %s, when the payment has already taken e
   });
 
   test('an idempotent write is retried with the same idempotency key', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = failFirstAttempt;
-    const run = await play(inTurn(pay('A', 10, `${prefix}idempotent`)));
+    const run = await runScript(inSequence(pay('A', 10, `${prefix}idempotent`)));
 
     expect(run).toMatchObject({ status: 'completed', effects: { done: 1, reused: 0 } });
     expect(bank.requests.map(({ attempt }) => attempt)).toEqual([1, 2]);
@@ -161,9 +161,9 @@ describe.concurrent.each(FAULTS)('after %s, when the payment has already taken e
   });
 
   test('a transactional write is rolled back and retried', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = failFirstAttempt;
-    const run = await play(inTurn(pay('A', 10, `${prefix}transactional`)));
+    const run = await runScript(inSequence(pay('A', 10, `${prefix}transactional`)));
 
     expect(run.status).toBe('completed');
     expect(bank.requests.length).toBeGreaterThan(1);
@@ -173,19 +173,19 @@ describe.concurrent.each(FAULTS)('after %s, when the payment has already taken e
 
 describe.concurrent('an idempotent write', () => {
   test('is in doubt when no attempt succeeds', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = applyThenDisconnect;
-    const run = await play(inTurn(pay('A', 10, 'idempotent')));
+    const run = await runScript(inSequence(pay('A', 10, 'idempotent')));
 
     expect(run.waiting).toMatchObject([{ reason: 'in_doubt' }]);
     expect(bank.requests).toHaveLength(3);
   });
 
   test('is in doubt after a ToolError from a later attempt, because the first attempt may have taken effect', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = (apply, { attempt }) =>
       attempt === 1 ? applyThenDisconnect(apply) : Promise.reject(new ToolError('Paid.'));
-    const run = await play(inTurn(pay('A', 10, 'idempotent')));
+    const run = await runScript(inSequence(pay('A', 10, 'idempotent')));
 
     expect(run.waiting).toMatchObject([{ reason: 'in_doubt' }]);
     expect(bank.requests).toHaveLength(2);
@@ -193,7 +193,7 @@ describe.concurrent('an idempotent write', () => {
 });
 
 describe.concurrent('a transactional write', () => {
-  const code = inTurn(pay('A', 10, 'transactional'));
+  const code = inSequence(pay('A', 10, 'transactional'));
 
   test.each([
     ['throws', applyThenDisconnect],
@@ -201,33 +201,33 @@ describe.concurrent('a transactional write', () => {
     ['swallows an SQL error', (apply, { db }) => apply().then((result) => db.query('nonsense').catch(() => result))],
     ['tries to commit', (apply, { db }) => apply().then(() => db.query('COMMIT'))],
   ])('that %s is rolled back, and its key can be used again', async (_, onPay) => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = onPay;
-    expect(await play(code)).toMatchObject({ status: 'incomplete', effects: { done: 0 }, waiting: [] });
+    expect(await runScript(code)).toMatchObject({ status: 'incomplete', effects: { done: 0 }, waiting: [] });
     expect(await bank.paid()).toEqual([]);
 
     bank.onPay = (apply) => apply();
-    expect((await play(code)).status).toBe('completed');
+    expect((await runScript(code)).status).toBe('completed');
     expect(await bank.paid()).toEqual(['A:10']);
   });
 
   test('is rolled back by a ToolError', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = (apply) => apply().then(() => Promise.reject(new ToolError('Overdrawn.')));
 
-    expect((await play(code)).text).toBe('Error: Overdrawn.\n');
+    expect((await runScript(code)).text).toBe('Error: Overdrawn.\n');
     expect(await bank.paid()).toEqual([]);
   });
 
   test('happens once when its connection is lost before the commit', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onPay = async (apply, { db }) => {
       const result = await apply();
       if (bank.requests.length === 1) await db.query('select pg_terminate_backend(pg_backend_pid())').catch(() => {});
       return result;
     };
 
-    expect((await play(code)).status).toBe('completed');
+    expect((await runScript(code)).status).toBe('completed');
     expect(bank.requests).toHaveLength(2);
     expect(await bank.paid()).toEqual(['A:10']);
   });
@@ -238,7 +238,7 @@ describe('an attempt that has timed out and is still running', () => {
   const allowTimeForRetry = () => sleep(700);
 
   async function startAndTimeOut(effect) {
-    const { bank, startScript } = harness.scene();
+    const { bank, startScript } = harness.scenario();
     const gate = createGate();
     const lateAttempts = [];
     // Only the first attempt waits for the gate.
@@ -247,7 +247,7 @@ describe('an attempt that has timed out and is still running', () => {
       lateAttempts.push(gate.opened.then(apply));
       return lateAttempts[0];
     };
-    const run = await startScript(inTurn(pay('A', 10, `short_timeout_${effect}`)));
+    const run = await startScript(inSequence(pay('A', 10, `short_timeout_${effect}`)));
     await waitUntil(() => bank.requests[0]?.signal.aborted);
     return { bank, run, gate, lateAttempts };
   }
@@ -286,14 +286,14 @@ describe('an attempt that has timed out and is still running', () => {
 
 describe.concurrent('a key', () => {
   test('that contains the run id lets the write happen once in each run', async () => {
-    const { bank, play } = harness.scene();
-    await Promise.all([1, 2].map(() => play(inTurn(pay('A', 10, 'each_run')))));
+    const { bank, runScript } = harness.scenario();
+    await Promise.all([1, 2].map(() => runScript(inSequence(pay('A', 10, 'each_run')))));
     expect(await bank.paid()).toEqual(['A:10', 'A:10']);
   });
 
   test('that is undefined fails the call before the tool runs', async () => {
-    const { bank, play } = harness.scene();
-    const run = await play(inTurn(pay('A', 10, 'keyless')));
+    const { bank, runScript } = harness.scenario();
+    const run = await runScript(inSequence(pay('A', 10, 'keyless')));
 
     expect(run.failures).toMatchObject([{ error: 'The key of keyless must be text, and was undefined.' }]);
     expect(bank.requests).toEqual([]);
@@ -301,9 +301,9 @@ describe.concurrent('a key', () => {
 });
 
 test.concurrent('a write whose result does not match its schema is not sent again, and Claude is told that it was done', async () => {
-  const { bank, play } = harness.scene();
+  const { bank, runScript } = harness.scenario();
   bank.onPay = (apply) => apply().then(() => 'ok');
-  const run = await play(inTurn(pay('A'), pay('A')));
+  const run = await runScript(inSequence(pay('A'), pay('A')));
 
   expect(run).toMatchObject({ status: 'incomplete', effects: { done: 1 } });
   expect(linesOf(run)).toEqual(Array(2).fill(expect.stringMatching(/^Error: .* The write itself was done\.$/)));

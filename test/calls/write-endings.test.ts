@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { BANK_TOOLS, inParallel, inTurn, linesOf, owed, owedTool, pay, payTool, receipt } from '../support/bank.js';
+import { BANK_TOOLS, inParallel, inSequence, linesOf, owed, owedTool, pay, payTool, receipt } from '../support/bank.js';
 import { bankJob, sharedHarness } from '../support/shared-harness.js';
 import { createGate, waitUntil } from '../support/waiting.js';
 
@@ -26,13 +26,13 @@ function elapse(id, interval) {
 
 describe.concurrent('a run with a failed call', () => {
   test("is incomplete even if the script ignores the failure, and Claude never sees the exception's text", async () => {
-    const { bank, heard, play } = harness.scene();
+    const { bank, conversations, runScript } = harness.scenario();
     bank.onRead = failRead;
-    const run = await play([{ code: inTurn(owed('A')) }, { text: 'All is well.' }]);
+    const run = await runScript([{ code: inSequence(owed('A')) }, { text: 'All is well.' }]);
 
     expect(run).toMatchObject({ status: 'incomplete', text: 'All is well.', calls: { total: 1, failed: 1 } });
     expect(run.failures).toEqual([{ call: `${run.id}#1`, tool: 'owed', error: 'password=hunter2' }]);
-    expect(heard.at(-1).stdout).toBe(`Error: owed threw an exception. Reference: ${run.id}#1\n`);
+    expect(conversations.at(-1).stdout).toBe(`Error: owed threw an exception. Reference: ${run.id}#1\n`);
     expect(bank.reads).toHaveLength(3);
   });
 
@@ -40,10 +40,10 @@ describe.concurrent('a run with a failed call', () => {
     ['A', 'completed'],
     ['B', 'incomplete'],
   ])('is completed only if the same call succeeds later (A fails, %s succeeds: %s)', async (invoice, status) => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (answer) => (bank.reads.length === 1 ? failRead() : answer());
 
-    expect((await play(inTurn(owed('A', 'one_attempt'), owed(invoice, 'one_attempt')))).status).toBe(status);
+    expect((await runScript(inSequence(owed('A', 'one_attempt'), owed(invoice, 'one_attempt')))).status).toBe(status);
   });
 
   const [wrong, right] = ["owed({'invoice': 7})", owed('A')];
@@ -53,11 +53,11 @@ describe.concurrent('a run with a failed call', () => {
     ['only an earlier cell called it correctly', [[right], [wrong]], 'incomplete'],
     ['the later cell has a refused call too', [[wrong], [right, wrong]], 'incomplete'],
   ])('is completed after a refusal only if a later cell corrects it (%s)', async (_, cells, status) => {
-    const { heard, play } = harness.scene();
-    const run = await play(cells.map((calls) => ({ code: inTurn(...calls) })));
+    const { conversations, runScript } = harness.scenario();
+    const run = await runScript(cells.map((calls) => ({ code: inSequence(...calls) })));
 
     expect(run.status).toBe(status);
-    expect(JSON.stringify(heard.at(-1).cells)).toContain('does not fit its schema');
+    expect(JSON.stringify(conversations.at(-1).cells)).toContain('does not fit its schema');
   });
 
   test.each([
@@ -65,8 +65,8 @@ describe.concurrent('a run with a failed call', () => {
     ['a wrong type', 'once', { invoice: 'A', amount: '10' }, 'does not fit its schema'],
     ['an integer that has lost digits', 'once', { invoice: 'A', amount: 2 ** 60 }, 'Send it as text'],
   ])('is incomplete when a direct call has %s', async (_, name, input, message) => {
-    const { bank, play } = harness.scene();
-    const run = await play([{ calls: [{ name, input }] }]);
+    const { bank, runScript } = harness.scenario();
+    const run = await runScript([{ calls: [{ name, input }] }]);
 
     expect(run).toMatchObject({ status: 'incomplete', failures: [{ error: expect.stringContaining(message) }] });
     expect(bank.requests).toEqual([]);
@@ -75,13 +75,13 @@ describe.concurrent('a run with a failed call', () => {
 
 describe.concurrent('a retry', () => {
   test.each(['job', 'local'])('repeats only the failed call, and no write (%s)', async (job) => {
-    const { bank, heard, play } = harness.scene();
+    const { bank, conversations, runScript } = harness.scenario();
     bank.onRead = (answer, _, invoice) => (invoice === 'B' ? failRead() : answer());
     const code = `for invoice in 'ABC':
     amount = await one_attempt({'invoice': invoice})
     if not amount.startswith('Error:'): await once({'invoice': invoice, 'amount': int(amount)})
 print(await ${owed('total')})`;
-    const { id, status } = await play([{ code: inTurn(pay('Z')) }, { code }], { job });
+    const { id, status } = await runScript([{ code: inSequence(pay('Z')) }, { code }], { job });
     expect(status).toBe('incomplete');
     bank.onRead = async (answer, _, invoice) => (invoice === 'total' ? (await bank.paid()).length : answer());
 
@@ -89,25 +89,25 @@ print(await ${owed('total')})`;
     expect(await retryAndWait(id)).toMatchObject({ status: 'completed', text: '4\n', error: null, failures: [] });
     expect(bank.reads).toEqual(['A', 'B', 'C', 'total', 'B', 'total']);
     expect(bank.requests).toHaveLength(4);
-    expect(heard.at(-1).lastUserText).toContain('- one_attempt {"invoice":"B"}');
+    expect(conversations.at(-1).lastUserText).toContain('- one_attempt {"invoice":"B"}');
   });
 
   test('stays incomplete if Claude does not make the failed call again', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = failRead;
-    const { id } = await play(({ prompt }) =>
-      prompt.includes('taken up') ? [] : [{ code: inTurn(owed('A', 'one_attempt')) }],
+    const { id } = await runScript(({ prompt }) =>
+      prompt.includes('taken up') ? [] : [{ code: inSequence(owed('A', 'one_attempt')) }],
     );
 
     expect(await retryAndWait(id)).toMatchObject({ status: 'incomplete', calls: { failed: 1 } });
   });
 
   test('continues after a response that was cut off', async () => {
-    const { bank, play } = harness.scene();
-    const { id, error } = await play(({ lastUserText }) =>
+    const { bank, runScript } = harness.scenario();
+    const { id, error } = await runScript(({ lastUserText }) =>
       lastUserText.includes('taken up')
         ? { text: 'Paid.' }
-        : [{ code: inTurn(pay('A')) }, { text: 'Pa', stopReason: 'max_tokens' }],
+        : [{ code: inSequence(pay('A')) }, { text: 'Pa', stopReason: 'max_tokens' }],
     );
 
     expect(error).toContain('Raise params.max_tokens');
@@ -119,11 +119,11 @@ print(await ${owed('total')})`;
 
 describe.concurrent('the duration limit', () => {
   test('interrupts a read, and lets a started write finish', async () => {
-    const { bank, startScript } = harness.scene();
+    const { bank, startScript } = harness.scenario();
     const gate = createGate();
     bank.onPay = (apply) => gate.opened.then(apply);
     bank.onRead = (_, { signal }) => new Promise(() => signal.addEventListener('abort', gate.open));
-    const run = await startScript(`${inParallel(owed('A'), pay('A'))}\n${inTurn(pay('B'))}`, { job: 'duration' });
+    const run = await startScript(`${inParallel(owed('A'), pay('A'))}\n${inSequence(pay('B'))}`, { job: 'duration' });
     await waitUntil(() => bank.reads.length > 0 && bank.requests.length > 0);
     await elapse(run.id, '61 minutes');
 
@@ -132,7 +132,7 @@ describe.concurrent('the duration limit', () => {
   });
 
   test('does not count time spent waiting for a person', async () => {
-    const { id } = await harness.scene().play(inTurn(pay('A', 5000)), { job: 'duration' });
+    const { id } = await harness.scenario().runScript(inSequence(pay('A', 5000)), { job: 'duration' });
     await elapse(id, '3 weeks');
     await harness.client.approve(id);
 
@@ -141,10 +141,13 @@ describe.concurrent('the duration limit', () => {
 });
 
 test('the limits on calls and turns stop a run, and a retry continues it once they are raised', async () => {
-  const { bank, play } = harness.scene();
+  const { bank, runScript } = harness.scenario();
   const payments = (invoices) => [...invoices].map((invoice) => pay(invoice));
-  const cells = payments('VWX').map((call) => ({ code: inTurn(call) }));
-  const runs = await Promise.all([play(inTurn(...payments('ABCDE')), { job: 'calls' }), play(cells, { job: 'turns' })]);
+  const cells = payments('VWX').map((call) => ({ code: inSequence(call) }));
+  const runs = await Promise.all([
+    runScript(inSequence(...payments('ABCDE')), { job: 'calls' }),
+    runScript(cells, { job: 'turns' }),
+  ]);
   expect(runs).toMatchObject([
     { status: 'failed', error: 'The run asked for more than 3 calls. To go on, raise limits.calls and retry.' },
     { status: 'failed', error: 'Claude used all of its 2 turns. To go on, raise limits.turns and retry.' },
@@ -160,9 +163,9 @@ describe('a run fails, with advice on what to change, when its transcript exceed
   const advice = /Have tools return less, have scripts print less/;
 
   test('the request limit', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = () => 'x'.repeat(11_000_000);
-    const run = await play(inParallel(owed('A'), owed('B'), owed('C')));
+    const run = await runScript(inParallel(owed('A'), owed('B'), owed('C')));
 
     expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(advice) });
     expect(run.error).toContain('request limit is 32 MB');
@@ -171,16 +174,16 @@ describe('a run fails, with advice on what to change, when its transcript exceed
   test("the model's context window", async ({ onTestFinished }) => {
     harness.api.configure({ contextWindow: 10_000 });
     onTestFinished(() => harness.api.configure({ contextWindow: 1_000_000 }));
-    const run = await harness.scene().play("print('x' * 100_000)");
+    const run = await harness.scenario().runScript("print('x' * 100_000)");
 
     expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(advice) });
   });
 });
 
 test('a run continues after a deployment, but never calls a tool that was changed or removed', async () => {
-  const { bank, heard, play } = harness.scene();
+  const { bank, conversations, runScript } = harness.scenario();
   const kinds = ['once', 'idempotent', 'transactional'];
-  const runs = await Promise.all(kinds.map((kind) => play(inTurn(pay(kind, 5000, kind)))));
+  const runs = await Promise.all(kinds.map((kind) => runScript(inSequence(pay(kind, 5000, kind)))));
   const reworded = payTool('once', 'once', { description: 'Settles an invoice.' });
   const inCents = payTool('idempotent', 'idempotent', { input: z.object({ invoice: z.string(), amount: z.int() }) });
   await harness.restartWorker({
@@ -194,7 +197,7 @@ test('a run continues after a deployment, but never calls a tool that was change
     { status: 'failed', error: expect.stringContaining('"transactional" of job "job" is missing') },
   ]);
   expect(await bank.paid()).toEqual(['once:5000']);
-  expect(heard.at(-1).system).toBe('');
+  expect(conversations.at(-1).system).toBe('');
 
   await harness.restartWorker();
   for (const index of [1, 2])

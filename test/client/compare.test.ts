@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { testHarness } from '../support/harness.js';
-import { anyOutput, refund, shop, submit } from '../support/shop.js';
+import { anyOutput, createRefundJob, refund, submit } from '../support/refund-job.js';
 
 const INVOICES = ['a', 'b', 'c'];
 
@@ -20,7 +20,7 @@ const modelFor =
         ];
 
 test('a comparison runs the job both ways, writes nothing, and reports whether the two runs agree', async () => {
-  const { job, paid } = shop({ output: anyOutput });
+  const { job, paid } = createRefundJob({ output: anyOutput });
   const local = { ...job, name: 'local', execution: 'local', pinned: 'never-read.py' };
   const { client, api } = await testHarness(
     { jobs: [job, local] },
@@ -52,7 +52,7 @@ test('a comparison runs the job both ways, writes nothing, and reports whether t
 });
 
 test('aborting a comparison cancels the current run and does not start the second', async () => {
-  const { client, api } = await testHarness({ jobs: [shop().job] }, { model: [] });
+  const { client, api } = await testHarness({ jobs: [createRefundJob().job] }, { model: [] });
   api.inject({ type: 'hang' });
   const controller = new AbortController();
   const options = { signal: controller.signal, onProgress: () => controller.abort() };

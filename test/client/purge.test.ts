@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { LONG_POLL } from '../support/cli.js';
 import { testHarness, unique } from '../support/harness.js';
-import { model, refund, shop } from '../support/shop.js';
+import { createRefundJob, model, refund } from '../support/refund-job.js';
+import { LONG_POLL } from '../support/waiting.js';
 
 async function setUp() {
-  const { job, paid } = shop();
+  const { job, paid } = createRefundJob();
   const harness = await testHarness(
     { jobs: [job] },
     { model: (conversation) => [{ ...model(conversation)[0], files: { 'a.txt': 'x' } }] },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { all, batchHarness, numberedItems } from '../support/batch-harness.js';
+import { batchHarness, collect, numberedItems } from '../support/batch-harness.js';
 import { createGate, LONG_POLL } from '../support/waiting.js';
 
 test('an item that waits for a person frees its slot, and cancelling the batch cancels every running item', async () => {
@@ -20,7 +20,7 @@ test('an item that waits for a person frees its slot, and cancelling the batch c
   await expect(client.retry(id)).rejects.toThrow('still stopping');
   open();
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { completed: 2, failed: 2, pending: 2 } });
-  const statuses = (await all(results())).map(({ status }) => status);
+  const statuses = (await collect(results())).map(({ status }) => status);
   expect(statuses).toEqual(['completed', 'cancelled', 'completed', 'cancelled', 'pending', 'pending']);
   expect(done).toEqual([3, 1, 4]);
 
@@ -38,7 +38,7 @@ test('an item keeps its earlier result if its retry is cancelled before it start
   const { client } = await batchHarness({ run, tool: { effect: 'read', attempts: 1 } });
   const { id, wait, results } = await client.startBatch('job', numberedItems(2));
   await wait();
-  const [, before] = await all(results());
+  const [, before] = await collect(results());
   expect(before).toMatchObject({ status: 'incomplete', output: { doubled: 4 } });
 
   retried = true;
@@ -46,7 +46,7 @@ test('an item keeps its earlier result if its retry is cancelled before it start
   await client.cancel(id);
   open();
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { pending: 0 } });
-  expect((await all(results()))[1]).toEqual(before);
+  expect((await collect(results()))[1]).toEqual(before);
 });
 
 test('a cost limit stops the batch, and a retry with a higher limit finishes it', async () => {
@@ -113,5 +113,5 @@ test('100,000 items are stored unchanged, whatever text they contain, and are re
   await client.cancel(id);
 
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { total: 100_000, completed: 0 } });
-  expect(JSON.stringify((await all(results())).map(({ input }) => input))).toBe(JSON.stringify(items));
+  expect(JSON.stringify((await collect(results())).map(({ input }) => input))).toBe(JSON.stringify(items));
 });

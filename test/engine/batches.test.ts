@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { all, batchHarness, numberedItems } from '../support/batch-harness.js';
+import { batchHarness, collect, numberedItems } from '../support/batch-harness.js';
 import { unique } from '../support/harness.js';
 
 test('each item runs once, within the concurrency limit, and the results are in item order', async () => {
@@ -10,7 +10,7 @@ test('each item runs once, within the concurrency limit, and the results are in 
   expect(batch).toMatchObject({ status: 'completed', error: null, progress: null });
   expect(batch.items).toEqual({ total: 12, completed: 12, incomplete: 0, failed: 0, pending: 0 });
   expect(done.toSorted((a, b) => a - b)).toEqual(numberedItems(12).map(({ n }) => n));
-  expect(await all(handle.results())).toEqual(
+  expect(await collect(handle.results())).toEqual(
     numberedItems(12).map(({ n }) => ({
       input: { n },
       id: `${handle.id}/${n}`,

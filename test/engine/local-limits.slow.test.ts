@@ -22,11 +22,13 @@ test.for([
   ['a process that is killed on every attempt', 'import os\nos.kill(os.getpid(), 9)', 'ended by SIGKILL'],
   ['a crash', 'import os\nos._exit(7)', 'exited with status 7'],
 ])('%s is explained to Claude, and the next cell runs in a new process', async ([, code, reason]) => {
-  const { heard, play } = harness.scene();
-  const run = await play(cellTurns('kept = 1', code, `print('kept' in globals(), await ${owed('a')})`));
+  const { conversations, runScript } = harness.scenario();
+  const run = await runScript(cellTurns('kept = 1', code, `print('kept' in globals(), await ${owed('a')})`));
 
   expect(run).toMatchObject({ status: 'completed', text: 'False 100\n' });
-  expect(JSON.stringify(toolResultsOf(heard.at(-1))[1])).toMatch(new RegExp(`${reason}.*All variables are gone`));
+  expect(JSON.stringify(toolResultsOf(conversations.at(-1))[1])).toMatch(
+    new RegExp(`${reason}.*All variables are gone`),
+  );
 });
 
 test('an endless loop is stopped at its limit, and the worker can still run jobs', async () => {
@@ -38,7 +40,7 @@ test('an endless loop is stopped at its limit, and the worker can still run jobs
 });
 
 test("the job's limits, and a cancellation, end a cell that would run forever", async () => {
-  const { bank, startScript } = harness.scene();
+  const { bank, startScript } = harness.scenario();
   const spin = `await ${owed('spin')}\nwhile True: pass`;
   const runs = await Promise.all([
     startScript(`while True: await ${owed('a')}`, { job: 'few-calls' }),
@@ -58,7 +60,7 @@ test("the job's limits, and a cancellation, end a cell that would run forever", 
 });
 
 test('runs that outnumber the sandbox processes take turns, even if each waits for all the others', async () => {
-  const { bank, startScript } = harness.scene();
+  const { bank, startScript } = harness.scenario();
   const gate = createGate();
   let maxSandboxes = 0;
   bank.onRead = (answer) => {

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test } from 'vitest';
-import { BANK_TOOLS, inParallel, inTurn, linesOf, owed, owedTool, pay, receipt } from '../support/bank.js';
+import { BANK_TOOLS, inParallel, inSequence, linesOf, owed, owedTool, pay, receipt } from '../support/bank.js';
 import { bankJob, sharedHarness } from '../support/shared-harness.js';
 import { createGate, waitUntil } from '../support/waiting.js';
 
@@ -23,7 +23,7 @@ const continuationsSince = (count) => harness.api.requests.slice(count).filter((
 
 describe('a run parks', () => {
   test('for a long-running tool, sends no request while it is parked, and runs the tool once', async () => {
-    const { bank, startScript } = harness.scene();
+    const { bank, startScript } = harness.scenario();
     const gate = createGate();
     bank.onRead = (answer, _, invoice) => (invoice === 'A' ? gate.opened.then(answer) : answer());
     const before = harness.api.requests.length;
@@ -41,14 +41,14 @@ describe('a run parks', () => {
   });
 
   test('for many rate-limited calls, and none of them fails', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     const invoices = [...'ABCDEFGHIJKL'];
     bank.onRead = (answer) => {
       restoreDeadline();
       return answer();
     };
     setDeadlineInSeconds(ALREADY_PAST);
-    const run = await play(inParallel(...invoices.map((invoice) => owed(invoice, 'rate_limited'))));
+    const run = await runScript(inParallel(...invoices.map((invoice) => owed(invoice, 'rate_limited'))));
 
     expect(run).toMatchObject({ status: 'completed', recoveries: 1, calls: { total: 12, failed: 0 } });
     expect(linesOf(run)).toEqual(Array(12).fill('100'));
@@ -56,20 +56,20 @@ describe('a run parks', () => {
   });
 
   test('for hours, and reuses its reads if a call finished at least once an hour', async () => {
-    const { bank, heard, play } = harness.scene();
+    const { bank, conversations, runScript } = harness.scenario();
     bank.onRead = (answer, { runId }) => harness.backdate(runId, '40 minutes').then(answer);
-    const run = await play(inParallel(...[...'ABC'].map((invoice) => owed(invoice, 'one_at_a_time'))));
+    const run = await runScript(inParallel(...[...'ABC'].map((invoice) => owed(invoice, 'one_at_a_time'))));
 
     expect(run).toMatchObject({ status: 'completed', recoveries: 1 });
     expect(bank.reads).toHaveLength(3);
-    expect(heard.at(-1).lastUserText).not.toContain('afresh');
+    expect(conversations.at(-1).lastUserText).not.toContain('afresh');
   });
 
   test('for hours with no progress, and then repeats every read except the long-running one', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (answer, { runId }, invoice) =>
       invoice === 'B' ? harness.backdate(runId, '5 hours').then(answer) : answer();
-    const run = await play(inTurn(owed('A'), owed('B', 'long_running')));
+    const run = await runScript(inSequence(owed('A'), owed('B', 'long_running')));
 
     expect(run).toMatchObject({ status: 'completed', recoveries: 1 });
     expect(bank.reads).toEqual(['A', 'B', 'A']);
@@ -79,9 +79,9 @@ describe('a run parks', () => {
     ['long_running', 1],
     ['one_at_a_time', 2],
   ])('for a read that fails slowly (%s), and ends incomplete instead of parking forever', async (tool, times) => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (_, { runId }) => harness.backdate(runId, '10 minutes').then(() => Promise.reject(new Error('down')));
-    const run = await play(inTurn(owed('A', tool)));
+    const run = await runScript(inSequence(owed('A', tool)));
 
     expect(run).toMatchObject({ status: 'incomplete', recoveries: times, calls: { total: 1, failed: 1 } });
     expect(run.failures).toMatchObject([{ tool, error: 'down' }]);
@@ -91,7 +91,7 @@ describe('a run parks', () => {
 
 describe('at the deadline', () => {
   test('reads that hang or fail are answered with their error, and the container is kept', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (answer, _, invoice) => {
       restoreDeadline();
       if (invoice === 'B') throw new Error('password=hunter2');
@@ -99,7 +99,7 @@ describe('at the deadline', () => {
     };
     setDeadlineInSeconds(3);
     const code = inParallel(owed('A', 'many_attempts'), owed('B', 'many_attempts'), owed('C'));
-    const run = await play([{ code: `rate = 3\n${code}\nprint(rate)` }]);
+    const run = await runScript([{ code: `rate = 3\n${code}\nprint(rate)` }]);
 
     expect(run).toMatchObject({ status: 'incomplete', recoveries: 0, calls: { total: 3, failed: 2 } });
     expect(linesOf(run)).toEqual([
@@ -111,7 +111,7 @@ describe('at the deadline', () => {
   });
 
   test('a failing read is still retried while a write in the same pause is running', async () => {
-    const { bank, startScript } = harness.scene();
+    const { bank, startScript } = harness.scenario();
     const gate = createGate();
     let isDown = true;
     bank.onPay = (apply) => gate.opened.then(apply);
@@ -131,13 +131,13 @@ describe('at the deadline', () => {
 });
 
 test('a run completes after its worker was down until past the deadline', async () => {
-  const { bank, startScript } = harness.scene();
+  const { bank, startScript } = harness.scenario();
   let stopped;
   bank.onPay = (apply) => {
     stopped ??= harness.stopWorkers();
     return apply();
   };
-  const run = await startScript(inTurn(owed('A'), pay('A'), pay('B')));
+  const run = await startScript(inSequence(owed('A'), pay('A'), pay('B')));
   await waitUntil(() => bank.requests.length > 0);
   await stopped;
   await harness.backdate(run.id, '10 minutes');

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { testHarness } from '../support/harness.js';
-import { model, refund, shop } from '../support/shop.js';
+import { createRefundJob, model, refund } from '../support/refund-job.js';
 
 test("a dry-run batch lists its skipped writes in item order, and each item's run lists only its own", async () => {
-  const { job, paid } = shop();
+  const { job, paid } = createRefundJob();
   const { client } = await testHarness({ jobs: [job] }, { model });
   const items = [{ code: `${refund('a')}\n${refund('b')}` }, { code: refund('c') }];
 

@@ -12,8 +12,7 @@ import { defineConfig, defineTool } from 'durable-ptc';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { hasCredentials } from '../../src/cli/credentials.js';
-import { jobWith } from '../support/harness.js';
-import { stageWithClient } from '../support/own-client.js';
+import { jobWith, testHarness } from '../support/harness.js';
 import { listen } from '../worker/sockets.js';
 
 const aws = { awsRegion: 'us-east-1', awsAccessKey: 'DUMMY', apiKey: null };
@@ -72,12 +71,12 @@ const double = defineTool({
 
 test.each(Object.entries(PLATFORMS))('a job runs, and is priced, through the client for %s', async (_, platform) => {
   const sent: string[] = [];
-  const { api, client } = await stageWithClient(
-    { model: [{ code: `print(await double({'n': 21}))` }] },
-    async (api) => ({
-      anthropic: platform.connect(await startPlatformProxy(api, sent)),
-      jobs: [jobWith({ tools: [double], limits: { costUsd: 1 }, ...platform.job })],
-    }),
+  const { api, client } = await testHarness(
+    { jobs: [jobWith({ tools: [double], limits: { costUsd: 1 }, ...platform.job })] },
+    {
+      model: [{ code: `print(await double({'n': 21}))` }],
+      anthropic: async (api) => platform.connect(await startPlatformProxy(api, sent)),
+    },
   );
   const run = await client.run('job');
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { inTurn, owed, pay, receipt } from '../support/bank.js';
+import { inSequence, owed, pay, receipt } from '../support/bank.js';
 import { bankJob, sharedHarness } from '../support/shared-harness.js';
 import { cellTurns, saveScript } from './scripts.js';
 
@@ -20,7 +20,7 @@ const SUBMIT = "await submit_result({'total': total})";
 describe.for(['hosted', 'local'])('%s', (job) => {
   test('the successful cells become one script, and a cell that failed is left out', async () => {
     const fetch = `total = int(await ${owed('a')})`;
-    const { id } = await harness.scene().play(cellTurns(`await ${owed('z')}\noops`, fetch, SUBMIT), { job });
+    const { id } = await harness.scenario().runScript(cellTurns(`await ${owed('z')}\noops`, fetch, SUBMIT), { job });
 
     expect(codeOf(await harness.client.pin(id))).toBe(`# %% Cell 2\n${fetch}\n\n# %% Cell 3\n${SUBMIT}\n`);
   });
@@ -28,7 +28,7 @@ describe.for(['hosted', 'local'])('%s', (job) => {
   test('the start of a failed cell is kept if later cells depend on it', async () => {
     const start = `row = await ${owed('a')}\nfor _ in range(2):\n    await ${pay('a')}`;
     const failing = `${start}\n\n# Add up.\nif row:\n    total = row + 1\nprint(total)`;
-    const { id } = await harness.scene().play(cellTurns(failing, `total = int(row) + 1\n${SUBMIT}`), { job });
+    const { id } = await harness.scenario().runScript(cellTurns(failing, `total = int(row) + 1\n${SUBMIT}`), { job });
 
     expect(codeOf(await harness.client.pin(id))).toBe(
       `# %% Cell 1, up to the statement at which it failed\n${start}\n\n# %% Cell 2\ntotal = int(row) + 1\n${SUBMIT}\n`,
@@ -53,18 +53,18 @@ test.for([
     'does not end by submitting',
   ],
 ])('a run whose code %s is not pinned', async ([, codes, message]) => {
-  const { id } = await harness.scene().play(cellTurns(...codes), { job: 'local' });
+  const { id } = await harness.scenario().runScript(cellTurns(...codes), { job: 'local' });
 
   await expect(harness.client.pin(id)).rejects.toThrow(message);
 });
 
 test('a job with no output schema is pinned for what it prints, and pinning a pinned run changes no code', async () => {
-  const { play } = harness.scene();
+  const { runScript } = harness.scenario();
   const writes = `import asyncio\nawait ${pay('a')}\nawait asyncio.gather(*[${pay('b')} for _ in [1]])\nkept = await ${pay('c')}`;
   const code = `${writes}\nawait ${owed('a')}\nprint(await ${owed('a')}, len(job_input) > 0)`;
-  const first = await play([], { pinned: saveScript(code) });
+  const first = await runScript([], { pinned: saveScript(code) });
   const pinned = await harness.client.pin(first.id);
-  const second = await play([], { pinned: saveScript(pinned.script) });
+  const second = await runScript([], { pinned: saveScript(pinned.script) });
 
   const lines = pinned.script.split('\n');
   const warnedLines = pinned.warnings.flatMap(
@@ -78,10 +78,10 @@ test('a job with no output schema is pinned for what it prints, and pinning a pi
 });
 
 test('a pinned script waits for approval and uses the ledger, with no API request', async () => {
-  const { bank, play } = harness.scene();
+  const { bank, runScript } = harness.scenario();
   const requests = harness.api.requests.length;
-  const { id, status } = await play([], {
-    pinned: saveScript(`job_input\n${inTurn(pay('a'), pay('a'), pay('b', 5000))}`),
+  const { id, status } = await runScript([], {
+    pinned: saveScript(`job_input\n${inSequence(pay('a'), pay('a'), pay('b', 5000))}`),
   });
   expect(status).toBe('waiting');
   await harness.client.approve(id);
@@ -101,26 +101,26 @@ test.for([
   ['crashes Python', `${WORK}\nimport os\nos._exit(3)`, /status 3/],
 ])('a script that %s fails its run, or falls back to Claude if the job allows that', async ([, code, error]) => {
   const pinned = saveScript(`job_input\n${code}`);
-  const withoutFallback = harness.scene();
-  const withFallback = harness.scene();
+  const withoutFallback = harness.scenario();
+  const withFallback = harness.scenario();
   const [failed, finishedByClaude] = await Promise.all([
-    withoutFallback.play([], { job: 'hosted', pinned }),
-    withFallback.play(`${WORK}\n${SUBMIT}`, { job: 'fallback', pinned }),
+    withoutFallback.runScript([], { job: 'hosted', pinned }),
+    withFallback.runScript(`${WORK}\n${SUBMIT}`, { job: 'fallback', pinned }),
   ]);
 
   expect(failed).toMatchObject({ status: 'failed', rounds: 0, error: expect.stringMatching(error) });
   expect(failed.error.split('\n')[0]).toMatch(/^The pinned script broke: .*(ZeroDivisionError|submit_result|status 3)/);
-  expect(withoutFallback.heard).toEqual([]);
+  expect(withoutFallback.conversations).toEqual([]);
   expect(finishedByClaude).toMatchObject({ status: 'completed', output: { total: 90 } });
-  expect(withFallback.heard[0].prompt).toMatch(error);
+  expect(withFallback.conversations[0].prompt).toMatch(error);
   expect(await withFallback.bank.paid()).toEqual(['a:10']);
   expect(await harness.client.verify(finishedByClaude.id)).toMatchObject({ verified: true, cells: 1 });
 });
 
 test('a broken script is run again by a retry, with no write repeated', async () => {
-  const { bank, play } = harness.scene();
+  const { bank, runScript } = harness.scenario();
   bank.onRead = () => Number.NaN;
-  const { id, status } = await play([], { job: 'hosted', pinned: saveScript(`job_input\n${WORK}\n${SUBMIT}`) });
+  const { id, status } = await runScript([], { job: 'hosted', pinned: saveScript(`job_input\n${WORK}\n${SUBMIT}`) });
   expect(status).toBe('failed');
 
   bank.onRead = (answer) => answer();

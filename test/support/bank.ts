@@ -91,7 +91,7 @@ export const owed = (invoice, tool = 'owed') => `${tool}({'invoice': '${invoice}
 export const receipt = (invoice, amount = 10) => JSON.stringify({ receipt: `${invoice}:${amount}` });
 
 /** Returns a cell that makes the calls one after another, and prints each result on a line. */
-export const inTurn = (...calls) => calls.map((call) => `print(await ${call})`).join('\n');
+export const inSequence = (...calls) => calls.map((call) => `print(await ${call})`).join('\n');
 /** Returns a cell that makes all the calls in one pause, and prints each result on a line. */
 export const inParallel = (...calls) => `import asyncio\nprint(*await asyncio.gather(${calls.join(', ')}), sep='\\n')`;
 

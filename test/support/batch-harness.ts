@@ -43,7 +43,7 @@ export async function batchHarness({
   return { ...(await testHarness({ jobs: [jobWith(fields), ...jobs], ...config }, { model, ...options })), done };
 }
 
-export async function all(results) {
+export async function collect(results) {
   const rows = [];
   for await (const row of results) rows.push(row);
   return rows;

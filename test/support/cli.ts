@@ -8,8 +8,6 @@ import { onTestFinished } from 'vitest';
 import { CLEAN_ENV, type StartedProcess, startProcess } from './child-process.js';
 import { closeEmulator, freshEndpoints, jobWith, query, unique } from './harness.js';
 
-export { LONG_POLL } from './waiting.js';
-
 export const REPOSITORY_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const CLI_PATH = join(REPOSITORY_ROOT, 'dist/cli/main.js');
 

@@ -19,26 +19,29 @@ export function sharedHarness(configFields = {}, emulatorOptions = {}) {
   function followScript(conversation) {
     const blocks = conversation.messages.flatMap(({ role, content }) => (role === 'user' ? content : []));
     const prompt = blocks.findLast(({ text }) => scriptsByPrompt.has(text)).text;
-    const { script, heard } = scriptsByPrompt.get(prompt);
-    heard.push(conversation);
+    const { script, conversations } = scriptsByPrompt.get(prompt);
+    conversations.push(conversation);
     return typeof script === 'function' ? script(conversation) : script;
   }
 
   const harness: any = {
     /** Gives one test a bank and scripts of its own, so that it can run concurrently with others. */
-    scene() {
+    scenario() {
       const bank = new Bank(unique('bank'), harness.sql);
       /** What the model was shown, once for each of its turns. */
-      const heard = [];
+      const conversations = [];
       /** Starts a run. `script` is the Python of a single cell, or a script for the emulator. */
       const startScript = async (script, { job = 'job', ...options } = {}) => {
         const id = `${bank.name}.${unique()}`;
-        scriptsByPrompt.set(`<${id}>`, { script: typeof script === 'string' ? [{ code: script }] : script, heard });
+        scriptsByPrompt.set(`<${id}>`, {
+          script: typeof script === 'string' ? [{ code: script }] : script,
+          conversations,
+        });
         return harness.client.start(job, id, { id, ...options });
       };
       /** Starts a run, and returns it once it has ended or is waiting for a person. */
-      const play = async (script, options?) => harness.waitUntilIdle((await startScript(script, options)).id);
-      return { bank, heard, startScript, play };
+      const runScript = async (script, options?) => harness.waitUntilIdle((await startScript(script, options)).id);
+      return { bank, conversations, startScript, runScript };
     },
 
     /** Replaces the emulator's model for all runs, in files whose tests run one at a time and do not use the bank. */

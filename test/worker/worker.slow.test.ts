@@ -1,7 +1,8 @@
 import { Client, Connection } from '@temporalio/client';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { LONG_POLL, project } from '../support/cli.js';
+import { project } from '../support/cli.js';
 import { query, unique } from '../support/harness.js';
+import { LONG_POLL } from '../support/waiting.js';
 import { findFreePort, startProxy } from './sockets.js';
 
 /** All text from a user, a tool or Claude contains SECRET, so that a leak is easy to detect. */

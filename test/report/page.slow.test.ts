@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { testHarness } from '../support/harness.js';
-import { anyOutput, model, refund, shop, submit } from '../support/shop.js';
+import { anyOutput, createRefundJob, model, refund, submit } from '../support/refund-job.js';
 import { CHROMIUM, launchChromium } from './browser.js';
 
 if (!CHROMIUM) console.warn("There is no `chromium` on the PATH, so the report's page is not tested in a browser.");
@@ -47,7 +47,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     const content = Buffer.alloc(3_000_000, 'ab\0\xff');
     const files = { [`${markup}.html`]: content };
     const script = (conversation) => [{ ...model(conversation)[0], files }, { text: markup }];
-    const { client } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model: script });
+    const { client } = await testHarness({ jobs: [createRefundJob({ output: anyOutput }).job] }, { model: script });
     const output = {
       paidTwice: [
         { invoice_id: 10042, amount: 1234567.5, total: '110000.00', code: '007', urgent: true, by: { name: markup } },
@@ -93,7 +93,10 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
   });
 
   test('a large run collapses most rows on screen, and prints every finding', async () => {
-    const { client } = await testHarness({ jobs: [shop({ output: anyOutput, execution: 'local' }).job] }, { model });
+    const { client } = await testHarness(
+      { jobs: [createRefundJob({ output: anyOutput, execution: 'local' }).job] },
+      { model },
+    );
     const code = `import asyncio
 await asyncio.gather(*[look_up({"invoice": str(n)}) for n in range(1100)])
 for n in range(20): await look_up({"invoice": "a"})

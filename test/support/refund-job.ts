@@ -5,7 +5,7 @@ import { jobWith } from './harness.js';
 export const SECRET = 'password=hunter2';
 
 /** Defines a job with a read and a write, whose prompt is the Python in its input. `paid` lists the refunded invoices. */
-export function shop(fields = {}) {
+export function createRefundJob(fields = {}) {
   const paid: string[] = [];
   const lookUp = defineTool({
     name: 'look_up',

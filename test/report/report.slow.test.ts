@@ -1,15 +1,15 @@
 import { createClient, createWorker } from 'durable-ptc';
 import { startEmulator } from 'durable-ptc/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { LONG_POLL } from '../support/cli.js';
 import { freshEndpoints, testHarness, unique } from '../support/harness.js';
-import { anyOutput, model, refund, SECRET, shop, submit } from '../support/shop.js';
+import { anyOutput, createRefundJob, model, refund, SECRET, submit } from '../support/refund-job.js';
+import { LONG_POLL } from '../support/waiting.js';
 
 const lookUp = (...invoices) => `for i in ${JSON.stringify(invoices)}: await look_up({"invoice": i})`;
 const values = (rows) => rows.map(({ value }) => value);
 
 test('a report accounts for every call and every write, and leaves out the text of exceptions', async () => {
-  const { client, api } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model });
+  const { client, api } = await testHarness({ jobs: [createRefundJob({ output: anyOutput }).job] }, { model });
   const earlier = await client.run('job', { code: `${refund('old')}\n${submit({})}` });
   const writes = [refund('old'), refund('small'), refund('big', 5000), refund('bigger', 9000), refund('cut-off')];
   const code = [lookUp('a', 'flaky', 'unknown', 'broken'), ...writes, submit({ late: [{ invoice: 'a' }] })].join('\n');
@@ -65,7 +65,10 @@ test('a report accounts for every call and every write, and leaves out the text 
 });
 
 test('compared with an earlier run, a finding is gone only if the later run completed', async () => {
-  const { client } = await testHarness({ jobs: [shop({ output: anyOutput, execution: 'local' }).job] }, { model });
+  const { client } = await testHarness(
+    { jobs: [createRefundJob({ output: anyOutput, execution: 'local' }).job] },
+    { model },
+  );
   const run = async (code) => (await client.run('job', { code })).id;
   const laterCode = submit({ checked: 9, month: 'May', late: [{ b: 2, a: 1 }, { a: 3 }] });
   const [earlier, later, incomplete, withoutOutput] = await Promise.all([
@@ -95,7 +98,7 @@ test('compared with an earlier run, a finding is gone only if the later run comp
 test('a batch is reported item by item, and matched with an earlier one by input', async () => {
   const found = { a: ['x'], b: ['y'], c: ['z'] };
   const script = ({ prompt }) => [{ code: found[prompt] ? submit({ seen: 1, late: found[prompt] }) : 'print(1)' }];
-  const { client } = await testHarness({ jobs: [shop({ output: anyOutput }).job] }, { model: script });
+  const { client } = await testHarness({ jobs: [createRefundJob({ output: anyOutput }).job] }, { model: script });
   const runBatch = async (...codes) =>
     (
       await client.startBatch(
@@ -128,7 +131,7 @@ test("a hosted cell's files are saved, and a file that is too big or fails to do
   const anthropic = api.client({
     fetch: async (url, init) => (isLost(url) ? Response.json({}, { status: 404 }) : fetch(url, init)),
   });
-  const config = { jobs: [shop().job], anthropic, taskQueue: unique('queue') };
+  const config = { jobs: [createRefundJob().job], anthropic, taskQueue: unique('queue') };
   const { endpoints } = await freshEndpoints();
   const client = await createClient(config, { endpoints });
   const worker = await createWorker(config, { endpoints, logLevel: 'ERROR' });

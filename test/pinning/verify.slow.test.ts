@@ -19,8 +19,8 @@ const whereInvoice = (invoice) => `tool = 'owed' and input ->> 'invoice' = '${in
 
 describe.for(['hosted', 'local'])('%s', (job) => {
   test('a run is verified without calling a tool or the model, and each change to its journal is detected', async () => {
-    const { bank, play } = harness.scene();
-    const { id } = await play(cellTurns(FETCH, 'print(nothing)', SUBMIT), { job });
+    const { bank, runScript } = harness.scenario();
+    const { id } = await runScript(cellTurns(FETCH, 'print(nothing)', SUBMIT), { job });
     const requests = harness.api.requests.length;
     const mismatch = async () => (await harness.client.verify(id)).mismatch;
 
@@ -69,7 +69,7 @@ describe.for(['hosted', 'local'])('%s', (job) => {
     ['directly', { calls: [{ name: 'submit_result', input: { total: 200 } }] }],
     ['in a cell', { code: "answer = {'total': 200}\nawait submit_result(answer)" }],
   ])('an answer that Claude hard-coded %s is neither verified nor pinned', async ([, turn]) => {
-    const { id, status } = await harness.scene().play([{ code: FETCH }, turn], { job });
+    const { id, status } = await harness.scenario().runScript([{ code: FETCH }, turn], { job });
 
     expect(status).toBe('completed');
     expect(await harness.client.verify(id)).toMatchObject({ verified: false, mismatch: { kind: 'not_computed' } });
@@ -77,10 +77,10 @@ describe.for(['hosted', 'local'])('%s', (job) => {
   });
 
   test('a run that was retried after a failed call is verified and pinned', async () => {
-    const { bank, play } = harness.scene();
+    const { bank, runScript } = harness.scenario();
     bank.onRead = (answer, _, invoice) => (invoice === 'b' ? Number.NaN : answer());
     const code = `a, b = await ${owed('a')}, await ${owed('b')}\nawait submit_result({'total': len(a + b)})`;
-    const { id } = await play(code, { job });
+    const { id } = await runScript(code, { job });
     expect(await harness.client.verify(id)).toMatchObject({
       verified: true,
       warnings: [expect.stringContaining('incomplete')],
@@ -96,18 +96,18 @@ describe.for(['hosted', 'local'])('%s', (job) => {
 });
 
 test('a hosted cell is replayed without the globals that it did not have', async () => {
-  const { id } = await harness.scene().play(cellTurns('print(job_input)', FETCH));
+  const { id } = await harness.scenario().runScript(cellTurns('print(job_input)', FETCH));
 
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 2 });
 });
 
 test('a hosted run that lost its container is verified and pinned from the cells that remain', async () => {
-  const { bank, play } = harness.scene();
+  const { bank, runScript } = harness.scenario();
   bank.onPay = async (recordPayment) => {
     await harness.api.killContainers();
     return recordPayment();
   };
-  const run = await play(cellTurns('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
+  const run = await runScript(cellTurns('left_behind = 1', `${FETCH}\nprint('left_behind' in globals())\n${SUBMIT}`), {
     job: 'hosted',
   });
 
@@ -124,14 +124,14 @@ test('a hosted run that lost its container is verified and pinned from the cells
 test('a local run is verified with its recorded clock and random numbers, even after a cell that was stopped', async () => {
   const draw = `import random, time\nprint(random.random(), time.time(), await ${owed('a')}, time.time())`;
   const flood = `await ${owed('b')}\nwhile True: print('x' * 100)`;
-  const { id } = await harness.scene().play(cellTurns(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
+  const { id } = await harness.scenario().runScript(cellTurns(draw, flood, draw, FETCH, SUBMIT), { job: 'local' });
 
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 5, calls: 7 });
 });
 
 test('a pinned run is verified, and so is what it printed', async () => {
   const pinned = saveScript(`print(job_input, await ${owed('a')})`);
-  const { id } = await harness.scene().play([], { pinned });
+  const { id } = await harness.scenario().runScript([], { pinned });
   expect(await harness.client.verify(id)).toMatchObject({ verified: true, cells: 1, calls: 1, warnings: [] });
 
   await harness.sql(`update durable_ptc._runs set text = '"All is well."' where id = $1`, [id]);
@@ -139,8 +139,8 @@ test('a pinned run is verified, and so is what it printed', async () => {
 });
 
 test("without an output schema Claude's reply is not checked, and a run with no cell is not verified", async () => {
-  const { play } = harness.scene();
-  const [printed, textOnly] = await Promise.all([play(FETCH), play([{ text: 'All is well.' }])]);
+  const { runScript } = harness.scenario();
+  const [printed, textOnly] = await Promise.all([runScript(FETCH), runScript([{ text: 'All is well.' }])]);
 
   expect(await harness.client.verify(printed.id)).toMatchObject({
     verified: true,
@@ -153,7 +153,7 @@ test("without an output schema Claude's reply is not checked, and a run with no 
 });
 
 test('a run that is unfinished or unknown is refused', async () => {
-  const { id } = await harness.scene().play(`await ${pay('a', 5000)}`, { job: 'local' });
+  const { id } = await harness.scenario().runScript(`await ${pay('a', 5000)}`, { job: 'local' });
 
   await expect(harness.client.verify(id)).rejects.toThrow('is waiting');
   await expect(harness.client.pin('nobody')).rejects.toThrow('no run with the id');

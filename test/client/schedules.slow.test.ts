@@ -1,8 +1,9 @@
 import { createClient, createWorker } from 'durable-ptc';
 import { expect, onTestFinished, test } from 'vitest';
-import { all, batchHarness } from '../support/batch-harness.js';
-import { LONG_POLL, project } from '../support/cli.js';
+import { batchHarness, collect } from '../support/batch-harness.js';
+import { project } from '../support/cli.js';
 import { freshEndpoints, jobWith, unique } from '../support/harness.js';
+import { LONG_POLL } from '../support/waiting.js';
 
 const NO_CHANGES = { created: [], updated: [], unchanged: [], removed: [] };
 const dayOfMonthInput = ({ asOf }) => ({ n: asOf.getUTCDate() });
@@ -112,7 +113,7 @@ test("a schedule's items become a batch, which fails as a whole if an item is in
   second = 2;
   await client.retry(id);
   expect((await client.waitForBatch(id)).status).toBe('completed');
-  expect((await all(client.results(id))).map(({ output }) => output.doubled)).toEqual([2, 4]);
+  expect((await collect(client.results(id))).map(({ output }) => output.doubled)).toEqual([2, 4]);
   expect(await sql('select distinct as_of from durable_ptc.runs')).toEqual([{ as_of: new Date('2020-01-01T04:00Z') }]);
 });
 
