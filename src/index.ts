@@ -18,8 +18,10 @@ export type { Endpoints } from './definitions/endpoints.js';
 export type { Job, Limits, Params, Prompt, Schedule } from './definitions/job.js';
 export type { InputOf, NameOf, OutputOf } from './definitions/job-types.js';
 export type { Mismatch, Pin, Verification, VerifyOptions } from './definitions/pinning.js';
+export { RetryLater } from './definitions/retry-later.js';
 export type {
   DeclinedCall,
+  EarlierWrite,
   FailedCall,
   Progress,
   Run,

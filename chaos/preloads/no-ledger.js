@@ -2,17 +2,23 @@
 
 import { register } from 'node:module';
 
-const ledgerUrl = new URL('../../dist/journal/ledger.js', import.meta.url).href;
-
-const stubSource = `
-  export * from '${ledgerUrl}?real';
-  export const readLedgerEntry = async () => undefined;
+const STUBS = {
+  'effect-search': 'export const searchEffects = async () => [];',
+  ledger: `
   export const claimEffect = async () => 1;
-  export const completeEffect = async () => true;`;
+  export const completeEffect = async () => true;`,
+};
+
+const sources = Object.fromEntries(
+  Object.entries(STUBS).map(([name, stubs]) => {
+    const url = new URL(`../../dist/journal/${name}.js`, import.meta.url).href;
+    return [url, `export * from '${url}?real'; ${stubs}`];
+  }),
+);
 
 const hooks = `
-  export const load = (url, context, next) => url === ${JSON.stringify(ledgerUrl)}
-    ? { format: 'module', source: ${JSON.stringify(stubSource)}, shortCircuit: true }
-    : next(url, context);`;
+  const sources = ${JSON.stringify(sources)};
+  export const load = (url, context, next) =>
+    url in sources ? { format: 'module', source: sources[url], shortCircuit: true } : next(url, context);`;
 
 register(`data:text/javascript,${encodeURIComponent(hooks)}`);

@@ -3,6 +3,7 @@ import { announceWaitingCalls } from '../calls/on-waiting.js';
 import { runQuickReads } from '../calls/quick-reads.js';
 import { ToolRegistry } from '../calls/registry.js';
 import { runCalls } from '../calls/run-calls.js';
+import { RunInputs } from '../calls/run-inputs.js';
 import { Slots } from '../calls/slots.js';
 import { Throttle } from '../calls/throttle.js';
 import type { AnthropicClient, Config } from '../definitions/config.js';
@@ -33,6 +34,7 @@ export function createActivities(config: Config, journal: Journal): { activities
     metrics,
     tools: new ToolRegistry(config),
     throttle: new Throttle(new Slots(journal), metrics),
+    runInputs: new RunInputs(journal),
     pythons: new PythonPool(config, journal),
     anthropic: () => (client ??= getAnthropicClient(config)),
   };

@@ -31,3 +31,12 @@ export function digest(value: unknown): string {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** Returns every scalar in a JSON value by its path, such as `/lines/0/amount`. */
+export function flatten(value: unknown, path = '', scalars = new Map<string, Scalar>()): Map<string, Scalar> {
+  if (!(value instanceof Object)) return scalars.set(path, value as Scalar);
+  for (const [key, inner] of Object.entries(value)) flatten(inner, `${path}/${key}`, scalars);
+  return scalars;
+}
+
+export type Scalar = string | number | boolean | null;

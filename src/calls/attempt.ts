@@ -3,6 +3,7 @@ import type { Settled, TimedResult } from '../base/timeout.js';
 import { runWithTimeout } from '../base/timeout.js';
 import { getToolTimeoutMs } from '../definitions/config.js';
 import { callId } from '../definitions/ids.js';
+import { isRetryLater } from '../definitions/retry-later.js';
 import type { Tool } from '../definitions/tool.js';
 import { isToolError } from '../definitions/tool-error.js';
 import type { OpenCall } from '../journal/calls.js';
@@ -46,10 +47,11 @@ export function attemptTool<Value>(
 }
 
 /** A read's attempt returns one result for each input, and is labelled by the first of them that threw. */
-function outcomeLabel(tool: Tool, result: TimedResult): 'ok' | 'declined' | 'error' | 'timeout' {
+function outcomeLabel(tool: Tool, result: TimedResult): 'ok' | 'declined' | 'retry_later' | 'error' | 'timeout' {
   if (result.kind === 'timed out') return 'timeout';
   const results = result.kind === 'returned' && tool.effect === 'read' ? (result.value as Settled[]) : [result];
   const threw = results.find((each) => each.kind === 'threw');
   if (!threw) return 'ok';
+  if (isRetryLater(threw.error)) return 'retry_later';
   return isToolError(threw.error) ? 'declined' : 'error';
 }

@@ -1,32 +1,37 @@
 import type { WaitingCall } from '../definitions/run.js';
 import type { OpenCall, Settlement } from '../journal/calls.js';
-import type { Decision } from '../journal/decisions.js';
-import type { LedgerEntry } from '../journal/ledger.js';
+import type { Approvals } from '../journal/decisions.js';
+import type { LedgerEntry } from '../journal/effect-search.js';
 import { errorOutcome, rejectionOutcome } from './outcome.js';
 
 export type WriteAction =
   | { kind: 'settle'; settlement: Settlement }
   | { kind: 'wait'; reason: WaitingCall['reason'] }
-  /** Another attempt has the lease on this effect. Decide again when that attempt has ended. */
+  /** Another attempt will decide what becomes of this effect. Decide again when that attempt has ended. */
   | { kind: 'busy' }
   | { kind: 'attempt' };
 
-export interface WriteState {
+export interface WriteState extends Approvals {
   call: Pick<OpenCall, 'runId' | 'seq' | 'tool' | 'digest'>;
   /** What the ledger has for the call's tool and key. */
   effect: LedgerEntry | undefined;
-  /** A person's approval or rejection of this call. */
-  decision: Decision | undefined;
+  /** Whether `effect` has the call's input, apart from notes. */
+  sameInput: boolean;
+  /** An effect with another key that the call may be repeating. */
+  similar?: { leased?: boolean };
   needsApproval: boolean;
   /** Whether the write is idempotent, so that an attempt of unknown outcome may be retried. */
   repeatable: boolean;
 }
 
 /** Decides whether a write is attempted, answered from the ledger, refused, or made to wait for a person. */
-export function decideWrite({ call, effect, decision, needsApproval, repeatable }: WriteState): WriteAction {
-  if (effect && effect.state !== 'free') {
+export function decideWrite(state: WriteState): WriteAction {
+  const { call, effect, similar, approval, repeatApproval } = state;
+  const rejection = [approval, repeatApproval].find((decision) => decision?.verdict === 'rejected');
+  const isTaken = effect && effect.state !== 'free';
+  if (isTaken) {
     if (effect.state === 'open' && effect.leased) return { kind: 'busy' };
-    if (effect.digest !== call.digest) {
+    if (!state.sameInput) {
       const message = `${call.tool} has already been called for this key with a different input, so this call was not made. Send that same input to get its result, or leave it.`;
       const detail = `The key was taken by run ${effect.runId}, with a different input.`;
       return { kind: 'settle', settlement: errorOutcome('refused', message, detail) };
@@ -36,10 +41,17 @@ export function decideWrite({ call, effect, decision, needsApproval, repeatable 
       return { kind: 'settle', settlement: { ...effect.outcome, reusedFrom: isOwnEffect ? null : effect.runId } };
     }
     // A rejection cannot stop a write that this run has already attempted.
-    const rejectedTooLate = decision?.verdict === 'rejected' && effect.runId === call.runId;
-    if (effect.state === 'in_doubt' || !repeatable || rejectedTooLate) return { kind: 'wait', reason: 'in_doubt' };
+    const rejectedTooLate = rejection && effect.runId === call.runId;
+    if (effect.state === 'in_doubt' || !state.repeatable || rejectedTooLate)
+      return { kind: 'wait', reason: 'in_doubt' };
+    // The other system may refuse an idempotency key that comes with other notes, so the first call does the retries.
+    if (effect.digest !== call.digest && !rejection) return { kind: 'busy' };
   }
-  if (decision?.verdict === 'rejected') return { kind: 'settle', settlement: rejectionOutcome(decision) };
-  if (!decision && (needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };
+  if (rejection) return { kind: 'settle', settlement: rejectionOutcome(rejection) };
+  if (similar && !isTaken && !repeatApproval) {
+    return similar.leased ? { kind: 'busy' } : { kind: 'wait', reason: 'possible_repeat' };
+  }
+  const approved = approval ?? repeatApproval;
+  if (!approved && (state.needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };
   return effect?.leased ? { kind: 'busy' } : { kind: 'attempt' };
 }

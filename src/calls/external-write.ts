@@ -8,16 +8,17 @@ import {
   claimEffect,
   completeEffect,
   declineEffect,
-  freeEffect,
   markEffectInDoubt,
   setEffectLease,
+  undoAttempt,
 } from '../journal/ledger.js';
-import { readRunsInDoubt } from '../journal/waiting.js';
 import { attemptTool } from './attempt.js';
+import { backOffIfAsked } from './backoff.js';
 import type { CallContext } from './context.js';
 import { Lease } from './lease.js';
+import { wakeRunsWaitingOn } from './on-waiting.js';
 import { enforceResultLimits, resultOutcome } from './outcome.js';
-import { failureOutcome, hasAttemptsLeft, retryDelayMs } from './retries.js';
+import { failureOutcome, hasAttemptsLeft, toolRetryDelayMs } from './retries.js';
 import type { Permit } from './throttle.js';
 import type { ValidCall } from './validate.js';
 
@@ -31,7 +32,7 @@ const MAX_CLAIM_AGE_MS = 1000;
 export async function attemptExternalWrite(
   context: CallContext,
   tool: Exclude<WriteTool, { effect: 'transactional' }>,
-  { call, input }: ValidCall,
+  { call, input, keyContext }: ValidCall,
   claim: Claim,
   permit: Permit,
 ): Promise<boolean> {
@@ -44,23 +45,20 @@ export async function attemptExternalWrite(
     () => setEffectLease(journal, claim, 0),
   );
 
-  /** Runs may be waiting for a person to resolve this effect, whose outcome is now known. */
-  const wakeRunsInDoubt = async () => {
-    await Promise.allSettled((await readRunsInDoubt(journal, claim.id)).map(context.wakeRun));
-  };
+  const wakeWaitingRuns = () => wakeRunsWaitingOn(context, claim.id);
   const recordSuccess = async (value: unknown) => {
     const outcome = noteWriteWasDone(await resultOutcome(tool, value));
     const isFirstSuccess = await completeEffect(journal, claim.id, call, outcome);
-    await wakeRunsInDoubt();
+    await wakeWaitingRuns();
     return isFirstSuccess ? outcome : undefined;
   };
 
   try {
     if (performance.now() - claimedAt > MAX_CLAIM_AGE_MS && (await claimEffect(journal, call, claim)) === undefined) {
-      if (attempt === 1) await freeEffect(journal, claim).then(wakeRunsInDoubt);
+      await undoAttempt(journal, claim, attempt).then(wakeWaitingRuns);
       return false;
     }
-    const toolContext = { runId: call.runId, asOf: call.asOf, attempt, idempotencyKey: claim.id };
+    const toolContext = { ...keyContext, attempt, idempotencyKey: claim.id };
     const run = (signal: AbortSignal) => tool.run(input, { ...toolContext, signal });
     const result = await attemptTool(context, { tool, call, permit }, run);
     if (result.kind === 'returned') {
@@ -75,15 +73,19 @@ export async function attemptExternalWrite(
       lease.extendUntil(recorded, getToolTimeoutMs(tool, config));
     }
 
-    const outcome = failureOutcome(context, call, result);
+    if (await backOffIfAsked(context, tool, call, result)) {
+      await undoAttempt(journal, claim, attempt).then(wakeWaitingRuns);
+      return false;
+    }
+    const outcome = failureOutcome(context, tool, call, result);
     // A `ToolError` shows that nothing happened only if no earlier attempt could have succeeded.
     if (outcome.state === 'declined' && attempt === 1) {
-      await declineEffect(journal, claim, call, outcome).then(wakeRunsInDoubt);
+      await declineEffect(journal, claim, call, outcome).then(wakeWaitingRuns);
       return false;
     }
     await recordFailure(journal, call, outcome.detail ?? String(outcome.result));
     if (claim.repeatable && outcome.state === 'failed' && hasAttemptsLeft(tool, attempt)) {
-      throw new RetryableError('The tool failed.', retryDelayMs(config, attempt));
+      throw new RetryableError('The tool failed.', toolRetryDelayMs(config, attempt));
     }
     await markEffectInDoubt(journal, claim.id, claim.holder);
     return false;

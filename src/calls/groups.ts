@@ -5,7 +5,9 @@ import type { Tool } from '../definitions/tool.js';
 import type { RunState } from '../journal/run-state.js';
 import type { CallGroup } from '../workflows/call-group.js';
 import { toRanges } from '../workflows/call-group.js';
+import { getBackoffMs } from './backoff.js';
 import type { CallContext } from './context.js';
+import { getConcurrency } from './throttle.js';
 
 /** For all of a run's tools together. Temporal allows a workflow 2,000 pending activities. */
 const MAX_IN_FLIGHT = 500;
@@ -15,12 +17,13 @@ const MAX_QUICK_TIMEOUT_MS = 30_000;
 /** Claude wrote the name of a tool that does not exist, and Claude's text must stay out of workflow history. */
 const UNKNOWN_TOOL = { tool: 'unknown', sweep: true, chunk: 1, timeoutMs: MAX_QUICK_TIMEOUT_MS };
 
-/** Groups a run's open calls by tool, and says how the workflow is to run each group. */
+/** Groups a run's open calls by tool, and says how to run each group. Tools that are backing off are left out. */
 export function groupOpenCalls({ tools, config }: Pick<CallContext, 'tools' | 'config'>, run: RunState): CallGroup[] {
   const byTool = groupBy(run.openCalls, ([, tool]) => tool);
   const width = Math.ceil(MAX_IN_FLIGHT / byTool.size);
-  const groups = [...byTool].map(([name, calls]) => {
+  const groups = [...byTool].flatMap(([name, calls]) => {
     const tool = tools.find(run.job, name)?.tool;
+    if (tool && getBackoffMs(run, tool) > 0) return [];
     const policy = tool ? schedulingPolicy(tool, config, width) : { ...UNKNOWN_TOOL, width };
     return { ...policy, ranges: toRanges(calls.map(([seq]) => seq)) };
   });
@@ -30,7 +33,8 @@ export function groupOpenCalls({ tools, config }: Pick<CallContext, 'tools' | 'c
 }
 
 function schedulingPolicy(tool: Tool, config: Config, maxWidth: number): Omit<CallGroup, 'ranges' | 'local'> {
-  const { name, effect, longRunning, taskQueue, concurrency, ratePerSecond } = tool;
+  const { name, effect, longRunning, taskQueue, ratePerSecond } = tool;
+  const concurrency = getConcurrency(tool);
   const timeoutMs = getToolTimeoutMs(tool, config);
   // A local activity that waited for its tool's limit would block the workflow's timers and its other groups.
   const limited = ratePerSecond !== undefined || concurrency !== undefined;

@@ -1,7 +1,7 @@
 import { RetryableError } from '../base/retry.js';
 import { runWithTimeout } from '../base/timeout.js';
 import { requireStoredRun } from '../journal/runs.js';
-import { markAnnounced, readWaiting, toWaitingCall } from '../journal/waiting.js';
+import { markAnnounced, readWaiting, releaseWaitingRuns, toWaitingCall } from '../journal/waiting.js';
 import type { CallContext } from './context.js';
 
 const HOOK_TIMEOUT_MS = 5000;
@@ -23,4 +23,9 @@ export async function announceWaitingCalls(context: CallContext, runId: string, 
   }
   const seqs = calls.map(({ seq }) => seq);
   await markAnnounced(journal, runId, seqs);
+}
+
+/** Wakes the runs that wait for a decision on an effect whose outcome is now known. */
+export async function wakeRunsWaitingOn({ journal, wakeRun }: CallContext, effectId: string): Promise<void> {
+  await Promise.allSettled((await releaseWaitingRuns(journal, effectId)).map(wakeRun));
 }

@@ -6,13 +6,14 @@ import { getDeadlineMarginMs } from '../definitions/config.js';
 import type { ReadTool, ToolContext } from '../definitions/tool.js';
 import type { OpenCall } from '../journal/calls.js';
 import { failCallsAtDeadline, recordFailure, settleRead } from '../journal/calls.js';
-import { readApproval } from '../journal/decisions.js';
+import { readApprovals } from '../journal/decisions.js';
 import { markWaiting } from '../journal/waiting.js';
 import type { CallReport } from '../workflows/call-group.js';
 import { attemptTool } from './attempt.js';
+import { backOffIfAsked } from './backoff.js';
 import type { CallContext } from './context.js';
 import { enforceResultLimits, rejectionOutcome, resultOutcome } from './outcome.js';
-import { attemptNumber, failureOutcome, hasAttemptsLeft, retryDelayMs } from './retries.js';
+import { attemptNumber, failureOutcome, hasAttemptsLeft, toolRetryDelayMs } from './retries.js';
 import type { ValidCall } from './validate.js';
 import { validateCall } from './validate.js';
 
@@ -21,8 +22,8 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
   const prepared = await Promise.all(calls.map((call) => prepareRead(context, tool, call)));
   const reads = prepared.filter((read) => typeof read === 'object');
   const report = prepared.includes('waiting') ? 'waiting' : undefined;
-  const call = reads[0]?.call;
-  if (!call) return report;
+  if (!reads[0]) return report;
+  const { call, keyContext } = reads[0];
 
   const deadline = performance.now() + (call.msLeft ?? Number.POSITIVE_INFINITY);
   const permit = await context.throttle.acquire(tool);
@@ -30,8 +31,8 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
   const giveUp = call.failures > 0 ? giveUpAtDeadline(context, call, deadline) : undefined;
   let result: TimedResult<Settled[]>;
   try {
-    const { runId, seq, asOf } = call;
-    const toolContext = { runId, asOf, attempt: attemptNumber(context, call), idempotencyKey: digest([runId, seq]) };
+    const idempotencyKey = digest([call.runId, call.seq]);
+    const toolContext = { ...keyContext, attempt: attemptNumber(context, call), idempotencyKey };
     const inputs = reads.map(({ input }) => input);
     const run = (signal: AbortSignal) => invoke(tool, inputs, { ...toolContext, signal });
     const interrupt = giveUp ? AbortSignal.any([context.signal, giveUp.signal]) : context.signal;
@@ -45,11 +46,14 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
   }
 
   const resultAt = (index: number) => (result.kind === 'returned' ? (result.value[index] as Settled) : result);
-  const retries = await Promise.all(reads.map((read, at) => recordResult(context, tool, read.call, resultAt(at))));
-  if (!retries.includes(true)) return report;
+  const states = await Promise.all(reads.map((read, at) => recordResult(context, tool, read.call, resultAt(at))));
+  if (!states.includes('retry')) return states.includes('later') ? 'stopped' : report;
   // Only a running attempt can give up on a call at the deadline, so the next attempt must have started by then.
   const maxDelayMs = canStillReply(context, deadline) ? deadline - performance.now() : Number.POSITIVE_INFINITY;
-  throw new RetryableError('The tool failed.', Math.min(retryDelayMs(context.config, call.failures + 1), maxDelayMs));
+  throw new RetryableError(
+    'The tool failed.',
+    Math.min(toolRetryDelayMs(context.config, call.failures + 1), maxDelayMs),
+  );
 }
 
 /** Returns the call if it may run. Otherwise journals its outcome, or that it waits for approval. */
@@ -62,7 +66,7 @@ async function prepareRead(
   const checked = await validateCall(context, tool, call);
   if (!('call' in checked)) return settleRead(journal, call, checked).then(() => 'settled');
   if (!checked.needsApproval) return checked;
-  const decision = await readApproval(journal, call);
+  const { approval: decision } = await readApprovals(journal, call);
   if (!decision) return markWaiting(journal, call, 'approval').then(() => 'waiting');
   if (decision.verdict === 'approved') return checked;
   return settleRead(journal, call, rejectionOutcome(decision)).then(() => 'settled');
@@ -79,14 +83,15 @@ async function invoke(tool: ReadTool, inputs: unknown[], toolContext: ToolContex
   );
 }
 
-/** Journals the result of an attempt. Returns true if the call is to be retried. */
+/** Journals the result of an attempt. Returns whether the call is settled, is to be retried, or asked to run later. */
 async function recordResult(context: CallContext, tool: ReadTool, call: OpenCall, result: TimedResult) {
+  if (await backOffIfAsked(context, tool, call, result)) return 'later';
   const returned = result.kind === 'returned';
-  const outcome = returned ? await resultOutcome(tool, result.value) : failureOutcome(context, call, result);
+  const outcome = returned ? await resultOutcome(tool, result.value) : failureOutcome(context, tool, call, result);
   const retry = !returned && outcome.state === 'failed' && hasAttemptsLeft(tool, call.failures + 1);
   if (retry) await recordFailure(context.journal, call, outcome.detail, tool.longRunning ? undefined : outcome.result);
   else await settleRead(context.journal, call, enforceResultLimits(outcome, tool, call.direct));
-  return retry;
+  return retry ? 'retry' : 'settled';
 }
 
 /**

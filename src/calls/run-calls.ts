@@ -1,6 +1,7 @@
 import { UsageError } from '../base/errors.js';
 import { readOpenCall, settleRead } from '../journal/calls.js';
 import type { CallReport } from '../workflows/call-group.js';
+import { getBackoffMs } from './backoff.js';
 import type { CallContext } from './context.js';
 import { errorOutcome } from './outcome.js';
 import { runReads } from './read.js';
@@ -28,5 +29,6 @@ export async function runCalls(context: CallContext, runId: string, seqs: number
     );
   }
   const { tool } = registered;
+  if (getBackoffMs(first, tool) > 0) return 'stopped';
   return tool.effect === 'read' ? runReads(context, tool, calls) : runWrite(context, tool, first);
 }

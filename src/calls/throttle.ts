@@ -1,3 +1,4 @@
+import { qualifyName } from '../definitions/effect-key.js';
 import type { Tool } from '../definitions/tool.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { Lease } from './lease.js';
@@ -5,6 +6,13 @@ import type { Slots } from './slots.js';
 
 /** How long a call waits for a slot inside its activity. After that, the workflow waits and schedules it again. */
 const MAX_WAIT_MS = 1200;
+
+/** A crash leaves every `once` write that is in flight in doubt, so only a few of them run at a time by default. */
+const DEFAULT_ONCE_CONCURRENCY = 5;
+
+export function getConcurrency({ concurrency, effect }: Tool): number | undefined {
+  return concurrency ?? (effect === 'once' ? DEFAULT_ONCE_CONCURRENCY : undefined);
+}
 
 /** Permission to run a tool once, with the slots that its `concurrency` and `ratePerSecond` require. */
 export class Permit {
@@ -54,7 +62,8 @@ export class Throttle {
     return undefined;
   }
 
-  async #takeSlots(permit: Permit, { name, concurrency, ratePerSecond }: Tool): Promise<boolean> {
+  async #takeSlots(permit: Permit, tool: Tool): Promise<boolean> {
+    const [name, concurrency, { ratePerSecond }] = [qualifyName(tool), getConcurrency(tool), tool];
     const giveUpAt = performance.now() + MAX_WAIT_MS;
     if (concurrency !== undefined) {
       const pool = { name: `${name} calls`, size: concurrency, cooldownMs: 0 };

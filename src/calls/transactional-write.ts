@@ -7,10 +7,12 @@ import type { Transaction } from '../journal/journal.js';
 import type { Claim } from '../journal/ledger.js';
 import { claimEffect, completeEffect, setTransactionTimeout } from '../journal/ledger.js';
 import { attemptTool } from './attempt.js';
+import { backOffIfAsked } from './backoff.js';
 import type { CallContext } from './context.js';
+import { wakeRunsWaitingOn } from './on-waiting.js';
 import { enforceResultLimits, resultOutcome } from './outcome.js';
 import type { AttemptFailure } from './retries.js';
-import { attemptNumber, failureOutcome, hasAttemptsLeft, retryDelayMs } from './retries.js';
+import { attemptNumber, failureOutcome, hasAttemptsLeft, toolRetryDelayMs } from './retries.js';
 import type { Permit } from './throttle.js';
 import type { ValidCall } from './validate.js';
 
@@ -24,19 +26,20 @@ const TRANSACTION_CONTROL =
 export async function attemptInTransaction(
   context: CallContext,
   tool: Extract<WriteTool, { effect: 'transactional' }>,
-  { call, input }: ValidCall,
+  { call, input, keyContext }: ValidCall,
   claim: Claim,
   permit: Permit,
 ): Promise<boolean> {
   const { journal, config } = context;
   let failure: AttemptFailure | undefined;
+  let committed: boolean;
   try {
-    return await journal.transaction(async (sql) => {
+    committed = await journal.transaction(async (sql) => {
       await setTransactionTimeout(sql, getToolTimeoutMs(tool, config) + 5000);
       if ((await claimEffect(sql, call, claim)) === undefined) return false;
       const { db, revoke } = createToolDb(sql);
       const attempt = attemptNumber(context, call);
-      const toolContext = { runId: call.runId, asOf: call.asOf, attempt, idempotencyKey: claim.id, db };
+      const toolContext = { ...keyContext, attempt, idempotencyKey: claim.id, db };
       const run = (signal: AbortSignal) => tool.run(input, { ...toolContext, signal });
       const result = await attemptTool(context, { tool, call, permit }, run).finally(revoke);
       if (result.kind !== 'returned') {
@@ -52,14 +55,17 @@ export async function attemptInTransaction(
   } catch (error) {
     // The connection was lost, perhaps after the commit. The next attempt finds out from the ledger.
     if (!failure && error instanceof ServiceError) throw error;
-    const outcome = failureOutcome(context, call, failure ?? { kind: 'threw', error });
+    if (failure && (await backOffIfAsked(context, tool, call, failure))) return false;
+    const outcome = failureOutcome(context, tool, call, failure ?? { kind: 'threw', error });
     if (outcome.state === 'failed' && hasAttemptsLeft(tool, call.failures + 1)) {
       await recordFailure(journal, call, outcome.detail);
-      throw new RetryableError('The tool failed.', retryDelayMs(config, call.failures + 1));
+      throw new RetryableError('The tool failed.', toolRetryDelayMs(config, call.failures + 1));
     }
     await settleWrite(journal, call, { ...outcome, effectId: claim.id });
     return true;
   }
+  if (committed) await wakeRunsWaitingOn(context, claim.id);
+  return committed;
 }
 
 /** The `db` that the tool gets. It refuses to end the transaction, and refuses every query after `revoke`. */

@@ -2,7 +2,7 @@ import { formatBytes } from '../base/sizes.js';
 import { settle } from '../base/timeout.js';
 import { describeIssues } from '../base/validation.js';
 import { SIZE_LIMITS } from '../definitions/size-limits.js';
-import type { Tool } from '../definitions/tool.js';
+import type { KeyContext, Tool } from '../definitions/tool.js';
 import type { OpenCall, Outcome } from '../journal/calls.js';
 import type { CallContext } from './context.js';
 import { errorOutcome } from './outcome.js';
@@ -12,6 +12,7 @@ export interface ValidCall {
   call: OpenCall;
   /** As the tool's schema parsed it. */
   input: unknown;
+  keyContext: KeyContext;
   needsApproval: boolean;
 }
 
@@ -20,6 +21,7 @@ export async function validateCall(context: CallContext, tool: Tool, call: OpenC
   const problem = findSizeProblem(call.input) ?? findValueProblem(call.input, 0);
   if (problem) return errorOutcome('refused', `The input of ${tool.name} ${problem}`);
 
+  const keyContext = await context.runInputs.createKeyContext(call);
   // The schema and the approval rule are the user's code, so they can throw.
   const checked = await settle(async (): Promise<ValidCall | Outcome> => {
     const { data: input, error } = await tool.input.safeParseAsync(call.input);
@@ -27,9 +29,10 @@ export async function validateCall(context: CallContext, tool: Tool, call: OpenC
       return errorOutcome('refused', `The input of ${tool.name} does not fit its schema. ${describeIssues(error)}`);
     }
     const { approval } = tool;
-    return { call, input, needsApproval: Boolean(typeof approval === 'function' ? await approval(input) : approval) };
+    const needsApproval = Boolean(typeof approval === 'function' ? await approval(input, keyContext) : approval);
+    return { call, input, keyContext, needsApproval };
   });
-  return checked.kind === 'returned' ? checked.value : failureOutcome(context, call, checked);
+  return checked.kind === 'returned' ? checked.value : failureOutcome(context, tool, call, checked);
 }
 
 function findSizeProblem(input: unknown): string | undefined {

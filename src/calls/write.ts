@@ -1,24 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { digest } from '../base/json.js';
 import { settle } from '../base/timeout.js';
+import { isKeyedByInput } from '../definitions/effect-key.js';
 import type { WriteTool } from '../definitions/tool.js';
-import type { OpenCall, Outcome } from '../journal/calls.js';
+import type { OpenCall, Outcome, Settlement } from '../journal/calls.js';
 import { readOpenCall, settleWrite } from '../journal/calls.js';
-import { readApproval } from '../journal/decisions.js';
-import type { Journal } from '../journal/journal.js';
-import type { EffectKey } from '../journal/ledger.js';
-import { markEffectInDoubt, readLedgerEntry } from '../journal/ledger.js';
+import { readApprovals } from '../journal/decisions.js';
+import type { Sql } from '../journal/journal.js';
+import { markEffectInDoubt } from '../journal/ledger.js';
 import { markWaiting } from '../journal/waiting.js';
 import type { CallReport } from '../workflows/call-group.js';
+import { getBackoffMs } from './backoff.js';
 import type { CallContext } from './context.js';
-import type { WriteAction } from './decide-write.js';
 import { decideWrite } from './decide-write.js';
+import { dryRunOutcome } from './dry-run.js';
 import { attemptExternalWrite } from './external-write.js';
+import type { KeyedWrite } from './identify-write.js';
+import { computeKey, hasSameInput, readLedger, toEffectKey } from './identify-write.js';
+import { lookUpWrite } from './look-up.js';
 import { enforceResultLimits } from './outcome.js';
+import { checkInputKeyedWrite, findSimilarEffect } from './possible-repeats.js';
 import { failureOutcome } from './retries.js';
 import { attemptInTransaction } from './transactional-write.js';
-import type { ValidCall } from './validate.js';
 import { validateCall } from './validate.js';
 
 /** Most races for a key end within these delays. After them, the workflow waits and schedules the call again. */
@@ -27,29 +30,32 @@ const BUSY_DELAYS_MS = [10, 25, 50, 100, 250, 500];
 /** Runs a write until it has an outcome or waits for a person. The ledger is read again after every attempt. */
 export async function runWrite(context: CallContext, tool: WriteTool, call: OpenCall): Promise<CallReport> {
   const { journal } = context;
-  const write = await validateWrite(context, tool, call);
-  if (!('call' in write)) return settleInvalidWrite(journal, tool, call, write);
-
-  const { needsApproval, id, key } = write;
+  const checked = await validateWrite(context, tool, call);
+  if (!('call' in checked)) return settleInvalidWrite(context, tool, call, checked);
   if (call.dryRun) {
-    await settleWrite(journal, call, { state: 'succeeded', result: '{"dry_run": true}', effectId: id, skipped: true });
+    const outcome = enforceResultLimits(await dryRunOutcome(context, tool, checked), tool, call.direct);
+    await settleWrite(journal, call, { ...outcome, effectId: checked.id, skipped: true });
     return undefined;
   }
-  const repeatable = tool.effect === 'idempotent';
+
   for (const busyDelayMs of BUSY_DELAYS_MS) {
-    const state = await readWriteState(journal, call, id);
-    const action = decideWrite({ ...state, needsApproval, repeatable });
+    const { write, action, claim, resembles } = await planWrite(context, tool, checked);
     switch (action.kind) {
       case 'settle':
+        return settleFromLedger(journal, tool, call, write.id, action.settlement);
       case 'wait':
-        return applyDecision(journal, tool, call, id, action);
+        if (action.reason === 'in_doubt') {
+          await markEffectInDoubt(journal, write.id);
+          if (await lookUpWrite(context, tool, write)) break;
+        }
+        await markWaiting(journal, call, action.reason, { ...write, resembles });
+        return 'waiting';
       case 'busy':
         await sleep(busyDelayMs);
         break;
       case 'attempt': {
         const permit = await context.throttle.acquire(tool);
         if (!permit) return 'throttled';
-        const claim = { id, key, holder: randomUUID(), repeatable, approved: state.decision !== undefined };
         const settled = await (tool.effect === 'transactional'
           ? attemptInTransaction(context, tool, write, claim, permit)
           : attemptExternalWrite(context, tool, write, claim, permit)
@@ -57,61 +63,73 @@ export async function runWrite(context: CallContext, tool: WriteTool, call: Open
         if (settled) return undefined;
         const stillOpen = await readOpenCall(journal, call);
         if (!stillOpen) return undefined;
-        if (stillOpen.mustStop) return 'stopped';
+        if (stillOpen.mustStop || getBackoffMs(stillOpen, tool) > 0) return 'stopped';
       }
     }
   }
   return 'throttled';
 }
 
-/**
- * Validation is the user's code, and may refuse today a write that was attempted yesterday. Claude would then change
- * the input and write again. So if the call has reached the ledger before, the ledger overrules the refusal.
- */
-async function settleInvalidWrite(journal: Journal, tool: WriteTool, call: OpenCall, refusal: Outcome) {
-  const id = call.effectId;
-  if (id === null) return settleWrite(journal, call, refusal).then(() => undefined);
-  const action = decideWrite({ ...(await readWriteState(journal, call, id)), needsApproval: false, repeatable: false });
-  if (action.kind === 'busy') return 'throttled';
-  const notDone = action.kind === 'attempt' || (action.kind === 'wait' && action.reason === 'approval');
-  return applyDecision(journal, tool, call, id, notDone ? { kind: 'settle', settlement: refusal } : action);
-}
-
-async function readWriteState(journal: Journal, call: OpenCall, effectId: string) {
-  const [effect, decision] = await Promise.all([readLedgerEntry(journal, effectId), readApproval(journal, call)]);
-  return { call, effect, decision };
-}
-
-async function applyDecision(
-  journal: Journal,
-  tool: WriteTool,
-  call: OpenCall,
-  effectId: string,
-  action: Extract<WriteAction, { kind: 'settle' | 'wait' }>,
-): Promise<CallReport> {
-  if (action.kind === 'settle') {
-    const outcome = enforceResultLimits(action.settlement, tool, call.direct);
-    await settleWrite(journal, call, { ...action.settlement, ...outcome, effectId });
-    return undefined;
-  }
-  if (action.reason === 'in_doubt') await markEffectInDoubt(journal, effectId);
-  await markWaiting(journal, call, action.reason, effectId);
-  return 'waiting';
+/** Reads the ledger and people's decisions. Returns what to do, and the claim to make if that is an attempt. */
+async function planWrite(context: CallContext, tool: WriteTool, checked: KeyedWrite & { resembles?: string }) {
+  const { call } = checked;
+  const { own: effect, others } = await readLedger(context, tool, call, checked);
+  const write = { ...checked, id: effect?.id ?? checked.id };
+  const approvals = await readApprovals(context.journal, call, write.id);
+  const similar = checked.resembles ? { id: checked.resembles } : await findSimilarEffect(context, tool, write, others);
+  // Another spelling of a rejected key needs approval, as the key itself does.
+  const wasRejected = others.some(
+    (each) => each.rejected && each.tool === tool.name && each.keyDigest === write.keyDigest,
+  );
+  const repeatable = tool.effect === 'idempotent';
+  const action = decideWrite({
+    call,
+    effect,
+    sameInput: !!effect && hasSameInput(effect, tool, call),
+    similar: similar && { leased: 'state' in similar && similar.state === 'open' && similar.leased },
+    ...approvals,
+    needsApproval: write.needsApproval || wasRejected,
+    repeatable,
+  });
+  const approved = !!(approvals.approval ?? approvals.repeatApproval);
+  const considered = others.filter(({ state }) => state !== 'free').map(({ id }) => id);
+  const claim = { ...write, holder: randomUUID(), repeatable, approved, considered };
+  return { write, action, claim, resembles: similar?.id };
 }
 
 async function validateWrite(context: CallContext, tool: WriteTool, call: OpenCall) {
   const checked = await validateCall(context, tool, call);
   if (!('call' in checked)) return checked;
-  const key = await settle(() => computeEffectKey(tool, checked));
-  return key.kind === 'threw' ? failureOutcome(context, call, key) : { ...checked, ...key.value };
+  const computed = await settle(() => computeKey(tool, checked.input, checked.keyContext));
+  if (computed.kind === 'threw') return failureOutcome(context, tool, call, computed);
+  const { key, resembles } = isKeyedByInput(tool)
+    ? await checkInputKeyedWrite(context.journal, tool, call, computed.value)
+    : { key: computed.value, resembles: undefined };
+  return { ...checked, ...toEffectKey(tool, call, key), resembles };
 }
 
-/** A call keeps the effect id that it first got, even if a deploy has changed the tool's `key` since. */
-function computeEffectKey(tool: WriteTool, { call, input }: ValidCall): EffectKey {
-  const key: unknown = tool.key(input, { runId: call.runId, asOf: call.asOf });
-  // With a key of `undefined`, all calls of the tool would count as one effect.
-  if ((typeof key !== 'string' || key === '') && !Number.isFinite(key)) {
-    throw new TypeError(`The key of ${tool.name} must be text, and was ${JSON.stringify(key)}.`);
+/**
+ * Validation is the user's code, and may refuse today a write that was attempted yesterday. Claude would then change
+ * the input and write again. So if the call has reached the ledger before, the ledger overrules the refusal.
+ */
+async function settleInvalidWrite(context: CallContext, tool: WriteTool, call: OpenCall, refusal: Outcome) {
+  const { journal } = context;
+  const id = call.effectId;
+  if (id === null) return settleWrite(journal, call, refusal).then(() => undefined);
+  const { own: effect } = await readLedger(context, tool, call, toEffectKey(tool, call, ''));
+  const sameInput = !!effect && hasSameInput(effect, tool, call);
+  const approvals = await readApprovals(journal, call, id);
+  const action = decideWrite({ call, effect, sameInput, ...approvals, needsApproval: false, repeatable: false });
+  if (action.kind === 'busy') return 'throttled';
+  if (action.kind !== 'wait' || action.reason !== 'in_doubt') {
+    return settleFromLedger(journal, tool, call, id, action.kind === 'settle' ? action.settlement : refusal);
   }
-  return { id: call.effectId ?? digest([tool.name, String(key)]), key: String(key) };
+  await markEffectInDoubt(journal, id);
+  await markWaiting(journal, call, 'in_doubt', { id });
+  return 'waiting';
+}
+
+async function settleFromLedger(sql: Sql, tool: WriteTool, call: OpenCall, effectId: string, settlement: Settlement) {
+  await settleWrite(sql, call, { ...settlement, ...enforceResultLimits(settlement, tool, call.direct), effectId });
+  return undefined;
 }

@@ -6,7 +6,7 @@ import { callId, parseCallId } from '../definitions/ids.js';
 import type { WaitingCall } from '../definitions/run.js';
 import type { CallKey, Outcome } from '../journal/calls.js';
 import { type Decider, type Decision, readDecisions, recordApproval, recordResolution } from '../journal/decisions.js';
-import { readRunsInDoubt, readWaiting, toWaitingCall, type WaitingRow } from '../journal/waiting.js';
+import { readWaiting, releaseWaitingRuns, toWaitingCall, type WaitingRow } from '../journal/waiting.js';
 import type { ClientContext } from './context.js';
 import { requireRun } from './runs.js';
 import { wakeWorkflows } from './workflow.js';
@@ -51,15 +51,18 @@ export async function resolve(context: ClientContext, id: string, resolution: Re
   }
   const decider = parseDecider(options);
   const selection = await selectCalls(context, id, done ? 'done' : 'not_done');
-  // The result is validated for every tool first, so that nothing is resolved if one tool's schema rejects it.
-  const outcomes = new Map<string, Outcome>();
-  for (const { tool } of selection.calls) {
-    if (!done || outcomes.has(tool)) continue;
-    outcomes.set(tool, await parseResult(context, selection.job, tool, resolution.done));
+  const effects = new Set(selection.calls.map(({ effectId }) => effectId));
+  if (done && effects.size > 1) {
+    const calls = selection.calls.slice(0, 10).map(({ runId, seq }) => callId(runId, seq));
+    throw new UsageError(
+      `Run "${id}" has ${effects.size} writes in doubt, and each has a result of its own. Resolve them one by one: ${calls.join(', ')}.`,
+    );
   }
+  const [first] = selection.calls;
+  const outcome = done && first ? await parseResult(context, selection.job, first.tool, resolution.done) : undefined;
   return decideEach(context, selection, async (call) => {
-    const effectId = await recordResolution(context.journal, call, outcomes.get(call.tool), decider);
-    return effectId === undefined ? undefined : readRunsInDoubt(context.journal, effectId);
+    const effectId = await recordResolution(context.journal, call, outcome, decider);
+    return effectId === undefined ? undefined : releaseWaitingRuns(context.journal, effectId);
   });
 }
 
@@ -67,14 +70,15 @@ export async function resolve(context: ClientContext, id: string, resolution: Re
 async function selectCalls(context: ClientContext, id: string, verdict: Verdict): Promise<Selection> {
   const { runId, seq } = parseCallId(id);
   const { job } = await requireRun(context, runId);
-  const reason = isApproval(verdict) ? 'approval' : 'in_doubt';
   const waiting = await readWaiting(context.journal, runId);
-  const calls = waiting.filter((call) => call.reason === reason && (seq ?? call.seq) === call.seq);
+  const calls = waiting.filter(
+    (call) => isApproval(verdict) === (call.reason !== 'in_doubt') && (seq ?? call.seq) === call.seq,
+  );
   return { runId, seq, job, verdict, calls };
 }
 
 /**
- * Records the verdict and returns the calls that it decided. Calls with the same tool and input share one decision.
+ * Records the verdict and returns the calls that it decided. Identical calls of one effect share a decision.
  * `record` returns the ids of any other runs to wake, or undefined if the call was already decided.
  */
 async function decideEach(
@@ -82,16 +86,17 @@ async function decideEach(
   { runId, seq, verdict, calls }: Selection,
   record: (call: WaitingRow) => Promise<string[] | undefined>,
 ): Promise<WaitingCall[]> {
-  const decidedDigests = new Set<string>();
+  const decisionKey = ({ digest, reason, effectId }: WaitingRow) => `${digest} ${reason} ${effectId}`;
+  const decided = new Set<string>();
   const runsToWake = new Set([runId]);
   for (const call of calls) {
-    const otherRuns = decidedDigests.has(call.digest) ? undefined : await record(call);
-    if (otherRuns) decidedDigests.add(call.digest);
+    const otherRuns = decided.has(decisionKey(call)) ? undefined : await record(call);
+    if (otherRuns) decided.add(decisionKey(call));
     for (const id of otherRuns ?? []) runsToWake.add(id);
   }
-  if (seq !== undefined && decidedDigests.size === 0) await requireSameVerdict(context, { runId, seq }, verdict);
+  if (seq !== undefined && decided.size === 0) await requireSameVerdict(context, { runId, seq }, verdict);
   await wakeWorkflows(context, [...runsToWake]);
-  return calls.filter(({ digest }) => decidedDigests.has(digest)).map(toWaitingCall);
+  return calls.filter((call) => decided.has(decisionKey(call))).map(toWaitingCall);
 }
 
 /** Throws for a call that is not waiting, unless it already has this verdict: repeating a decision is harmless. */

@@ -8,6 +8,8 @@ import { PYTHON_KEYWORDS, RESERVED_NAMES } from './tool-names.js';
 
 const count = z.int().positive().optional();
 
+const WRITE_FIELDS = ['key', 'formerNames', 'notes', 'lookUp', 'dryRun'];
+
 const toolSchema = z.strictObject({
   name: z.string(),
   description: z.union([z.string().min(1), functionField], 'expected text that tells Claude what the tool does'),
@@ -26,6 +28,14 @@ const toolSchema = z.strictObject({
   concurrency: count,
   ratePerSecond: z.number().positive().optional(),
   taskQueue: z.string().min(1).optional(),
+  scope: z
+    .string()
+    .regex(/^\P{C}{1,100}$/u, 'expected 1 to 100 printable characters')
+    .optional(),
+  formerNames: z.array(z.string().min(1)).optional(),
+  notes: z.array(z.string()).optional(),
+  lookUp: functionField.optional(),
+  dryRun: functionField.optional(),
   strict: z.never('programmatic calls cannot be strict. Remove it: every input is checked anyway').optional(),
 });
 
@@ -38,7 +48,14 @@ export function defineTool<Input extends z.ZodType, Output extends z.ZodType = z
   const problem = findNameProblem(tool) ?? findImplementationProblem(tool);
   if (problem) throw new UsageError(`${label} ${problem}`);
   if (tool.timeout !== undefined) toMilliseconds(tool.timeout, `The timeout of tool "${tool.name}"`);
-  toInputJsonSchema(tool.input, `The input of tool "${tool.name}"`);
+  const { properties = {}, additionalProperties } = toInputJsonSchema(tool.input, `The input of tool "${tool.name}"`);
+  const unknownNote = tool.effect !== 'read' && tool.notes?.find((field) => !Object.hasOwn(properties, field));
+  if (unknownNote && !additionalProperties) {
+    const fields = Object.keys(properties).join(', ');
+    throw new UsageError(
+      `${label} has "${unknownNote}" in its notes, which is not one of its input fields: ${fields}.`,
+    );
+  }
   if (tool.output) toOutputJsonSchema(tool.output, `The output of tool "${tool.name}"`);
   return tool;
 }
@@ -56,7 +73,8 @@ function findImplementationProblem(tool: Tool): string | undefined {
   if (!tool.run === !tool.runBulk) return 'needs either `run` or `runBulk`.';
   if ('bulkSize' in tool && tool.bulkSize && !tool.runBulk) return 'has a `bulkSize`, which needs `runBulk`.';
   if (tool.effect === 'read') {
-    return 'key' in tool ? 'has a `key` but is a read. If it writes, change its `effect`.' : undefined;
+    const field = WRITE_FIELDS.find((each) => each in tool);
+    return field && `has a \`${field}\` but is a read. If it writes, change its \`effect\`.`;
   }
   if (tool.runBulk) return 'is a write, and only reads can have `runBulk`. Give it `run`.';
   if (!tool.key) return 'is a write, so it needs a `key` that names its effect, such as ({ invoice }) => invoice.';

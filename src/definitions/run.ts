@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.js';
 
-/** `incomplete` means that the run reached an answer, but a call failed, so the answer may have gaps. */
+/** `incomplete` means that the run reached an answer, but some of its work was not done. */
 export type FinalStatus = 'completed' | 'incomplete' | 'failed' | 'cancelled';
 /** `waiting` means that a call needs a person's decision. */
 export type Status = 'running' | 'waiting' | FinalStatus;
@@ -41,9 +41,9 @@ export interface Run<Output = unknown> {
   usage: Usage;
   /** The calls that are waiting for a person. */
   waiting: WaitingCall[];
-  /** The first 100 failed calls. Any failed call makes the run incomplete. */
+  /** The first 100 calls that make the run incomplete: failed, refused, and unexpectedly declined writes. */
   failures: FailedCall[];
-  /** The first 100 declined calls. They do not change the run's status. */
+  /** The first 100 declined calls. */
   declinedCalls: DeclinedCall[];
   /** In a dry run, the writes that would have been done. */
   skippedWrites: { call: string; tool: string; input: unknown }[];
@@ -65,8 +65,25 @@ export interface WaitingCall {
   call: string;
   tool: string;
   input: unknown;
-  /** `in_doubt` means that the write was attempted, and it is not known whether it took effect. */
-  reason: 'approval' | 'in_doubt';
+  /**
+   * `in_doubt` means that the write was attempted, and it is not known whether it took effect. `possible_repeat` means
+   * that it resembles the `earlier` write. Approve it to do it anyway, or reject it.
+   */
+  reason: 'approval' | 'in_doubt' | 'possible_repeat';
+  earlier?: EarlierWrite;
+  /** The latest rejections of this write's key, in any run, if there are any. */
+  rejections?: { call: string; by: string; reason: string | null; at: string }[];
+}
+
+/** The write that a possible repeat resembles. Its `key` and `input` are null if its run has been purged. */
+export interface EarlierWrite {
+  call: string;
+  tool: string;
+  key: string | null;
+  input: unknown;
+  state: 'done' | 'in_doubt' | 'not_done_yet';
+  result: unknown;
+  doneAt: string | null;
 }
 
 export interface FailedCall {

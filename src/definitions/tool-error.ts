@@ -1,12 +1,19 @@
 const TOOL_ERROR = Symbol.for('durable-ptc.ToolError');
 
 /**
- * Throw this to decline a call. Claude gets the message, the call is not retried, and the run can still complete.
- * Thrown on a write's first attempt, it also guarantees that the write changed nothing.
+ * Throw this to decline a call. Claude gets the message, and the call is not retried. Thrown on a write's first
+ * attempt, it also guarantees that the write changed nothing.
  */
 export class ToolError extends Error {
   override readonly name = 'ToolError';
   readonly [TOOL_ERROR] = true;
+  /** A declined write makes its run incomplete, unless this marks it as an ordinary outcome. The default is false. */
+  readonly expected: boolean;
+
+  constructor(message?: string, { expected = false, ...options }: ErrorOptions & { expected?: boolean } = {}) {
+    super(message, options);
+    this.expected = expected;
+  }
 }
 
 /** `instanceof ToolError` would not be enough, because a config file can load a second copy of this package. */

@@ -27,17 +27,19 @@ export interface ToolBase<Input extends z.ZodType = z.ZodType, Output extends z.
   longRunning?: boolean;
   /** Whether a call waits for a person's approval: a boolean, or a function of the input. The default is false. */
   approval?: boolean | Predicate<z.output<Input>>;
-  /** The maximum number of calls running at once, across all workers. The default is no limit. */
+  /** The maximum number of calls running at once, across all workers. The default is 5 for `once`, else no limit. */
   concurrency?: number;
   /** The maximum number of calls started per second, across all workers. The default is no limit. */
   ratePerSecond?: number;
   /** The Temporal task queue for this tool's calls, if only some workers can run them. The default is the config's. */
   taskQueue?: string;
+  /** Keeps this tool's effects and limits apart from those of another tool with the same name. */
+  scope?: string;
 }
 
 type Awaitable<T> = T | Promise<T>;
 // This is declared as a method so that a tool with a specific input type is still assignable to `Tool`.
-type Predicate<Input> = { test(input: Input): Awaitable<boolean> }['test'];
+type Predicate<Input> = { test(input: Input, context: KeyContext): Awaitable<boolean> }['test'];
 
 export type Effect = 'read' | 'idempotent' | 'transactional' | 'once';
 
@@ -62,7 +64,18 @@ interface BulkRead<Input, Output> {
   run?: never;
 }
 
-interface Write<Kind extends Effect, Input, Output, Context> {
+export interface WriteOptions<Input, Output> {
+  /** Earlier names of this tool. The effects that were recorded under them count as this tool's. */
+  formerNames?: readonly string[];
+  /** Input fields that explain the write and do not change it, such as a reason. Two calls may differ in these. */
+  notes?: readonly string[];
+  /** Asks the other system about a write in doubt. Returns the write's result if it was done, or else undefined. */
+  lookUp?(input: Input, context: ToolContext): Awaitable<Output | undefined>;
+  /** Returns the result for a dry run. The default is a placeholder that matches `output`. */
+  dryRun?(input: Input): Awaitable<Output>;
+}
+
+interface Write<Kind extends Effect, Input, Output, Context> extends WriteOptions<Input, Output> {
   /** `'idempotent'` is safe to repeat, `'transactional'` writes through `context.db`, and `'once'` must not repeat. */
   effect: Kind;
   /** Names what the write changes, such as an invoice number. The same tool and key are one effect, across all runs. */
@@ -73,6 +86,10 @@ interface Write<Kind extends Effect, Input, Output, Context> {
 
 export interface KeyContext {
   runId: string;
+  /** The name of the run's job. */
+  job: string;
+  /** The run's input as JSON, with the defaults of the job's schema applied. */
+  input: unknown;
   /** The run's scheduled time, or else the time at which it first started. */
   asOf: Date;
 }

@@ -1,11 +1,11 @@
 import { runQuickReads } from '../calls/quick-reads.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { readRunState } from '../journal/run-state.js';
-import { setRunWaiting } from '../journal/runs.js';
+import { setNotice, setRunWaiting } from '../journal/runs.js';
 import type { Step } from '../workflows/protocol.js';
 import { BACK_OFF } from '../workflows/protocol.js';
 import type { WorkerContext } from './context.js';
-import { finishRun, remindToSubmit } from './end.js';
+import { finishRun, remind } from './end.js';
 import { runCell } from './local/run-cell.js';
 import { nextStep } from './next-step.js';
 import { expireLostReads, recover, resumeAfterRetry } from './recovery.js';
@@ -42,7 +42,7 @@ export async function advance(context: WorkerContext, id: string, allowed?: 'rou
         await resumeAfterRetry(context, run);
         break;
       case 'remind':
-        await remindToSubmit(context, run);
+        await remind(context, run);
         break;
       case 'recover':
         await recover(context, run, "the tools' results came after the deadline");
@@ -57,6 +57,7 @@ export async function advance(context: WorkerContext, id: string, allowed?: 'rou
         await (step.kind === 'round' ? runRound : runCell)(context, run);
         break;
       case 'pause':
+        if (state.hasNotice) await setNotice(context.journal, id, null);
         return runPauseIfQuick(context, id, step);
       case BACK_OFF:
         return step;

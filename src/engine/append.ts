@@ -1,3 +1,4 @@
+import { isKeyedByInput } from '../definitions/effect-key.js';
 import type { NewCall } from '../journal/entries.js';
 import { appendEntry } from '../journal/entries.js';
 import type { EntryBody, Position } from '../journal/entry.js';
@@ -7,6 +8,7 @@ import type { StartedRun } from '../journal/run-state.js';
 import type { RequestedCall } from '../model/response.js';
 import type { WorkerContext } from './context.js';
 import { matchRepeats } from './repeats.js';
+import { trackUnfinishedCells } from './unfinished-cells.js';
 
 /** Journals the run's next entry. Returns false if another attempt has already written an entry with that number. */
 export function append(
@@ -17,7 +19,7 @@ export function append(
   calls?: NewCall[],
   msLeft?: number,
 ): Promise<boolean> {
-  const position = { ...run.position, retries: run.retries, ...changes };
+  const position = { ...run.position, retries: run.retries, ...trackUnfinishedCells(run, body), ...changes };
   return appendEntry(sql, { runId: run.id, n: run.n + 1, body, position, calls, msLeft });
 }
 
@@ -31,10 +33,14 @@ export async function appendWithCalls(
   deadline?: number,
 ): Promise<boolean> {
   const { seq, lastCut } = run.position;
+  const hasInputKey = (name: string) => {
+    const registered = tools.find(run.job, name);
+    return registered && isKeyedByInput(registered.tool);
+  };
   // Each tool's calls get consecutive numbers, so that they reach the workflow as one range.
   let calls: NewCall[] = requested
     .toSorted((a, b) => Number(a.tool > b.tool) - Number(a.tool < b.tool))
-    .map((call, index) => ({ ...call, seq: seq + index + 1 }));
+    .map((call, index) => ({ ...call, seq: seq + index + 1, keyedByInput: hasInputKey(call.tool) }));
   if (lastCut && calls.length > 0) {
     const digests = calls.map((call) => call.digest);
     calls = matchRepeats(calls, await readLostCalls(journal, run.id, digests, lastCut.seq), {

@@ -1,22 +1,30 @@
+import { formatCount, joinLines } from '../base/format.js';
 import { toJson } from '../base/json.js';
 import { announceWaitingCalls } from '../calls/on-waiting.js';
 import { callId } from '../definitions/ids.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
+import type { UnfinishedCell } from '../journal/entry.js';
 import { readFailures } from '../journal/failures.js';
 import { markOpenEffectsInDoubt } from '../journal/ledger.js';
 import type { RunState, StartedRun, StopReason } from '../journal/run-state.js';
-import type { RunResult } from '../journal/runs.js';
 import { endRun, readSubmission } from '../journal/runs.js';
-import { REMINDER, textBlocks } from '../model/instructions.js';
+import { REMINDER, textBlocks, UNFINISHED_CELL, unfinishedCellReminder } from '../model/instructions.js';
 import { append } from './append.js';
 import type { WorkerContext } from './context.js';
+import { markCorrectedCalls } from './corrected-calls.js';
+import { findUnfinishedWork } from './unfinished-cells.js';
 
-/** Reopens a conversation that Claude has ended without calling `submit_result`. */
-export async function remindToSubmit({ journal }: WorkerContext, run: StartedRun): Promise<void> {
-  await append(journal, run, { kind: 'message', content: textBlocks(REMINDER) }, { over: null, reminded: true });
+/** Reopens a conversation that Claude has ended too early. Each kind of reminder is sent once. */
+export async function remind({ journal }: WorkerContext, run: StartedRun): Promise<void> {
+  const { position, plan, submitted } = run;
+  const work = position.remindedOfCell ? undefined : await findUnfinishedWork(journal, run);
+  const needsAnswer = !submitted && SUBMIT_RESULT in plan.contracts;
+  const content = textBlocks(work && unfinishedCellReminder(work.reason), needsAnswer && REMINDER);
+  const reminders = { reminded: position.reminded || needsAnswer, remindedOfCell: position.remindedOfCell || !!work };
+  await append(journal, run, { kind: 'message', content }, { over: null, ...reminders });
 }
 
-/** Journals how the run ended. With no `stop`, Claude has finished, and failed calls make the run incomplete. */
+/** Journals how the run ended. With no `stop`, Claude has finished, and the journal decides whether the run has. */
 export async function finishRun(context: WorkerContext, run: RunState, stop: StopReason | null): Promise<void> {
   const { journal, log, metrics } = context;
   if (stop) {
@@ -24,21 +32,28 @@ export async function finishRun(context: WorkerContext, run: RunState, stop: Sto
     // If a run ends with a write in doubt, the hook is called once and not retried.
     await announceWaitingCalls(context, run.id, 'in_doubt').catch(() => {});
   }
-  const result = stop ?? (await readResult(context, run));
+  const work = stop ? undefined : await findUnfinishedWork(journal, run);
+  if (work && !run.position.remindedOfCell) return remind(context, run as StartedRun);
+
+  await markCorrectedCalls(context, run);
+  const result = stop ?? (await readResult(context, run, work?.certain ? work.reason : undefined));
   await endRun(journal, run.id, run.retries, { ...result, text: run.position.text });
   metrics.count('runs_ended_total', { job: run.job, status: result.status });
   log.info('Run ended', { run: run.id, job: run.job, status: result.status });
 }
 
-async function readResult(context: WorkerContext, run: RunState): Promise<Omit<RunResult, 'text'>> {
+async function readResult(context: WorkerContext, run: RunState, unfinished?: UnfinishedCell['reason']) {
   const [[failure], outputJson] = await Promise.all([
     readFailures(context.journal, run.id, 1),
     run.submitted ? readOutputJson(context, run) : undefined,
   ]);
-  if (!failure) return { status: 'completed', error: null, outputJson };
-  const calls = failure.total === 1 ? '1 call' : `${failure.total} calls`;
-  const error = `${calls} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`;
-  return { status: 'incomplete', error, outputJson };
+  const error = joinLines(
+    failure &&
+      `${formatCount(failure.total, 'call')} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`,
+    unfinished &&
+      `A cell ${UNFINISHED_CELL[unfinished]} before its end, and Claude did not finish its work even after a reminder.`,
+  );
+  return { status: error ? 'incomplete' : 'completed', error: error || null, outputJson } as const;
 }
 
 /** Applies the output schema's defaults to the submitted answer, unless a deploy has changed the schema since. */

@@ -14,6 +14,9 @@ const DEFAULT_COST_LIMIT_USD = 50;
 /** After a gap this long, a recovery runs the lost reads again, and does not reuse their results. */
 export const STALE_AFTER_MS = 3_600_000;
 
+/** A run whose tool has asked for a longer pause wakes this often, to check its limits. */
+const MAX_TOOL_BACKOFF_STEP_MS = 60_000;
+
 /** The steps that only change the journal. `advance` takes them itself, so the workflow never sees them. */
 type EngineStep =
   | { kind: 'start' | 'writeFirstEntry' | 'resumeAfterRetry' | 'remind' | 'recover' | 'expireReads' }
@@ -44,7 +47,12 @@ export function nextStep(
   const { config } = context;
   const inCell = position.cells.length > 0;
   const next = inCell && plan.execution === 'local' ? 'cell' : 'round';
-  if (run.openCalls.length > 0) return { kind: 'pause', lanes: groupOpenCalls(context, run), next };
+  if (run.openCalls.length > 0) {
+    const lanes = groupOpenCalls(context, run);
+    if (lanes.length > 0) return { kind: 'pause', lanes, next };
+    const delays = (run.toolBackoffs ?? []).map(({ ms }) => Math.max(1, Math.ceil(ms)));
+    return { kind: BACK_OFF, ms: Math.min(MAX_TOOL_BACKOFF_STEP_MS, ...delays) };
+  }
   if (run.waitingCalls > 0) return { kind: 'wait', announce: run.unannouncedCalls > 0 && !!config.onWaiting };
   if (next === 'cell') return { kind: 'cell' };
   // The deadline has a margin, so a reply that is late by up to half of the margin is still sent.

@@ -36,7 +36,8 @@ export async function recover(context: WorkerContext, run: StartedRun, cause: st
 /** Restarts a retried run whose conversation had ended, from the first cell that has a failed call. */
 export async function resumeAfterRetry(context: WorkerContext, run: StartedRun): Promise<void> {
   const failures = await readFailures(context.journal, run.id, run.position.seq);
-  await rewind(context, run, { cause: 'the run was retried', failures, changes: { reminded: false } });
+  const changes = { reminded: false, remindedOfCell: false };
+  await rewind(context, run, { cause: 'the run was retried', failures, changes });
 }
 
 /** Marks the lost reads as stale, because the recovery's message has waited too long to be sent. */

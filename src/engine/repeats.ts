@@ -26,5 +26,6 @@ function canReuseOutcome(old: LostCall, call: NewCall, recovery: RecoveryInfo): 
   if (old.state === 'failed' || old.state === 'refused') {
     return !recovery.byRetry && (recovery.recoveriesWithoutProgress > 0 || longRunning);
   }
+  if (old.unexpected) return !recovery.byRetry;
   return old.write || !old.stale || longRunning;
 }

@@ -1,6 +1,6 @@
 import { RetryableError } from '../base/retry.js';
 import { retryDelayMs } from '../calls/retries.js';
-import { recordApiBackoff } from '../journal/api-backoff.js';
+import { recordApiBackoff } from '../journal/backoffs.js';
 import type { Sql } from '../journal/journal.js';
 import type { StartedRun } from '../journal/run-state.js';
 import { markSent, setNotice, stopRun, unmarkSent } from '../journal/runs.js';

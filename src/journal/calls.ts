@@ -1,4 +1,6 @@
 import type { ResultBlocks } from '../definitions/tool-content.js';
+import type { ToolBackoffs } from './backoffs.js';
+import { TOOL_BACKOFFS } from './backoffs.js';
 import { groupQueries } from './group-queries.js';
 import { arrayParam, json, msUntil, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
@@ -15,6 +17,8 @@ export interface Outcome {
   result: string | ResultBlocks;
   /** The error's own text. It is only stored in the journal, since it may contain secrets. */
   detail?: string;
+  /** Marks a declined write that makes the run incomplete. */
+  unexpected?: boolean;
 }
 
 /** A call that has no outcome yet, with the fields of its run that a worker needs. */
@@ -33,6 +37,7 @@ export interface OpenCall extends CallKey {
   effectId: string | null;
   /** The tool's contract when the run began, or null if the run had no such tool. */
   contract: string | null;
+  toolBackoffs: ToolBackoffs;
 }
 
 /** Returns undefined if the call already has an outcome. */
@@ -44,7 +49,7 @@ export const readOpenCall = groupQueries(async (sql, keys: CallKey[]) => {
          c.effect_id as "effectId",
          (select ${msUntil('deadline')} from durable_ptc._entries where run_id = c.run_id and n = c.entry) as "msLeft",
          r.job, r.as_of as "asOf", r.dry_run as "dryRun", r.contracts ->> c.tool as contract,
-         ${MUST_STOP} as "mustStop"
+         ${MUST_STOP} as "mustStop", ${TOOL_BACKOFFS} as "toolBackoffs"
        from durable_ptc._calls c join durable_ptc._runs r on r.id = c.run_id
        where c.run_id = k.run_id and c.seq = k.seq and c.state = 'open' limit 1) c`,
     [keys.map(({ runId }) => runId), keys.map(({ seq }) => seq)],
@@ -62,10 +67,22 @@ export interface Settlement extends Outcome {
   skipped?: boolean;
 }
 
-function toRow({ runId, seq }: CallKey, { state, result, detail, effectId, reusedFrom, skipped = false }: Settlement) {
+function toRow({ runId, seq }: CallKey, settlement: Settlement) {
+  const { state, result, detail, effectId, reusedFrom, skipped = false, unexpected = false } = settlement;
   const text = JSON.stringify(result);
   const bytes = Buffer.byteLength(text);
-  return { run_id: runId, seq, state, result: text, bytes, detail: json(detail), effectId, reusedFrom, skipped };
+  return {
+    run_id: runId,
+    seq,
+    state,
+    result: text,
+    bytes,
+    detail: json(detail),
+    effectId,
+    reusedFrom,
+    skipped,
+    unexpected,
+  };
 }
 
 /** Records the calls' outcomes. An outcome is never overwritten, since it may already have been sent to Claude. */
@@ -75,9 +92,10 @@ async function settleRows(sql: Sql, rows: ReturnType<typeof toRow>[]): Promise<n
     `update durable_ptc._calls c
      set state = o.state, result = o.result::json, bytes = o.bytes, detail = coalesce(o.detail::json, c.detail),
        effect_id = coalesce(o."effectId", c.effect_id), reused_from = o."reusedFrom", skipped = o.skipped,
-       failures = c.failures + (o.state = 'failed')::int, last_resort = null, settled_at = clock_timestamp()
+       unexpected = o.unexpected, failures = c.failures + (o.state = 'failed')::int, last_resort = null,
+       settled_at = clock_timestamp()
      from json_to_recordset($1) as o(run_id text, seq int, state text, result text, bytes int, detail text,
-       "effectId" text, "reusedFrom" text, skipped boolean)
+       "effectId" text, "reusedFrom" text, skipped boolean, unexpected boolean)
      where c.run_id = o.run_id and c.seq = o.seq and c.state = 'open'
        -- Without this redundant condition, a plan that was cached while the table was small keeps scanning all of it.
        and c.run_id = any(${arrayParam('$2', 'text')}) and c.seq between $3 and $4`,

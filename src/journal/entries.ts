@@ -1,4 +1,5 @@
 import type { Entry, EntryBody, Position } from './entry.js';
+import { INITIAL_POSITION } from './entry.js';
 import { json, msFromNow, type Sql } from './journal.js';
 
 export interface NewCall {
@@ -9,6 +10,7 @@ export interface NewCall {
   tool: string;
   input: unknown;
   digest: string;
+  keyedByInput?: boolean;
   /** The lost call that this call repeats. With `copy`, that call's outcome is reused. */
   repeats?: { seq: number; copy: boolean };
 }
@@ -42,19 +44,20 @@ export async function appendEntry(sql: Sql, entry: NewEntry): Promise<boolean> {
        returning n
      ), new_calls as (
        select a.* from entry, json_to_recordset($6) as a(
-         seq int, block int, use_id text, cell text, tool text, input text, digest text, repeats int, copies boolean)
+         seq int, block int, use_id text, cell text, tool text, input text, digest text, repeats int, copies boolean,
+         "keyedByInput" boolean)
      ), repeated_calls as (
        update durable_ptc._calls set repeated = true
        where run_id = $1 and seq = any(array(select repeats from new_calls where repeats is not null))
      ), inserted_calls as (
        insert into durable_ptc._calls (run_id, entry, seq, block, use_id, cell, tool, input, digest, origin, copied,
-         state, result, detail, bytes, effect_id, skipped, reused_from, settled_at)
+         state, result, detail, bytes, effect_id, skipped, reused_from, settled_at, unexpected, keyed_by_input)
        select $1, $2, a.seq, a.block, a.use_id, a.cell, a.tool, a.input::json, a.digest,
          coalesce((select origin from durable_ptc._calls where run_id = $1 and seq = a.repeats), a.seq), a.copies,
          coalesce(old.state, 'open'), old.result, old.detail, coalesce(old.bytes, 0), old.effect_id, coalesce(old.skipped, false),
          case when old.effect_id is not null and old.state = 'succeeded' and not old.skipped
            then coalesce(old.reused_from, $1) end,
-         case when a.copies then now() end
+         case when a.copies then now() end, coalesce(old.unexpected, false), coalesce(a."keyedByInput", false)
        from new_calls a
        left join lateral (
          select * from durable_ptc._calls where a.copies and run_id = $1 and seq = a.repeats limit 1) old on true
@@ -63,6 +66,11 @@ export async function appendEntry(sql: Sql, entry: NewEntry): Promise<boolean> {
     [runId, n, json(body), json(position), msLeft, JSON.stringify(callRows), firstSeq, position.seq],
   );
   return rows.length > 0;
+}
+
+export async function readPosition(sql: Sql, runId: string, n: number): Promise<Position> {
+  const text = 'select position from durable_ptc._entries where run_id = $1 and n = $2';
+  return (await sql.query<{ position: Position }>(text, [runId, n]))[0]?.position ?? INITIAL_POSITION;
 }
 
 export function readEntries(sql: Sql, runId: string, from = 1, to = 2 ** 31 - 1): Promise<Entry[]> {

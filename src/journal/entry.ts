@@ -83,9 +83,21 @@ export interface Position {
     /** Whether a retry of the run caused the cut. */
     byRetry: boolean;
   };
+  /** The cells that did not run to their end, and whether the latest cell is one of them. */
+  unfinishedCells?: UnfinishedCell[];
+  lastCellUnfinished?: boolean;
+  /** Whether Claude has been reminded to submit an answer, and to finish a cell's work. */
   reminded: boolean;
+  remindedOfCell?: boolean;
   /** How many times the run had been retried when the entry was written. */
   retries: number;
+}
+
+export interface UnfinishedCell {
+  id: string;
+  reason: 'lost' | 'killed' | 'raised';
+  /** The entry that ended it. */
+  entry: number;
 }
 
 export const INITIAL_POSITION: Position = {

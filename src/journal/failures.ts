@@ -1,3 +1,4 @@
+import type { Outcome } from './calls.js';
 import type { Sql } from './journal.js';
 
 export interface Failure {
@@ -12,29 +13,68 @@ export interface Failure {
   total: number;
 }
 
+/** SQL that tests whether a call left its work undone: it failed, was refused, or was declined unexpectedly. */
+export const LEFT_UNDONE = `(state in ('failed', 'refused') or unexpected)`;
+
 /**
- * Returns the first `limit` calls that make a run incomplete. A failed call no longer counts once the same call
- * succeeds or is declined. A refused call no longer counts once a later cell or turn calls its tool with no refusal.
+ * Returns the first `limit` calls that make a run incomplete. A call that left its work undone no longer counts once
+ * the same call or the same effect gets an answer, or once the engine has marked it as corrected.
  */
 export function readFailures(sql: Sql, runId: string, limit: number): Promise<Failure[]> {
+  const lastAnswer = `max(entry) filter (where state <> 'open' and not ${LEFT_UNDONE})`;
   return sql.query(
     `with calls as not materialized (
        select * from durable_ptc._calls where run_id = $1
-     ), with_steps as (
-       select seq, state, repeated,
-         max(entry) filter (where state in ('succeeded', 'declined')) over (partition by digest) >= entry as answered,
-         tool, bool_or(state = 'refused') over step as step_refused, min(seq) over step as step_start
-       from calls
-       where exists (select from calls where state in ('failed', 'refused'))
-       window step as (partition by tool, case when tool = 'submit_result' then seq::text else coalesce(cell, entry::text) end)
-     ), with_corrections as (
-       select *, max(step_start) filter (where not step_refused) over (partition by tool) > seq as corrected from with_steps
+     ), with_answers as (
+       select seq, ${LEFT_UNDONE} and not repeated and not corrected as undone,
+         ${lastAnswer} over (partition by digest) >= entry
+           or ${lastAnswer} over (partition by coalesce(effect_id, digest)) > entry as answered
+       from calls where exists (select from calls where ${LEFT_UNDONE})
      ), failures as (
-       select seq, count(*) over () as total from with_corrections
-       where not repeated and ((state = 'failed' and answered is not true) or (state = 'refused' and corrected is not true))
-       order by seq limit $2
+       select seq, count(*) over () as total from with_answers where undone and answered is not true order by seq limit $2
      )
      select seq, use_id as "useId", cell, tool, input, result, detail, total from failures join calls using (seq) order by seq`,
     [runId, limit],
+  );
+}
+
+export interface SettledCall {
+  seq: number;
+  entry: number;
+  /** The call's cell, or for a direct call its turn. */
+  step: string;
+  tool: string;
+  input: unknown;
+  digest: string;
+  state: Outcome['state'];
+  /** Whether the call left its work undone. */
+  undone: boolean;
+  /** Whether the call is a write that got as far as the ledger. */
+  hasEffect: boolean;
+}
+
+/** Returns the run's calls in order, but only if one was refused or declined, and so may have been corrected. */
+export function readCallsToCorrect(sql: Sql, runId: string): Promise<SettledCall[]> {
+  return sql.query(
+    `select seq, entry, coalesce(cell, entry::text) as step, tool, input, digest, state, ${LEFT_UNDONE} as undone,
+       effect_id is not null as "hasEffect"
+     from durable_ptc._calls
+     where run_id = $1 and state <> 'open' and not repeated and exists (
+       select from durable_ptc._calls where run_id = $1 and (state = 'refused' or unexpected) and not repeated)
+     order by seq`,
+    [runId],
+  );
+}
+
+export async function markCorrected(sql: Sql, runId: string, seqs: number[]): Promise<void> {
+  await sql.query('update durable_ptc._calls set corrected = true where run_id = $1 and seq = any($2)', [runId, seqs]);
+}
+
+/** Returns the write tools that each cell has called, with the last entry in which it did. */
+export function readWritesByCell(sql: Sql, runId: string) {
+  return sql.query<{ cell: string | null; tool: string; entry: number }>(
+    `select cell, tool, max(entry) as entry from durable_ptc._calls
+     where run_id = $1 and effect_id is not null group by cell, tool`,
+    [runId],
   );
 }

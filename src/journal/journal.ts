@@ -129,3 +129,8 @@ export function msUntil(timestamp: string): string {
 export function msFromNow(milliseconds: string): string {
   return `(clock_timestamp() + ${milliseconds}::float8 * interval '1 ms')`;
 }
+
+/** Returns SQL that formats a timestamp as ISO 8601 text. */
+export function toIso(timestamp: string): string {
+  return `to_char(${timestamp} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+}

@@ -8,26 +8,9 @@ export const LEASE_MS = 7000;
 export interface EffectKey {
   id: string;
   key: string;
-}
-
-export interface LedgerEntry extends CallKey {
-  state: 'free' | 'open' | 'in_doubt' | 'done';
-  /** The digest of the call that claimed the effect. */
-  digest: string | null;
-  /** Whether an attempt is still running. */
-  leased: boolean;
-  outcome: Outcome | null;
-  /** Whether a person has ever rejected a call with this key. */
-  rejected: boolean;
-}
-
-export async function readLedgerEntry(sql: Sql, id: string): Promise<LedgerEntry | undefined> {
-  const [effect] = await sql.query<LedgerEntry>(
-    `select state, digest, run_id as "runId", seq, held_until > clock_timestamp() as leased, outcome, rejected
-     from durable_ptc._effects where id = $1`,
-    [id],
-  );
-  return effect;
+  scope?: string;
+  keyDigest: string;
+  inputDigest: string;
 }
 
 export interface Claim extends EffectKey {
@@ -35,11 +18,13 @@ export interface Claim extends EffectKey {
   /** Whether the write may be retried when the outcome of an attempt is unknown. */
   repeatable: boolean;
   approved: boolean;
+  /** The effects with a similar key that the caller has seen. Any other one makes the claim fail. */
+  considered: string[];
 }
 
 /**
  * Leases an effect to one attempt. Every write must get this lease before it runs. Returns the attempt's number, or
- * undefined if the call already has an outcome, its run must stop, or the key is taken.
+ * undefined if the call already has an outcome, its run must stop, or the key or another spelling of it is taken.
  */
 export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promise<number | undefined> {
   const [row] = await sql.query<{ attempts: number }>(
@@ -47,18 +32,35 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
        update durable_ptc._calls set effect_id = $3, waits = null
        where run_id = $1 and seq = $2 and state = 'open'
          and not exists (select from durable_ptc._runs r where r.id = $1 and ${MUST_STOP})
+         and (select durable_ptc._key_is_clear($8, $9))
        returning tool, digest)
-     insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until)
-     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${msFromNow(String(LEASE_MS))} from call
+     insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until,
+       key_digest, input_digest, scope, job, as_of)
+     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${msFromNow(String(LEASE_MS))}, $8, $10, $11, $12, $13 from call
      on conflict (id) do update
        set state = 'open', key = excluded.key, digest = excluded.digest, run_id = $1, seq = $2, holder = $5,
-         held_until = excluded.held_until,
+         held_until = excluded.held_until, tool = excluded.tool, key_digest = $8, input_digest = $10, scope = $11,
+         job = $12, as_of = $13,
          attempts = case when e.state = 'free' then 1 when e.holder = $5 then e.attempts else e.attempts + 1 end
        where (e.holder = $5 and e.state = 'open')
          or (e.held_until <= clock_timestamp() and ($7 or not e.rejected)
              and (e.state = 'free' or (e.state = 'open' and $6 and e.digest = excluded.digest)))
      returning attempts`,
-    [call.runId, call.seq, claim.id, json(claim.key), claim.holder, claim.repeatable, claim.approved],
+    [
+      call.runId,
+      call.seq,
+      claim.id,
+      json(claim.key),
+      claim.holder,
+      claim.repeatable,
+      claim.approved,
+      claim.keyDigest,
+      [claim.id, ...claim.considered],
+      claim.inputDigest,
+      claim.scope,
+      call.job,
+      call.asOf,
+    ],
   );
   return row?.attempts;
 }
@@ -91,14 +93,21 @@ export async function freeEffect(sql: Sql, { id, holder }: Claim): Promise<void>
   await sql.query(FREE_EFFECT, [id, holder]);
 }
 
+/** Takes back an attempt that changed nothing. After an earlier attempt of unknown outcome, the key stays taken. */
+export async function undoAttempt(sql: Sql, claim: Claim, attempt: number): Promise<void> {
+  if (attempt === 1) return freeEffect(sql, claim);
+  const text = 'update durable_ptc._effects set attempts = $3 where id = $1 and holder = $2';
+  await sql.query(text, [claim.id, claim.holder, attempt - 1]);
+}
+
 /** Frees the key and records that the tool declined. Both are one statement, so that a crash cannot separate them. */
 export async function declineEffect(sql: Sql, { id, holder }: Claim, call: CallKey, outcome: Outcome): Promise<void> {
   await sql.query(
     `with freed as (${FREE_EFFECT} returning id)
      update durable_ptc._calls set state = 'declined', result = $5, bytes = octet_length($5::json::text),
-       settled_at = clock_timestamp()
+       unexpected = $6, settled_at = clock_timestamp()
      where run_id = $3 and seq = $4 and state = 'open' and exists (select from freed)`,
-    [id, holder, call.runId, call.seq, json(outcome.result)],
+    [id, holder, call.runId, call.seq, json(outcome.result), !!outcome.unexpected],
   );
 }
 

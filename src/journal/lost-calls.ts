@@ -9,6 +9,7 @@ export interface LostCall {
   direct: boolean;
   state: 'open' | Outcome['state'];
   write: boolean;
+  unexpected: boolean;
   /** Whether the data that this call read may have changed since. */
   stale: boolean;
 }
@@ -29,7 +30,7 @@ export async function markCallsLost(sql: Sql, runId: string, cells: string[], cu
  */
 export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq: number): Promise<LostCall[]> {
   return sql.query(
-    `select seq, tool, digest, cell is null as direct, state, effect_id is not null as write,
+    `select seq, tool, digest, cell is null as direct, state, effect_id is not null as write, unexpected,
        lost = 'stale' or (
          exists (
            select from durable_ptc._effects where run_id = $1 and seq > $3 and state = 'done')

@@ -4,21 +4,18 @@ import { EMULATED_ID_PREFIX } from '../definitions/ids.js';
 import type { Run } from '../definitions/run.js';
 import type { Outcome } from './calls.js';
 import type { Decision } from './decisions.js';
+import type { LedgerEntry } from './effect-search.js';
 import type { Entry, Position } from './entry.js';
+import { LEFT_UNDONE } from './failures.js';
 import type { Sql } from './journal.js';
-import type { LedgerEntry } from './ledger.js';
+import { toIso } from './journal.js';
 import { usageJson } from './usage.js';
 import { waitingCallExists } from './waiting.js';
-
-/** Returns SQL that formats a timestamp as ISO 8601 text. */
-function iso(timestamp: string): string {
-  return `to_char(${timestamp} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
-}
 
 /** Makes the rest of the transaction read one snapshot of the journal, and returns the time of that snapshot. */
 export async function beginSnapshot(sql: Sql): Promise<string> {
   await sql.query('set transaction isolation level repeatable read, read only');
-  const [row] = await sql.query<{ now: string }>(`select ${iso('now()')} as now`);
+  const [row] = await sql.query<{ now: string }>(`select ${toIso('now()')} as now`);
   return String(row?.now);
 }
 
@@ -44,9 +41,9 @@ export async function readRunRecords(sql: Sql, id: string): Promise<RunRecord[]>
   // PostgreSQL's JSON operators fail on a document that contains a NUL, so documents are read whole or matched as text.
   const rows = await sql.query<RunRecord & { position: Position | null }>(
     `select r.id, r.job, v.status, r.input, r.output, r.text, r.error, r.dry_run as "dryRun", r.model, r.queued,
-       r.pinned is not null as pinned, ${iso('r.as_of')} as "asOf", ${iso('r.ended_at')} as "endedAt",
+       r.pinned is not null as pinned, ${toIso('r.as_of')} as "asOf", ${toIso('r.ended_at')} as "endedAt",
        ${usageJson('r')} as usage,
-       (select ${iso('created_at')} from durable_ptc._entries where run_id = r.id and n = 1) as "startedAt",
+       (select ${toIso('created_at')} from durable_ptc._entries where run_id = r.id and n = 1) as "startedAt",
        (select position from durable_ptc._entries where run_id = r.id order by n desc limit 1),
        coalesce((select strpos(body::text, '"id":"${EMULATED_ID_PREFIX}') > 0 from durable_ptc._entries
                  where run_id = r.id and starts_with(body::text, '{"kind":"response"') order by n limit 1), false) as emulated
@@ -65,7 +62,7 @@ export type BatchTimes = Pick<RunRecord, 'asOf' | 'startedAt' | 'endedAt'>;
 
 export async function readBatchTimes(sql: Sql, id: string): Promise<BatchTimes | undefined> {
   const [times] = await sql.query<BatchTimes>(
-    `select ${iso('as_of')} as "asOf", ${iso('created_at')} as "startedAt", ${iso('ended_at')} as "endedAt"
+    `select ${toIso('as_of')} as "asOf", ${toIso('created_at')} as "startedAt", ${toIso('ended_at')} as "endedAt"
      from durable_ptc.batches where id = $1`,
     [id],
   );
@@ -80,7 +77,7 @@ export interface TimedEntry extends Entry {
 
 export function readTimedEntries(sql: Sql, runId: string): Promise<TimedEntry[]> {
   return sql.query(
-    `select n, body, position, ${iso('created_at')} as at, ${iso('deadline')} as deadline
+    `select n, body, position, ${toIso('created_at')} as at, ${toIso('deadline')} as deadline
      from durable_ptc._entries where run_id = $1 order by n`,
     [runId],
   );
@@ -109,7 +106,7 @@ export function readCallRecords(sql: Sql, runId: string, withResults: boolean): 
   return sql.query(
     `select run_id || '#' || seq as id, entry, cell, tool, input, state, failures as "failedAttempts",
        case when $2 or state <> 'succeeded' then result end as result, copied as "fromJournal", repeated,
-       ${iso('settled_at')} as "settledAt"
+       ${toIso('settled_at')} as "settledAt"
      from durable_ptc._calls where run_id = $1 order by seq`,
     [runId, withResults],
   );
@@ -117,7 +114,7 @@ export function readCallRecords(sql: Sql, runId: string, withResults: boolean): 
 
 export interface CallCounts extends Record<'total' | 'succeeded' | 'declined' | 'open' | 'retried', number> {
   tool: string;
-  /** The runs in which a call of this tool failed or was refused. */
+  /** The runs in which a call of this tool left its work undone. */
   runsWithErrors: string[];
 }
 
@@ -126,7 +123,7 @@ export function countCalls(sql: Sql, runIds: string[]): Promise<CallCounts[]> {
     `select tool, count(*) as total, count(*) filter (where state = 'succeeded') as succeeded,
        count(*) filter (where state = 'declined') as declined, count(*) filter (where state = 'open') as open,
        count(*) filter (where failures > (state = 'failed')::int) as retried,
-       coalesce(array_agg(distinct run_id) filter (where state in ('failed', 'refused')), '{}') as "runsWithErrors"
+       coalesce(array_agg(distinct run_id) filter (where ${LEFT_UNDONE}), '{}') as "runsWithErrors"
      from durable_ptc._calls where run_id = any($1) and not repeated group by tool order by min(seq), tool`,
     [runIds],
   );
@@ -170,14 +167,14 @@ export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
   return sql.query(
     `select c.run_id || '#' || c.seq as id, c.run_id as "runId", c.tool, c.input, c.state, c.result, c.digest,
        c.skipped, e.key, e.state as ledger, e.run_id as "ledgerRun",
-       ${iso('e.done_at')} as "doneAt",
+       ${toIso('e.done_at')} as "doneAt",
        coalesce(e.run_id = c.run_id
          and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own,
        c.waits is not null and ${waitingCallExists('c.run_id', `w.seq = c.seq and w.waits = 'approval'`)}
          as "awaitsApproval"
      from unnest($1::text[]) with ordinality wanted(id, ordinal)
      join durable_ptc._calls c on c.run_id = wanted.id
-     left join durable_ptc._effects e on e.id = c.effect_id and e.digest = c.digest
+     left join durable_ptc._effects e on e.id = c.effect_id and (e.digest = c.digest or c.reused_from is not null)
      where c.effect_id is not null and not c.repeated order by wanted.ordinal, c.seq`,
     [runIds],
   );
@@ -195,7 +192,7 @@ export interface DecisionRecord extends Decision {
 export function readDecisionRecords(sql: Sql, runIds: string[], digests: string[]): Promise<DecisionRecord[]> {
   return sql.query(
     `select d.run_id as "runId", d.run_id || '#' || d.seq as call, d.digest, d.verdict, d.decided_by as by, d.reason,
-       (select tool from durable_ptc._calls where run_id = d.run_id and seq = d.seq), ${iso('d.decided_at')} as at
+       (select tool from durable_ptc._calls where run_id = d.run_id and seq = d.seq), ${toIso('d.decided_at')} as at
      from durable_ptc._decisions d
      where d.run_id in (select unnest($1::text[])) or (d.verdict = 'done' and d.digest in (select unnest($2::text[])))
      order by d.decided_at`,

@@ -1,4 +1,6 @@
 import type { FinalStatus } from '../definitions/run.js';
+import type { ToolBackoffs } from './backoffs.js';
+import { TOOL_BACKOFFS } from './backoffs.js';
 import { INITIAL_POSITION, type Position } from './entry.js';
 import { msUntil, type Sql } from './journal.js';
 import type { Plan, RunSettings } from './plan.js';
@@ -41,6 +43,7 @@ export interface RunState {
   resultBytes: number;
   /** The time left in the API back-off that all workers share: for replies to paused cells, and for other requests. */
   backoffMs: { replies: number | null; others: number | null };
+  toolBackoffs: ToolBackoffs;
 }
 
 export type StartedRun = RunState & { plan: Plan; settings: RunSettings };
@@ -61,7 +64,7 @@ export async function readRunState(sql: Sql, id: string): Promise<RunState | und
        exists (select from durable_ptc._calls
                where run_id = r.id and tool = 'submit_result' and state = 'succeeded' and lost is null) as submitted,
        coalesce(e.n, 0) as n, e.position, coalesce(-${msUntil('e.created_at')}, 0) as "ageMs",
-       ${msUntil('e.deadline')} as "msLeft", c.*,
+       ${msUntil('e.deadline')} as "msLeft", c.*, ${TOOL_BACKOFFS} as "toolBackoffs",
        json_build_object('replies', ${msUntil('b.replies_at')}, 'others', ${msUntil('b.others_at')}) as "backoffMs"
      from durable_ptc._runs r
      left join lateral (

@@ -1,7 +1,7 @@
 import { callId } from '../definitions/ids.js';
 import { hasEnded, type Run, type Status } from '../definitions/run.js';
 import type { Position } from './entry.js';
-import { readFailures } from './failures.js';
+import { LEFT_UNDONE, readFailures } from './failures.js';
 import { groupQueries } from './group-queries.js';
 import { arrayParam, msUntil, type Sql } from './journal.js';
 import { usageJson } from './usage.js';
@@ -30,7 +30,7 @@ export async function readRun(sql: Sql, id: string): Promise<Run | undefined> {
      cross join lateral (
        select count(*) filter (where not repeated) as total,
          count(*) filter (where not repeated and state = 'declined') as declined,
-         count(*) filter (where state in ('failed', 'refused')) as errors,
+         count(*) filter (where ${LEFT_UNDONE}) as errors,
          count(*) filter (where state = 'open' and waits is not null) as waiting,
          count(*) filter (where not repeated and reused_from is not null) as reused,
          count(*) filter (where entry = e.n and state <> 'open') as "pauseDone",

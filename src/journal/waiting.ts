@@ -3,10 +3,14 @@
 // and let a batch skip the item.
 
 import { callId } from '../definitions/ids.js';
-import type { WaitingCall } from '../definitions/run.js';
+import type { EarlierWrite, WaitingCall } from '../definitions/run.js';
 import type { Sql } from './journal.js';
+import { toIso } from './journal.js';
 
-export interface WaitingRow extends Omit<WaitingCall, 'call'> {
+export interface WaitingRow extends Omit<WaitingCall, 'call' | 'earlier' | 'rejections'> {
+  earlier: EarlierWrite | null;
+  rejections: WaitingCall['rejections'] | null;
+  effectId: string | null;
   runId: string;
   seq: number;
   digest: string;
@@ -25,17 +29,36 @@ export async function markWaiting(
   sql: Sql,
   call: Pick<WaitingRow, 'runId' | 'seq'>,
   reason: WaitingRow['reason'],
-  effectId?: string,
+  effect?: { id: string; keyDigest?: string; resembles?: string },
 ): Promise<void> {
   await sql.query(
-    `update durable_ptc._calls set waits = $3, effect_id = $4, announced = false
+    `update durable_ptc._calls set waits = $3, effect_id = $4, key_digest = $5, resembles = $6, announced = false
      where run_id = $1 and seq = $2 and state = 'open'`,
-    [call.runId, call.seq, reason, effectId],
+    [call.runId, call.seq, reason, effect?.id, effect?.keyDigest, effect?.resembles],
   );
 }
 
+/** The second of two identical calls resembles the first even before the first has reached the ledger. */
+const EARLIER_WRITE = `
+  select json_build_object('call', coalesce(e.run_id || '#' || e.seq, c.run_id || '#' || c.seq),
+    'tool', coalesce(e.tool, c.tool), 'key', e.key, 'input', c.input, 'result', c.result, 'doneAt', ${toIso('e.done_at')},
+    'state', case when e.state in ('done', 'in_doubt') then e.state else 'not_done_yet' end)
+  from (select) one_row
+  left join durable_ptc._effects e on e.id = w.resembles and e.run_id is not null
+  left join durable_ptc._calls c on c.run_id = coalesce(e.run_id, w.run_id) and c.seq = coalesce(e.seq,
+    (select min(seq) from durable_ptc._calls where run_id = w.run_id and digest = w.digest and keyed_by_input))
+  where w.waits = 'possible_repeat'`;
+
+const REJECTIONS = `
+  select json_agg(rejection) from (
+    select d.run_id || '#' || d.seq as call, d.decided_by as by, d.reason, ${toIso('d.decided_at')} as at
+    from durable_ptc._calls c join durable_ptc._decisions d using (run_id, seq)
+    where c.effect_id = w.effect_id and c.waits is not null and d.verdict = 'rejected'
+    order by d.decided_at desc limit 10) rejection`;
+
 const SELECT_WAITING = `
-  select w.run_id as "runId", w.seq, w.tool, w.input, w.digest, w.waits as reason, w.announced
+  select w.run_id as "runId", w.seq, w.tool, w.input, w.digest, w.waits as reason, w.announced,
+    w.effect_id as "effectId", (${EARLIER_WRITE}) as earlier, (${REJECTIONS}) as rejections
   from durable_ptc._waiting w`;
 
 export function readWaiting(sql: Sql, runId: string): Promise<WaitingRow[]> {
@@ -48,20 +71,29 @@ export function readWaitingInBatch(sql: Sql, batchId: string, limit: number): Pr
   return sql.query(text, [batchId, limit]);
 }
 
-export function toWaitingCall({ runId, seq, tool, input, reason }: WaitingRow): WaitingCall {
-  return { call: callId(runId, seq), tool, input, reason };
+export function toWaitingCall({ runId, seq, tool, input, reason, earlier, rejections }: WaitingRow): WaitingCall {
+  return {
+    call: callId(runId, seq),
+    tool,
+    input,
+    reason,
+    ...(earlier && { earlier }),
+    ...(rejections && { rejections }),
+  };
 }
 
 export async function markAnnounced(sql: Sql, runId: string, seqs: number[]): Promise<void> {
   await sql.query('update durable_ptc._calls set announced = true where run_id = $1 and seq = any($2)', [runId, seqs]);
 }
 
-/** Returns the ids of the unfinished runs that have a call which was in doubt about this effect. */
-export async function readRunsInDoubt(sql: Sql, effectId: string): Promise<string[]> {
-  const rows = await sql.query<{ id: string }>(
-    `select distinct r.id from durable_ptc._calls c join durable_ptc._runs r on r.id = c.run_id
-     where c.effect_id = $1 and c.waits = 'in_doubt' and c.state = 'open' and r.status = 'running'`,
-    [effectId],
-  );
+/** Returns SQL that flags the runs with a call that waits on an effect, so that a batch no longer skips them. */
+export function flagWaitingRuns(effectId: string): string {
+  return `update durable_ptc._runs set decided = true where status = 'running' and id = any(array(
+    select run_id from durable_ptc._calls where effect_id = ${effectId} and waits is not null and state = 'open'))`;
+}
+
+/** Call this when an effect's outcome has become known. Returns the ids of the runs to wake. */
+export async function releaseWaitingRuns(sql: Sql, effectId: string): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>(`${flagWaitingRuns('$1')} returning id`, [effectId]);
   return rows.map(({ id }) => id);
 }

@@ -3,6 +3,7 @@
 import { joinParagraphs } from '../base/format.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { Block } from '../journal/blocks.js';
+import type { UnfinishedCell } from '../journal/entry.js';
 import type { Failure } from '../journal/failures.js';
 
 /** Joins the paragraphs into one text block, or into none if they are all empty. */
@@ -12,7 +13,7 @@ export function textBlocks(...paragraphs: (string | false | undefined)[]): Block
 }
 
 export const DRY_RUN =
-  'This is a dry run. Tools that read are real. Tools that write do nothing, and return {"dry_run": true} in place of their usual output. Call them as you would in a real run.';
+  'This is a dry run. Tools that read are real. Tools that write do nothing, and return placeholder values in the form of their usual output, or {"dry_run": true}. Call them as you would in a real run.';
 
 export const REAL_RUN =
   'The dry run is over, and none of its writes were done. From here on, tools that write are real.';
@@ -26,6 +27,16 @@ export const STALE_READS =
   'Much time has passed, so reads will run afresh. What they return already reflects the effects done so far.';
 
 export const RETRIED = 'This run was stopped, and has been taken up again. Carry on, and finish the job.';
+
+export const UNFINISHED_CELL = {
+  lost: 'was lost with its container',
+  killed: 'was stopped at a limit',
+  raised: 'failed with an error',
+};
+
+export function unfinishedCellReminder(reason: UnfinishedCell['reason']): string {
+  return `Code that you ran ${UNFINISHED_CELL[reason]} before its end, so its work may be only partly done. Run that code again, with any fix that it needs, until it finishes without an error. A write that is already done is answered from a record if you give it the same input, and is not done twice. Then give your final answer.`;
+}
 
 export function runAgain(code: string[]): string | undefined {
   if (code.length === 0) return undefined;

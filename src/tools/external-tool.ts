@@ -1,19 +1,23 @@
 import type { z } from 'zod';
-import { digest } from '../base/json.js';
 import { defineTool } from '../definitions/define-tool.js';
-import type { KeyContext, Tool, ToolBase, ToolContext } from '../definitions/tool.js';
+import { createInputKey } from '../definitions/effect-key.js';
+import type { KeyContext, Tool, ToolBase, ToolContext, WriteOptions } from '../definitions/tool.js';
 import { PYTHON_KEYWORDS, RESERVED_NAMES } from '../definitions/tool-names.js';
 
 /** Settings for a tool from an MCP server or the Anthropic SDK. The fields mean the same as in `defineTool`. */
-export interface Overrides<Input> extends Partial<Omit<ToolBase, 'input' | 'output' | 'approval'>> {
+export interface Overrides<Input>
+  extends Partial<Omit<ToolBase, 'input' | 'output' | 'approval'>>,
+    WriteOptions<Input, unknown> {
   /** The default is `'once'`. */
   effect?: 'read' | 'idempotent' | 'once';
   /** The default key is made from the run's id and the whole input. */
   key?(input: Input, context: KeyContext): string;
   /** The default is true for a write. */
-  approval?: boolean | ((input: Input) => boolean | Promise<boolean>);
+  approval?: boolean | ((input: Input, context: KeyContext) => boolean | Promise<boolean>);
   /** Treats an error that the tool reports like a `ToolError`: the call changed nothing. The default is false. */
   errorsChangeNothing?: boolean;
+  /** With `errorsChangeNothing`, lets a run complete even though this write reported an error. The default is false. */
+  errorsExpected?: boolean;
 }
 
 interface ExternalTool<Input> extends Pick<Tool, 'name' | 'description' | 'output' | 'callers'> {
@@ -23,10 +27,10 @@ interface ExternalTool<Input> extends Pick<Tool, 'name' | 'description' | 'outpu
 
 /** Unless `overrides` says otherwise, the tool is treated as a write that needs approval and must not be repeated. */
 export function defineExternalTool<Input>(external: ExternalTool<Input>, overrides: Overrides<Input>) {
-  const { effect = 'once', name = external.name, errorsChangeNothing: _, ...settings } = overrides;
+  const { effect = 'once', name = external.name, errorsChangeNothing: _, errorsExpected: __, ...settings } = overrides;
   const tool = { ...external, ...settings, name };
   if (effect === 'read') return defineTool({ ...tool, effect });
-  const { approval = true, key = (input, { runId }) => `${runId}:${digest(input)}` } = overrides;
+  const { approval = true, key = createInputKey(overrides.notes) } = overrides;
   return defineTool({ ...tool, effect, approval, key });
 }
 

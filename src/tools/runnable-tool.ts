@@ -44,7 +44,9 @@ export function fromRunnableTool<Input>(
       const isSdkToolError = error instanceof Error && error.name === 'ToolError' && 'content' in error;
       // Our ToolError guarantees that nothing changed, but the SDK's may be thrown halfway through a write.
       const changedNothing = overrides.effect === 'read' || overrides.errorsChangeNothing;
-      throw isSdkToolError && changedNothing ? new ToolError(error.message, { cause: error }) : error;
+      throw isSdkToolError && changedNothing
+        ? new ToolError(error.message, { cause: error, expected: overrides.errorsExpected })
+        : error;
     }
   }
 

@@ -25,7 +25,8 @@ export function startFleetGauges(sql: Sql): () => void {
     if (counts) {
       active.set(counts.active);
       parked.set(counts.parked);
-      for (const reason of ['approval', 'in_doubt'] as const) waiting.set(counts[reason], { reason });
+      for (const reason of ['approval', 'in_doubt', 'possible_repeat'] as const)
+        waiting.set(counts[reason], { reason });
     }
     setTimeout(update, UPDATE_INTERVAL_MS).unref();
   }

@@ -14,7 +14,7 @@ export function describeStep(step: Step): string {
     case 'pause':
       return `Calling tools: ${step.lanes.map(describeGroup).join(', ')}.`;
     case BACK_OFF:
-      return 'Backing off from the API, as all workers are.';
+      return 'Backing off from the API or a tool, as all workers are.';
     case 'wait':
       return 'Waiting for a person. `durable-ptc status` lists the calls.';
     case 'ended':

@@ -11,7 +11,7 @@ export const WORKFLOWS = { run: RUN_WORKFLOW, batch: BATCH_WORKFLOW };
 /** Tells a workflow to read the journal again. The signal carries no data. */
 export const WAKE_SIGNAL = 'wake';
 
-/** The kind of the step in which a run sleeps because the API has asked all workers to slow down. */
+/** The kind of the step in which a run sleeps because the API or a tool has asked all workers to slow down. */
 export const BACK_OFF = 'hold';
 
 /** What the run workflow does next. */

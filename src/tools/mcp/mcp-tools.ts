@@ -29,7 +29,12 @@ export interface McpOptions {
 const optionsSchema = z.strictObject({
   prefix: z.string().optional(),
   only: z.array(z.string()).optional(),
-  tools: z.record(z.string(), z.object({ errorsChangeNothing: z.boolean().optional() })).optional(),
+  tools: z
+    .record(
+      z.string(),
+      z.object({ errorsChangeNothing: z.boolean().optional(), errorsExpected: z.boolean().optional() }),
+    )
+    .optional(),
 });
 
 /** Returns an MCP server's tools. Each is a write that needs approval, whatever the server hints, unless overridden. */
@@ -71,7 +76,7 @@ function convertTool(tool: McpTool, connection: Connection, prefix: string, over
     const message = toText(result.content) || 'The tool reported an error, and gave no reason.';
     // A server sets isError for any exception, even if its database is down or a write has half finished.
     const isDeclined = overrides.errorsChangeNothing || (overrides.effect === 'read' && BAD_ARGUMENTS.test(message));
-    throw isDeclined ? new ToolError(message) : new Error(message);
+    throw isDeclined ? new ToolError(message, { expected: overrides.errorsExpected }) : new Error(message);
   }
 
   const name = toPythonName(prefix + tool.name);

@@ -1,0 +1,39 @@
+import type { z } from 'zod';
+import { isRecord, toJson } from '../base/json.js';
+import { toOutputJsonSchema } from '../base/json-schema.js';
+import { runWithTimeout } from '../base/timeout.js';
+import { getToolTimeoutMs } from '../definitions/config.js';
+import type { WriteTool } from '../definitions/tool.js';
+import type { Outcome } from '../journal/calls.js';
+import type { CallContext } from './context.js';
+import { resultOutcome } from './outcome.js';
+import { failureOutcome } from './retries.js';
+import type { ValidCall } from './validate.js';
+
+const MARKER = { dry_run: true };
+
+/** Returns what a script gets from a write in a dry run: the tool's `dryRun`, or a placeholder that matches `output`. */
+export async function dryRunOutcome(context: CallContext, tool: WriteTool, write: ValidCall): Promise<Outcome> {
+  if (tool.dryRun) {
+    const result = await runWithTimeout(getToolTimeoutMs(tool, context.config), () => tool.dryRun?.(write.input));
+    if (result.kind === 'returned') return resultOutcome(tool, result.value);
+    return failureOutcome(context, tool, write.call, result);
+  }
+  const placeholder = tool.output ? await createPlaceholder(tool.output, tool.name) : MARKER;
+  return { state: 'succeeded', result: typeof placeholder === 'string' ? placeholder : toJson(placeholder) };
+}
+
+async function createPlaceholder(output: z.ZodType, name: string): Promise<unknown> {
+  const { sample } = await import('openapi-sampler');
+  const schema = toOutputJsonSchema(output, name) as Parameters<typeof sample>[0];
+  const value = sample(schema, { quiet: true, enablePatterns: true }, schema) ?? MARKER;
+  if (!isRecord(value)) return value;
+  // A script may look for the marker, so it is added unless that alone would make the value invalid.
+  const marked = { ...value, ...MARKER };
+  const isValid = (candidate: unknown) =>
+    output.safeParseAsync(candidate).then(
+      ({ success }) => success,
+      () => false,
+    );
+  return (await isValid(marked)) || !(await isValid(value)) ? marked : value;
+}

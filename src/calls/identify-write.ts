@@ -1,0 +1,64 @@
+import { digest, flatten } from '../base/json.js';
+import { computeEffectId, computeInputDigest, computeKeyDigest, listLedgerNames } from '../definitions/effect-key.js';
+import { callDigest } from '../definitions/ids.js';
+import type { KeyContext, WriteTool } from '../definitions/tool.js';
+import type { OpenCall } from '../journal/calls.js';
+import type { LedgerEntry } from '../journal/effect-search.js';
+import { searchEffects } from '../journal/effect-search.js';
+import type { EffectKey } from '../journal/ledger.js';
+import type { CallContext } from './context.js';
+import type { ValidCall } from './validate.js';
+
+/** A valid write, with the key of its effect. */
+export type KeyedWrite = ValidCall & EffectKey;
+
+/** More values than this are unlikely to be keys, and each one costs an index lookup. */
+const MAX_VALUES_TO_SEARCH = 20;
+
+/** Calls the user's `key`, and throws if it returns something that cannot name an effect. */
+export function computeKey(tool: WriteTool, input: unknown, keyContext: KeyContext): string {
+  const key: unknown = tool.key(input, keyContext);
+  // With a key of `undefined`, all calls of the tool would count as one effect.
+  if ((typeof key !== 'string' || key === '') && !Number.isFinite(key)) {
+    throw new TypeError(`The key of ${tool.name} must be text, and was ${JSON.stringify(key)}.`);
+  }
+  return String(key);
+}
+
+/** A call keeps the effect id that it first got, even if a deploy has changed the tool's `key` since. */
+export function toEffectKey(tool: WriteTool, call: OpenCall, key: string): EffectKey {
+  return {
+    id: call.effectId ?? computeEffectId(tool, key),
+    key,
+    scope: tool.scope,
+    keyDigest: computeKeyDigest(key),
+    inputDigest: computeInputDigest(call.input, tool.notes),
+  };
+}
+
+/** Returns the write's own ledger entry, under the tool's name or a former one, and the entries that may resemble it. */
+export async function readLedger({ journal, config }: CallContext, tool: WriteTool, call: OpenCall, effect: EffectKey) {
+  const names = listLedgerNames(tool, config);
+  const ids = [effect.id, ...names.slice(1).map((name) => computeEffectId(name, effect.key))];
+  const values = [...flatten(call.input).values()].slice(0, MAX_VALUES_TO_SEARCH).map(String);
+  // Format 1 knew no notes, and kept only the call's digest for a purged effect.
+  const olderDigests = [digest(call.input), ...names.map(({ name }) => callDigest({ tool: name, input: call.input }))];
+  const entries = await searchEffects(journal, {
+    ids,
+    tool: tool.name,
+    keyDigest: effect.keyDigest,
+    valueDigests: values.filter((value) => value.length <= 200).map(computeKeyDigest),
+    inputDigests: [...new Set([effect.inputDigest, ...olderDigests])],
+    asOf: call.asOf,
+  });
+  const own = ids.flatMap((id) => entries.find((entry) => entry.id === id) ?? []);
+  const others = entries.filter(({ id }) => !ids.includes(id));
+  return { own: own.find(({ state }) => state !== 'free') ?? own[0], others };
+}
+
+/** Returns whether an effect was claimed with this call's input, apart from the tool's notes. */
+export function hasSameInput(entry: LedgerEntry, { notes }: WriteTool, { input }: OpenCall): boolean {
+  const wanted = computeInputDigest(input, notes);
+  if (entry.input !== null) return computeInputDigest(entry.input, notes) === wanted;
+  return [wanted, digest(input), callDigest({ tool: entry.tool, input })].includes(entry.inputDigest ?? '');
+}

@@ -1,0 +1,89 @@
+// Finds the ledger entries that bear on a new write: its own, and those that it may be repeating.
+
+import type { CallKey, OpenCall, Outcome } from './calls.js';
+import type { Sql } from './journal.js';
+import { arrayParam } from './journal.js';
+
+export interface LedgerEntry extends CallKey {
+  id: string;
+  tool: string;
+  scope: string | null;
+  state: 'free' | 'open' | 'in_doubt' | 'done';
+  /** Whether an attempt is still running. */
+  leased: boolean;
+  /** It is read only for the write's own entries. */
+  outcome: Outcome | null;
+  /** Whether a person has ever rejected a call with this key. */
+  rejected: boolean;
+  /** The digest of the call that claimed the effect. */
+  digest: string | null;
+  keyDigest: string | null;
+  inputDigest: string | null;
+  job: string | null;
+  asOf: Date;
+  /** These four are null once the run that claimed the effect has been purged. */
+  key: string | null;
+  input: unknown;
+  taskQueue: string | null;
+  /** Whether that run was also offered the tool of the new write. */
+  hadNewTool: boolean | null;
+}
+
+export interface EffectSearch {
+  /** The ids that the write's own effect may have. */
+  ids: string[];
+  tool: string;
+  keyDigest: string;
+  /** The digests of the input's values. An earlier version of the tool's `key` may have returned one of those. */
+  valueDigests: string[];
+  inputDigests: string[];
+  asOf: Date;
+}
+
+/** An effect that recurs has the same input every time, so only this many on each side of the run's date are read. */
+const MAX_WITH_SAME_INPUT = 10;
+
+export function searchEffects(sql: Sql, search: EffectSearch): Promise<LedgerEntry[]> {
+  const ownIds = arrayParam('$1', 'text');
+  const withInput = (comparison: string, order: string) =>
+    `(select id from durable_ptc._effects where input_digest = wanted.digest and as_of ${comparison} $6
+      order by as_of ${order} limit ${MAX_WITH_SAME_INPUT})`;
+  return sql.query(
+    `select e.id, e.tool, e.scope, e.state, e.held_until > clock_timestamp() as leased, e.rejected, e.digest, e.key,
+       case when e.id = any(${ownIds}) then e.outcome end as outcome, e.key_digest as "keyDigest",
+       e.input_digest as "inputDigest", e.run_id as "runId", e.seq, e.job, e.as_of as "asOf",
+       (select input from durable_ptc._calls where run_id = e.run_id and seq = e.seq),
+       r.task_queue as "taskQueue", r.contracts ? $2 as "hadNewTool"
+     from unnest(array(
+       select unnest(${ownIds})
+       union select id from durable_ptc._effects where key_digest = $3
+       union select e.id from unnest(${arrayParam('$4', 'text')}) wanted(digest),
+         lateral (select id from durable_ptc._effects where key_digest = wanted.digest and tool = $2 offset 0) e
+       union select e.id from unnest(${arrayParam('$5', 'text')}) wanted(digest),
+         lateral (${withInput('<=', 'desc')} union all ${withInput('>', 'asc')}) e)) found(id)
+     cross join lateral (select * from durable_ptc._effects where id = found.id limit 1) e
+     left join lateral (select task_queue, contracts from durable_ptc._runs where id = e.run_id limit 1) r on true
+     order by e.as_of desc`,
+    [search.ids, search.tool, search.keyDigest, search.valueDigests, search.inputDigests, search.asOf],
+  );
+}
+
+/** Returns the cell of each earlier call in the run that has the same tool and input, and may have had an effect. */
+export async function readIdenticalWrites(sql: Sql, { runId, seq, digest }: OpenCall): Promise<(string | null)[]> {
+  const rows = await sql.query<{ cell: string | null }>(
+    `select cell from durable_ptc._calls
+     where run_id = $1 and digest = $2 and keyed_by_input and seq < $3 and lost is null and state <> 'declined'`,
+    [runId, digest, seq],
+  );
+  return rows.map(({ cell }) => cell);
+}
+
+/** Returns writes of the call's tool that were done in a lost cell, and that Claude has not requested again. */
+export function readUnrepeatedWrites(sql: Sql, { runId, tool }: OpenCall): Promise<{ id: string; input: unknown }[]> {
+  return sql.query(
+    `select effect_id as id, input from durable_ptc._calls
+     where run_id = $1 and lost is not null and effect_id is not null and tool = $2 and state = 'succeeded'
+       and not repeated order by origin limit 100`,
+    [runId, tool],
+  );
+}
