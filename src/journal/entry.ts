@@ -17,6 +17,11 @@ interface FirstEntryFields {
   jobInput?: unknown;
 }
 
+interface LocalStepFields {
+  /** The version of the sandbox's driver that ran the step. It is absent for version 1. */
+  driverVersion?: number;
+}
+
 /** One entry in a run's log. The transcript is derived from the entries and the calls' outcomes. */
 export type EntryBody =
   /** A message to Claude: the prompt, a reminder, or the note that begins a recovery. */
@@ -34,9 +39,17 @@ export type EntryBody =
   /** A pinned script is about to run. */
   | (FirstEntryFields & { kind: 'script'; cell: string; code: string })
   /** A local cell paused to make calls. `now` is the time on its clock, and `asked` is a digest of the calls. */
-  | { kind: 'pause'; cell: string; now: number; asked: string }
+  | (LocalStepFields & { kind: 'pause'; cell: string; now: number; asked: string })
   /** A local cell ended, or was killed with its process. */
-  | { kind: 'cell'; cell: string; now: number; stdout: string; stderr: string; returnCode: number; killed?: true };
+  | (LocalStepFields & {
+      kind: 'cell';
+      cell: string;
+      now: number;
+      stdout: string;
+      stderr: string;
+      returnCode: number;
+      killed?: true;
+    });
 
 export interface Entry {
   n: number;

@@ -20,15 +20,16 @@ export async function pinRun(context: ReplayContext, run: Run): Promise<Pin> {
   if (reason) throw cannotPin(reason);
 
   const successfulCells = recording.cells.filter(isSuccessful);
-  let { script, difference } = await buildAndReplayScript(recording, successfulCells);
-  if (difference) {
+  let replay = await buildAndReplayScript(recording, successfulCells);
+  if (replay.difference) {
     // After a cell fails, Claude often rewrites only its last lines, and reuses the variables that its first lines set.
     const truncatedCells = await truncateFailedCells(recording);
     const cells = [...successfulCells, ...truncatedCells].sort((a, b) => a.number - b.number);
-    if (truncatedCells.length > 0) ({ script, difference } = await buildAndReplayScript(recording, cells));
+    if (truncatedCells.length > 0) replay = await buildAndReplayScript(recording, cells);
   }
+  const { script, difference, unreadFields } = replay;
   if (difference) throw cannotPin(`Replayed as one script, its code ${difference.message}`);
-  return { id: run.id, job: run.job, script, ...reviewScript(recording, script) };
+  return { id: run.id, job: run.job, script, ...reviewScript(recording, script, unreadFields) };
 }
 
 function findReasonNotToPin(recording: Recording): string | undefined {

@@ -8,6 +8,7 @@ import type { Sql } from '../journal/journal.js';
 import { type RecordedCall, readEntryTimes, readRecordedCalls } from '../journal/recorded-calls.js';
 import { readRunState } from '../journal/run-state.js';
 import { readScriptGlobals } from '../journal/script-globals.js';
+import { getProcessOptions } from './process-options.js';
 import { extractCells } from './recorded-cells.js';
 
 export interface ReplayContext {
@@ -40,6 +41,8 @@ export async function readRecording({ config, journal }: ReplayContext, run: Run
     plan: state.plan,
     globals,
     ...extractCells(entries),
+    /** Returns the options with which the run started its process after entry `since`. */
+    processOptions: (since: number) => getProcessOptions(entries, since, globals.input),
     /** Whether the answer came from a pinned script rather than from Claude. */
     pinned: state.position.pinned,
     calls,

@@ -30,7 +30,8 @@ export async function replayCells(recording: Recording) {
   }
 
   for (const processStart of new Set(recording.cells.map((cell) => cell.processStart))) {
-    const mismatch = await withPython(recording, processStart, (python) => replayProcess(python, processStart));
+    const options = recording.processOptions(processStart);
+    const mismatch = await withPython(recording, options, (python) => replayProcess(python, processStart));
     if (mismatch) return { replays, mismatch };
   }
   return { replays, mismatch: undefined };

@@ -1,6 +1,8 @@
 import { callDigest } from '../definitions/ids.js';
 import { maskAddresses } from '../sandbox/output.js';
+import type { CellStart } from '../sandbox/python.js';
 import { compareCalls, compareEnd, compareStdout, type Difference } from './compare-replay.js';
+import { findChangedFields } from './input-fields.js';
 import { type Cell, isSuccessful } from './recorded-cells.js';
 import { isSubmission, type Recording } from './recording.js';
 import { replayCode, withPython } from './replay-code.js';
@@ -14,8 +16,9 @@ export async function replayScript(recording: Recording, code: string, cells: Ce
   const { processStart = 0, startEntry = 1 } = cells[0] ?? {};
   // An edited script may make from code the calls that Claude made directly, including `submit_result`.
   const calls = [...cells.flatMap(({ id }) => recording.callsOf(id)), ...recording.directCalls];
-  const replay = await withPython(recording, processStart, (python) =>
-    replayCode(recording, python, { code, startEntry, calls }),
+  const watchedFields = findChangedFields({}, recording.globals.input);
+  const replay = await withPython(recording, { ...recording.processOptions(processStart), watchedFields }, (python) =>
+    replayCode(recording, python, { code, startEntry, cellStarts: findCellStarts(recording, code), calls }),
   );
 
   const digestsMade = new Set(replay.callsMade.map(callDigest));
@@ -30,7 +33,18 @@ export async function replayScript(recording: Recording, code: string, cells: Ce
     compareCalls(run.id, skippedWrites, replay) ??
     (isSameAnswer ? undefined : { kind: 'output', message: "does not end by submitting the run's answer." }) ??
     (!submission && replay.end.type === 'finished' ? comparePrintedAnswer(recording, replay.end.stdout) : undefined);
-  return { difference, callCount: replay.callsMade.length };
+  return { difference, callCount: replay.callsMade.length, unreadFields: replay.unreadFields ?? [] };
+}
+
+/** Finds the titles that `pin` gave the cells. Zip files and workbooks store the time, so each cell needs its own. */
+function findCellStarts({ pinned, cells, clockAt }: Recording, code: string): CellStart[] {
+  // A pinned run was one cell, whatever titles its script has.
+  if (pinned) return [];
+  return code.split('\n').flatMap((text, index) => {
+    const title = /^# %% Cell (\d+)/.exec(text);
+    const cell = title && cells.find(({ number }) => number === Number(title[1]));
+    return cell ? { line: index + 1, now: clockAt(cell.startEntry) } : [];
+  });
 }
 
 /** If a job has no output schema, its answer is what the last successful cell printed. */

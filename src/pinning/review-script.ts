@@ -1,9 +1,10 @@
 import { formatCount } from '../base/format.js';
-import { isRecord } from '../base/json.js';
-import type { Literal, Pin } from '../definitions/pinning.js';
+import type { Pin } from '../definitions/pinning.js';
+import type { FieldPath } from '../sandbox/python.js';
 import { CONSTANT_ANSWER_WARNING, submitsConstant } from './constant-answer.js';
 import { analyzeScript, promptTakesDate } from './guard.js';
 import { describeHardCodedValue } from './hard-coded-values.js';
+import { formatFields } from './input-fields.js';
 import { inspectScript } from './inspect-script.js';
 import type { Recording } from './recording.js';
 
@@ -16,7 +17,11 @@ const IGNORES_DECLINE = 'If that write is declined, the script goes on as if it 
 const ONLY_PRINTS = "The job has no output schema, so a pinned run's text is what the script prints.";
 
 /** Returns the literals and warnings to show to the person who reviews a newly pinned script. */
-export function reviewScript(recording: Recording, script: string): Pick<Pin, 'literals' | 'warnings'> {
+export function reviewScript(
+  recording: Recording,
+  script: string,
+  unreadFields: FieldPath[],
+): Pick<Pin, 'literals' | 'warnings'> {
   const { job, directCalls, submission } = recording;
   const { literals, discardedCalls } = inspectScript(script);
   const { header, readsInput, readsDate, hardCoded } = analyzeScript(script);
@@ -24,7 +29,7 @@ export function reviewScript(recording: Recording, script: string): Pick<Pin, 'l
   const uncheckedWrites = discardedCalls.filter(({ name }) => writeTools.has(name));
 
   const warnings = [
-    readsInput ? warnOfUnusedFields(header?.input, literals) : JSON.stringify(header?.input) !== '{}' && IGNORES_INPUT,
+    readsInput ? warnOfUnreadFields(unreadFields) : JSON.stringify(header?.input) !== '{}' && IGNORES_INPUT,
     job !== undefined && promptTakesDate(job) && !readsDate && IGNORES_DATE,
     ...hardCoded.map(
       (value) => `${describeHardCodedValue(value)} Until then, the script is refused for another ${value.source}.`,
@@ -39,9 +44,7 @@ export function reviewScript(recording: Recording, script: string): Pick<Pin, 'l
   return { literals, warnings: [...new Set(warnings)].filter((warning) => warning !== false) };
 }
 
-function warnOfUnusedFields(input: unknown, literals: Literal[]): string | false {
-  const mentioned = new Set(literals.map(({ value }) => value));
-  const unused = isRecord(input) ? Object.keys(input).filter((field) => !mentioned.has(field)) : [];
-  if (unused.length === 0) return false;
-  return `The script never names these fields of the input, and may ignore them: ${unused.join(', ')}.`;
+function warnOfUnreadFields(fields: FieldPath[]): string | false {
+  if (fields.length === 0) return false;
+  return `The script writes or ends without having read ${formatFields(fields)}, so it fails for an input that differs there.`;
 }

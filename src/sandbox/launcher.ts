@@ -10,6 +10,8 @@ export interface Launcher {
   /** This limit is set only if the kernel counts the sandbox's processes separately from all others. */
   processes?: number;
   uid?: number;
+  /** Whether the sandbox is known to have a disk and process ids of its own. */
+  ownNamespaces?: true;
   /** The advice to show the user if the sandbox does not start. */
   fix: string;
 }
@@ -37,7 +39,8 @@ export async function chooseLauncher(sandbox: Sandbox, limits: Limits): Promise<
     return { command: [installation.executable], env: buildEnvironment(/^(PATH|TMPDIR)$/), fix };
   }
   const bwrap = buildBubblewrapCommand(installation, limits);
-  return { ...bwrap, env: buildEnvironment(/^PATH$/), processes: Math.ceil(limits.processes), fix: BUBBLEWRAP_FIX };
+  const processes = Math.ceil(limits.processes);
+  return { ...bwrap, env: buildEnvironment(/^PATH$/), processes, ownNamespaces: true, fix: BUBBLEWRAP_FIX };
 }
 
 /** A launcher may pass its environment to the cell, so it gets only what it needs to find a container engine. */

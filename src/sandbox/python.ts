@@ -12,6 +12,15 @@ export interface CellClock {
   replay?: boolean;
 }
 
+/** The keys that lead to a field of `job_input`. */
+export type FieldPath = string[];
+
+/** In a script that was joined from cells, the clock is set to `now` when the code after `line` starts. */
+export interface CellStart {
+  line: number;
+  now: number;
+}
+
 /** `timeout` raises `TimeoutError` with that message in the awaiting code, as the hosted container does. */
 export type Answer = { text: string } | { timeout: string };
 
@@ -27,11 +36,16 @@ const DriverMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('exceeded'), limit: z.enum(['memory', 'output']) }),
 ]);
 
+const FieldReport = z.object({ fieldsRead: z.array(z.int()).default([]) });
+
 /**
  * Each module comes after the modules that it imports. A cell that prints a traceback itself shows their names,
  * function names and line numbers, so changing those can make a stored run print something else when it is replayed.
  */
-const MODULES = ['limits', 'channel', 'output', 'determinism', 'calls', 'tracebacks', 'idling', 'loop', 'driver'];
+const MODULES = [
+  ['scratch', 'limits', 'channel', 'output', 'determinism', 'calls', 'tracebacks', 'idling', 'loop'],
+  ['patching', 'files', 'machine', 'input_fields', 'joined_cells', 'driver'],
+].flat();
 /** This is long enough for a container engine to pull an image. */
 const START_TIMEOUT_MS = 120_000;
 
@@ -44,19 +58,45 @@ export async function startPython(options: {
   tools: string[];
   globals?: Record<string, unknown>;
   seed: number;
+  /** Replaces what depends on the machine and the process. `fileTime` is in epoch seconds. */
+  machine?: { scratchName: string; fileTime: number };
+  /** The fields of the global `job_input` for which `unreadFields` is kept. */
+  watchedFields?: FieldPath[];
 }): Promise<Python> {
-  const { sandbox, tools, globals = {}, seed } = options;
+  const { sandbox, tools, globals = {}, seed, machine, watchedFields = [] } = options;
   const limits = resolveLimits(sandbox);
-  const { command, env, fix, processes = null, uid = null } = await chooseLauncher(sandbox, limits);
+  const {
+    command,
+    env,
+    fix,
+    processes = null,
+    uid = null,
+    ownNamespaces = false,
+  } = await chooseLauncher(sandbox, limits);
   const startMessage = {
     modules: MODULES.map((name) => [name, readModule(name)]),
-    limits: { memory_bytes: toBytes(limits.memoryMb), file_bytes: toBytes(limits.diskMb), processes, uid },
-    setup: { tools, variables: globals, seed, output_bytes: limits.outputKb * KB },
+    limits: {
+      memory_bytes: toBytes(limits.memoryMb),
+      file_bytes: toBytes(limits.diskMb),
+      processes,
+      uid,
+      scratch_name: machine?.scratchName ?? null,
+    },
+    setup: {
+      tools,
+      variables: globals,
+      seed,
+      output_bytes: limits.outputKb * KB,
+      watched_fields: watchedFields,
+      machine: machine ? { file_time: machine.fileTime, own_namespaces: ownNamespaces } : null,
+    },
   };
   const driver = new DriverProcess([...command, '-s', '-c', readModule('boot')], env);
   try {
     const reply = await driver.request([startMessage], START_TIMEOUT_MS, `No reply in ${START_TIMEOUT_MS / 1000} s.`);
-    if ('line' in reply && reply.line === '{"type": "ready"}\n') return new Python(driver, limits, new Set(tools));
+    if ('line' in reply && reply.line === '{"type": "ready"}\n') {
+      return new Python(driver, limits, new Set(tools), watchedFields);
+    }
     const cause = driver.stderr || ('exitReason' in reply ? reply.exitReason : 'The launcher printed to stdout.');
     throw new SandboxUnavailableError(`The sandbox did not start: ${cause}\n${fix}`);
   } catch (error) {
@@ -77,15 +117,17 @@ export class Python {
   readonly #driver: DriverProcess;
   readonly #limits: Limits;
   readonly #tools: Set<string>;
+  readonly #unreadFields: Map<number, FieldPath>;
   /** While a cell is paused, this is the number of calls that are waiting for answers. */
   #state: 'idle' | 'running' | 'killed' | number = 'idle';
   #remainingMs = 0;
   #busyMs = 0;
 
-  constructor(driver: DriverProcess, limits: Limits, tools: Set<string>) {
+  constructor(driver: DriverProcess, limits: Limits, tools: Set<string>, watchedFields: FieldPath[]) {
     this.#driver = driver;
     this.#limits = limits;
     this.#tools = tools;
+    this.#unreadFields = new Map(watchedFields.entries());
   }
 
   get alive(): boolean {
@@ -102,10 +144,15 @@ export class Python {
     return this.#busyMs;
   }
 
-  async run(code: string, clock: CellClock): Promise<CellEvent> {
+  /** The watched fields that the code had not read when it last paused or finished. */
+  get unreadFields(): FieldPath[] {
+    return [...this.#unreadFields.values()];
+  }
+
+  async run(code: string, clock: CellClock, cellStarts: CellStart[] = []): Promise<CellEvent> {
     if (this.#state !== 'idle' && this.#state !== 'killed') throw new Error('The last cell has not finished.');
     this.#remainingMs = this.#limits.cellSeconds * 1000;
-    return this.#runUntilEvent([{ code }], clock);
+    return this.#runUntilEvent([{ code, cell_starts: cellStarts.map(({ line, now }) => [line, now]) }], clock);
   }
 
   /** Takes one answer for each call of the pause, in the same order. */
@@ -137,7 +184,8 @@ export class Python {
   }
 
   #handleMessage(line: string): CellEvent {
-    const message = parseMessage(line);
+    const { message, fieldsRead = [] } = parseMessage(line) ?? {};
+    for (const field of fieldsRead) this.#unreadFields.delete(field);
     switch (message?.type) {
       case 'paused':
         if (!message.calls.every(({ tool }) => this.#tools.has(tool))) {
@@ -174,9 +222,10 @@ export class Python {
   }
 }
 
-function parseMessage(line: string): z.infer<typeof DriverMessage> | undefined {
+function parseMessage(line: string) {
   try {
-    return DriverMessage.parse(JSON.parse(line));
+    const json: unknown = JSON.parse(line);
+    return { message: DriverMessage.parse(json), ...FieldReport.parse(json) };
   } catch {
     return undefined;
   }

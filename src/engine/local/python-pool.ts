@@ -16,6 +16,7 @@ export interface RunPython {
   python: Python;
   /** The last journal entry that this process has executed. */
   at: number;
+  driverVersion: number;
 }
 
 /** Limits the number of Python processes on this worker, and keeps each run's process between its steps. */

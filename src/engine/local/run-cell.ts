@@ -12,8 +12,10 @@ import type { Sql } from '../../journal/journal.js';
 import type { StartedRun } from '../../journal/run-state.js';
 import { readScriptGlobals } from '../../journal/script-globals.js';
 import { withDigest } from '../../model/response.js';
+import { describeUnreadFields } from '../../pinning/input-fields.js';
+import { getProcessOptions } from '../../pinning/process-options.js';
 import { toWellFormed } from '../../sandbox/output.js';
-import type { CellClock, CellEvent } from '../../sandbox/python.js';
+import type { CellEvent, Python } from '../../sandbox/python.js';
 import { startRunPython } from '../../sandbox/run-python.js';
 import { append, appendWithCalls } from '../append.js';
 import type { WorkerContext } from '../context.js';
@@ -30,7 +32,7 @@ export async function runCell(context: WorkerContext, run: StartedRun): Promise<
     throw new UsageError(`The results of one pause are over ${limit}. Have tools return less.`);
   }
 
-  const { python, at } = await takeOrStartPython(context, run);
+  const { python, at, driverVersion } = await takeOrStartPython(context, run);
   const close = () => python.close();
   signal.addEventListener('abort', close);
   let keepProcess = false;
@@ -49,8 +51,10 @@ export async function runCell(context: WorkerContext, run: StartedRun): Promise<
     if (event.type === 'killed' && event.fromOutside && context.attempt === 1) {
       throw new RetryableError('Python was killed.');
     }
-    keepProcess = (await recordEvent(context, run, cell, event, clock)) && event.type !== 'killed';
-    if (keepProcess) context.pythons.keep(run.id, { python, at: run.n + 1 });
+    const checked = refuseUnreadInput(context, run, python, event) ?? event;
+    const recorded = await recordEvent(context, run, cell, checked, { now: clock.now, driverVersion });
+    keepProcess = recorded && checked.type !== 'killed';
+    if (keepProcess) context.pythons.keep(run.id, { python, at: run.n + 1, driverVersion });
   } finally {
     signal.removeEventListener('abort', close);
     if (!keepProcess) close();
@@ -63,11 +67,31 @@ async function takeOrStartPython({ config, journal, pythons, signal }: WorkerCon
   const kept = pythons.take(run.id);
   if (kept && kept.at > since && kept.at <= at) return kept;
   kept?.python.close();
-  const launch = async () => {
-    const globals = await readScriptGlobals(journal, run.id);
-    return startRunPython(config, { id: run.id, tools: run.plan.functions, ...globals }, since);
-  };
-  return { python: await pythons.start(launch, signal), at: since };
+  const [globals, entries] = await Promise.all([
+    readScriptGlobals(journal, run.id),
+    readEntries(journal, run.id, since),
+  ]);
+  const options = getProcessOptions(entries, since, globals.input);
+  const launch = () => startRunPython(config, { id: run.id, tools: run.plan.functions, ...globals }, options);
+  return { python: await pythons.start(launch, signal), at: since, driverVersion: options.driverVersion };
+}
+
+/**
+ * Stops a pinned script that writes or ends without having read a field in which this run's input is new to it.
+ * What the script printed is dropped, since it may be the answer for another input.
+ */
+function refuseUnreadInput(
+  { tools }: WorkerContext,
+  run: StartedRun,
+  python: Python,
+  event: CellEvent,
+): CellEvent | undefined {
+  const { unreadFields } = python;
+  if (unreadFields.length === 0) return undefined;
+  const isWrite = ({ tool }: { tool: string }) => tools.find(run.job, tool)?.tool.effect !== 'read';
+  const write = event.type === 'paused' ? event.calls.find(isWrite) : undefined;
+  const succeeded = event.type === 'finished' && event.returnCode === 0;
+  return write || succeeded ? { type: 'killed', reason: describeUnreadFields(unreadFields, write?.tool) } : undefined;
 }
 
 async function readCode(sql: Sql, runId: string, { id, entry }: OpenCell): Promise<string> {
@@ -80,7 +104,7 @@ async function recordEvent(
   run: StartedRun,
   cell: OpenCell,
   event: CellEvent,
-  { now }: CellClock,
+  step: { now: number; driverVersion: number },
 ): Promise<boolean> {
   const n = run.n + 1;
   const [, ...laterCells] = run.position.cells;
@@ -91,12 +115,12 @@ async function recordEvent(
       withDigest({ ...call, block, cell: cell.id, useId: `${n}.${block}` }),
     );
     const cells = [{ ...cell, firstPause: cell.firstPause ?? asked }, ...laterCells];
-    return appendWithCalls(context, run, { kind: 'pause', cell: cell.id, now, asked }, { python, cells }, calls);
+    return appendWithCalls(context, run, { kind: 'pause', cell: cell.id, ...step, asked }, { python, cells }, calls);
   }
 
   const { stdout, stderr, returnCode } = readOutput(event, run.position.pinned);
   const killed = event.type === 'killed' || undefined;
-  const body = { kind: 'cell', cell: cell.id, now, stdout, stderr, returnCode, killed } as const;
+  const body = { kind: 'cell', cell: cell.id, ...step, stdout, stderr, returnCode, killed } as const;
   if (!run.position.pinned) return append(context.journal, run, body, { python, cells: laterCells });
 
   const missingAnswer = SUBMIT_RESULT in run.plan.contracts && !run.submitted;

@@ -10,16 +10,20 @@ import types
 from typing import Any
 
 from .calls import Calls
-from .channel import Channel
 from .determinism import Clock, install_clock, seed_randomness
 from .idling import PausingSelector
+from .input_fields import ReportingChannel, watch_fields
+from .joined_cells import add_cell_clocks
 from .loop import CellLoop
+from .machine import hide_machine
 from .output import Output
 from .tracebacks import format_error, register_cell
 
 
-def serve(tools: list[str], variables: dict[str, object], seed: float, output_bytes: int) -> None:
-    channel, clock = Channel(), Clock()
+def serve(seed: float, output_bytes: int, machine: dict[str, Any] | None, **names: Any) -> None:
+    if machine:
+        hide_machine(**machine)
+    channel, clock = ReportingChannel(), Clock()
     calls = Calls(channel, clock)
     loop = CellLoop(PausingSelector(calls, clock))
     loop.set_exception_handler(_print_unawaited_error)
@@ -27,20 +31,16 @@ def serve(tools: list[str], variables: dict[str, object], seed: float, output_by
     install_clock(clock)
     seed_randomness(seed)
     output = Output(output_bytes, lambda: channel.exit_over_limit("output"))
-
-    # This must be a real module, because dataclasses and pickle look up a class's module by name.
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
-    namespace = vars(main)
-    namespace.update({re.sub(r"\W", "_", name): calls.tool(name) for name in tools})
-    namespace.update({name: calls.tool(name) for name in tools}, **variables)
+    namespace = _create_namespace(calls, **names)
 
     channel.send(type="ready")
     for number in itertools.count(1):
         clock.set(**channel.receive())
-        code = channel.receive()["code"]
+        cell = channel.receive()
+        code = add_cell_clocks(cell["code"], clock, cell["cell_starts"])
         output.attach()
         try:
-            error = _run(code, register_cell(number, code), namespace, loop)
+            error = _run(code, register_cell(number, cell["code"]), namespace, loop)
             output.attach()
             return_code = _print_exit(error)
             _cancel_remaining_tasks(loop, warn=error is None)
@@ -51,7 +51,7 @@ def serve(tools: list[str], variables: dict[str, object], seed: float, output_by
         channel.send(type="finished", stdout=stdout, stderr=stderr, returnCode=return_code)
 
 
-def _run(code: str, filename: str, namespace: dict[str, Any], loop: CellLoop) -> BaseException | None:
+def _run(code: str | ast.Module, filename: str, namespace: dict[str, Any], loop: CellLoop) -> BaseException | None:
     try:
         compiled = compile(code, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         result = eval(compiled, namespace)
@@ -91,3 +91,16 @@ def _print_unawaited_error(_: asyncio.AbstractEventLoop, context: dict[str, Any]
     error = context.get("exception")
     if isinstance(error, Exception):
         sys.stderr.write(f"{context['message']}\n{format_error(error)}")
+
+
+def _create_namespace(
+    calls: Calls, tools: list[str], variables: dict[str, object], watched_fields: list[list[str]]
+) -> dict[str, Any]:
+    # This must be a real module, because dataclasses and pickle look up a class's module by name.
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    namespace = vars(main)
+    namespace.update({re.sub(r"\W", "_", name): calls.tool(name) for name in tools})
+    namespace.update({name: calls.tool(name) for name in tools}, **variables)
+    if watched_fields:
+        namespace["job_input"] = watch_fields(namespace["job_input"], watched_fields)
+    return namespace

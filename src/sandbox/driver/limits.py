@@ -11,14 +11,18 @@ import tempfile
 import threading
 from typing import NoReturn
 
+from .scratch import create_scratch
 
-def fork_with_limits(memory_bytes: int, file_bytes: int, processes: int | None, uid: int | None) -> None:
+
+def fork_with_limits(
+    memory_bytes: int, file_bytes: int, processes: int | None, uid: int | None, scratch_name: str | None
+) -> None:
     """Returns only in the child process, which has the limits and an empty folder. The parent supervises it."""
     if uid is not None:
         os.setgroups([])
         os.setgid(uid)
         os.setuid(uid)
-    scratch = tempfile.mkdtemp(prefix="durable-ptc-")
+    scratch = create_scratch(scratch_name)
     if child := os.fork():
         _supervise(child, scratch)
     os.setpgid(0, 0)

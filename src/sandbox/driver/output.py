@@ -51,13 +51,13 @@ class Output:
     def take(self) -> list[str]:
         """Returns and clears what has been written to stdout and stderr."""
         self._check_size(0)
-        texts = [os.pread(file, os.fstat(file).st_size, 0).decode("utf-8", "keep_surrogates") for file in self._files]
+        texts = [os.pread(fd, _real_fstat(fd).st_size, 0).decode("utf-8", "keep_surrogates") for fd in self._files]
         for file in self._files:
             os.ftruncate(file, 0)
         return texts
 
     def _check_size(self, extra_bytes: int) -> None:
-        if extra_bytes + sum(os.fstat(file).st_size for file in self._files) > self._max_bytes:
+        if extra_bytes + sum(_real_fstat(file).st_size for file in self._files) > self._max_bytes:
             self._on_overflow()
 
 
@@ -67,3 +67,7 @@ def _open_unlinked_file() -> int:
     os.unlink(path)
     fcntl.fcntl(file, fcntl.F_SETFL, os.O_APPEND)
     return file
+
+
+# The version that a cell gets is slower, and would give these files inode numbers.
+_real_fstat = os.fstat

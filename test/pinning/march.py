@@ -1,0 +1,1 @@
+await submit_result({'report': job_input['shop'] + ' in March'})
