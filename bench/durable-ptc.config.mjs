@@ -23,7 +23,7 @@ const tools = [
 export const lookUpsJob = defineJob({
   name: 'look-ups',
   model: MODEL,
-  input: z.object({ pauses: z.int(), width: z.int(), ms: z.number().optional(), tool: z.string().optional() }),
+  input: z.object({ pauses: z.int(), callsPerPause: z.int(), ms: z.number().optional(), tool: z.string().optional() }),
   prompt: (workload) => JSON.stringify(workload),
   tools,
 });

@@ -59,7 +59,7 @@ function parseRecordId({ content }) {
   return content.length === RESULT_BYTES ? Number.parseInt(content.slice('{"id":'.length), 10) : Number.NaN;
 }
 
-function buildContentBlocks({ pause, pauses, width, ms, sum, tool = 'look_up' }, cellId) {
+function buildContentBlocks({ pause, pauses, callsPerPause, ms, sum, tool = 'look_up' }, cellId) {
   if (pause === pauses) {
     const content = { type: 'code_execution_result', stdout: String(sum), stderr: '', return_code: 0, content: [] };
     return [
@@ -68,8 +68,8 @@ function buildContentBlocks({ pause, pauses, width, ms, sum, tool = 'look_up' },
     ];
   }
   const caller = { type: 'code_execution_20260120', tool_id: cellId };
-  const calls = Array.from({ length: width }, (_, index) => {
-    const id = pause * width + index;
+  const calls = Array.from({ length: callsPerPause }, (_, index) => {
+    const id = pause * callsPerPause + index;
     return { type: 'tool_use', id: `toolu_${id}`, name: tool, input: { id, ms }, caller };
   });
   if (pause > 0) return calls;

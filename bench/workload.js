@@ -1,4 +1,4 @@
-// A workload is `pauses` pauses of `width` look-ups each. A look-up takes `ms` milliseconds and returns 2 KB.
+// A workload has `pauses` pauses, each with `callsPerPause` calls. A call takes `ms` milliseconds and returns 2 KB.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -19,8 +19,8 @@ export async function lookUp(input) {
 }
 
 /** The mock API answers with the sum of the ids in all the results that it has received. */
-export function expectedAnswer({ pauses, width }) {
-  const calls = pauses * width;
+export function expectedAnswer({ pauses, callsPerPause }) {
+  const calls = pauses * callsPerPause;
   return String((calls * (calls - 1)) / 2);
 }
 

@@ -42,7 +42,7 @@ export class CommitKiller extends EventEmitter<{ killed: [] }> {
     this.#updateWorkers();
   }
 
-  /** Enables the kill in the workers only while a kill is pending and both workers are ready. */
+  /** Tells the workers to kill themselves at a boundary, but only while a kill is pending and both are ready. */
   #updateWorkers(): void {
     const mayKill = this.#pendingKills > 0 && this.workers.every(({ isReady }) => isReady);
     const tested = [...this.killsByBoundary].filter(([name, kills]) => kills >= maxKillsAt(name)).map(([name]) => name);

@@ -37,7 +37,7 @@ export const KILL_AT_COMMIT: FaultKind = {
 
 const apiFault = (fault: Fault) => (context: FaultContext) => failApiRequest(context, fault);
 
-/** The quick faults are listed first, because a schedule that is too short for every kind takes the first ones. */
+/** The quick faults come first. If --faults is less than the number of kinds, only the first kinds are used. */
 export const FAULT_KINDS: FaultKind[] = [
   { name: 'lost response to a payment', weight: 10, target: 'requests', inject: dropPaymentResponse },
   { name: 'lost response to another tool', weight: 10, target: 'requests', inject: dropOtherToolResponse },
@@ -48,7 +48,7 @@ export const FAULT_KINDS: FaultKind[] = [
   { name: 'dead container', weight: 18, target: 'requests', inject: killContainer },
   KILL_AT_COMMIT,
   { name: 'kill -9 at a random moment', weight: 12, target: 'workers', inject: killAtRandomMoment },
-  { name: 'worker frozen and thawed', weight: 4, target: 'workers', inject: freezeWorker },
+  { name: 'worker frozen and resumed', weight: 4, target: 'workers', inject: freezeWorker },
   { name: 'PostgreSQL restarted', weight: 8, target: 'services', inject: restartPostgres },
   { name: 'Temporal restarted', weight: 6, target: 'services', inject: restartTemporal },
 ];

@@ -57,7 +57,7 @@ const KILL_POINTS: KillPoint[] = [
   },
 ];
 
-/** Times how soon a second worker takes over after kill -9. Returns true if each is in time and nothing is lost. */
+/** Times the hand-over to a second worker after kill -9. Returns true if none is too slow and every run is correct. */
 export async function measureHandOver(testbed: Testbed): Promise<boolean> {
   const operator = new Operator(testbed);
   const runs = [];

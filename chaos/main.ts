@@ -62,7 +62,7 @@ program
 
 program
   .command('real-window')
-  .description('run a six-minute tool at the real four-minute window')
+  .description('run a six-minute tool with the real four-minute call window')
   .action(async () => exit(await testRealWindow(getExecution())));
 
 await program.parseAsync();

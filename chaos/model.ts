@@ -16,7 +16,7 @@ await submit_result({"total": sum(amounts), "receipts": receipts})`;
 const lostContainer = ({ error, stderr }: Cell) =>
   error === 'unavailable' || /Calling tool|All variables are gone/.test(stderr);
 
-/** The mock model. It resends its script only after a lost container, as any other retry could hide a wrong result. */
+/** The mock model. It resends its script only after a lost container, as other retries could hide a wrong result. */
 export function model({ prompt, cells }: Conversation): Turn {
   const lastCell = cells.at(-1);
   if (lastCell && !lostContainer(lastCell)) return { text: lastCell.stderr || 'Settled.' };

@@ -9,7 +9,7 @@ const POLL_INTERVAL_MS = 500;
 /** Simulates a person who starts runs and resolves calls in doubt, using the public client and the bank's records. */
 export class Operator {
   readonly resolved = { done: 0, notDone: 0 };
-  /** The number of retries of runs that failed after three recoveries without progress, which many faults can cause. */
+  /** How often a run was retried. Frequent faults can fail a run, with three recoveries in a row without progress. */
   retried = 0;
   /** A frozen worker may still send its payment, so no call is resolved as not done while this is above zero. */
   frozenWorkers = 0;
@@ -46,7 +46,7 @@ export class Operator {
       const decided = await client.resolve(call, done ? { done: receipt } : { notDone: true });
       this.resolved[done ? 'done' : 'notDone'] += decided.length;
     } catch (error) {
-      // Since the last poll, a late result or a decision in the run that shares the invoice may have resolved the call.
+      // Since the last poll, a late result or another run that pays the same invoice may have resolved the call.
       if (!(error instanceof UsageError && /not in doubt|decided already/.test(error.message))) throw error;
     }
   }

@@ -63,7 +63,7 @@ export async function runWithFaults(testbed: Testbed, options: ChaosOptions, log
 
   async function injectAllFaults(): Promise<void> {
     await runFaultSchedule(FAULT_KINDS, options.faults, `${options.seed}`, injectFault);
-    // Workers reach some boundaries only after another fault, so the other faults continue while any is untested.
+    // Workers reach some boundaries only after another fault, so keep injecting while a boundary is untested.
     const otherKinds = FAULT_KINDS.filter((kind) => kind !== KILL_AT_COMMIT);
     for (let extra = 1; !options.signal.aborted; extra++) {
       const wantsMoreKills = commitKiller.isWaitingForUntestedBoundary && extra <= MAX_EXTRA_SCHEDULES;

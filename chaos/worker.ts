@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 
 const resolvePath = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-/** Temporal interrupts workflow code after 5 s, which a freeze exceeds. Node may then abort with this message. */
+/** A freeze outlasts Temporal's 5 s limit on workflow code. Node may then abort with this message when it resumes. */
 const ABORT_AFTER_FREEZE = 'async hook stack has become corrupted';
 
 interface WorkerEvents {

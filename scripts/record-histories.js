@@ -1,4 +1,4 @@
-// Adds this version's workflow histories to test/histories, where every later version must replay them.
+// Adds this version's workflow histories to test/histories. The tests check that later versions can replay them.
 // Usage, after a build: node scripts/record-histories.js
 import { readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';

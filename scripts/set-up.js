@@ -12,7 +12,7 @@ const run = (command) => execSync(command, { stdio: ['inherit', 2, 2] });
 const INSTALL_MARKER = 'node_modules/.package-lock.json';
 if (!modifiedAt(INSTALL_MARKER)) run('npm ci --include=dev');
 
-// The bundle is the last thing that a build writes.
+// A build writes the workflow bundle last, so the bundle's time is the time of the last complete build.
 const bundles = listFiles('dist').filter((path) => path.includes('workflow-bundle'));
 const builtAt = Math.max(...bundles.map(modifiedAt));
 const sources = ['src', ...listFiles('src'), 'tsconfig.json', 'scripts/build.js', INSTALL_MARKER];

@@ -1,4 +1,4 @@
-// The library's two entry points. They import what they need when called, so that a config file stays quick to load.
+// The library's two entry points. They import their dependencies lazily, so that a config file loads quickly.
 
 import type { Client } from './client/client.js';
 import type { Config } from './definitions/config.js';

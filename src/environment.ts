@@ -28,10 +28,10 @@ export function endpointsFromEnv(env: Environment): Endpoints | undefined {
 }
 
 function normalize(env: Environment): Record<string, string> {
-  // envconfig treats an empty variable as set, and throws if a `_PATH` variable's `_DATA` twin is set too.
-  const hasDataTwin = (name: string) => /^TEMPORAL_TLS_.+_PATH$/.test(name) && env[name.replace(/PATH$/, 'DATA')];
-  const variables = Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !hasDataTwin(name)));
-  // It also turns TLS off for any value but "1" or "true", so "True" would send an API key unencrypted.
+  // envconfig treats an empty variable as set, and throws if a TLS setting has both a `_PATH` and a `_DATA` variable.
+  const hasDataForm = (name: string) => /^TEMPORAL_TLS_.+_PATH$/.test(name) && env[name.replace(/PATH$/, 'DATA')];
+  const variables = Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !hasDataForm(name)));
+  // envconfig turns TLS off for any value but "1" or "true", so "True" would send an API key unencrypted.
   if (variables.TEMPORAL_TLS) variables.TEMPORAL_TLS = String(!/^(false|0)$/i.test(variables.TEMPORAL_TLS));
   return variables as Record<string, string>;
 }

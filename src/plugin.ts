@@ -11,7 +11,7 @@ import type { PluginHooks } from './worker/plugin.js';
 export function durablePtc(config: Config, { databaseUrl = process.env.DURABLE_PTC_DATABASE_URL } = {}): WorkerPlugin {
   defineConfig(config);
   if (!databaseUrl) {
-    throw new UsageError('The plugin needs a journal. Set DURABLE_PTC_DATABASE_URL, or give databaseUrl.');
+    throw new UsageError('The plugin needs a journal. Set DURABLE_PTC_DATABASE_URL, or pass databaseUrl.');
   }
   // The worker code is loaded on first use, so that importing a config stays fast.
   let hooks: Promise<PluginHooks> | undefined;

@@ -7,7 +7,7 @@ import { endpointsFromEnv } from './environment.js';
 
 export interface LocatedServices {
   endpoints: Endpoints;
-  /** Set for embedded services. */
+  /** Present only when the embedded services are used. */
   embedded?: { directory: string; uiUrl: string };
   release(): Promise<void>;
 }

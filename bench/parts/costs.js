@@ -15,22 +15,23 @@ export async function measureCosts({ env, startImplementation }) {
   const addRowWithoutTextbook = (title, value, dbosValue = '') => rows.push([title, value, 'not run', dbosValue]);
 
   const workloads = {
-    'one pause of 500 calls': { pauses: 1, width: 500 },
-    '100 sequential calls': { pauses: 100, width: 1 },
+    'one pause of 500 calls': { pauses: 1, callsPerPause: 500 },
+    '100 sequential calls': { pauses: 100, callsPerPause: 1 },
   };
   for (const [name, workload] of Object.entries(workloads)) {
     const histories = [await measure(durablePtc, workload), await measure(textbook, workload)];
-    const calls = workload.pauses * workload.width;
+    const calls = workload.pauses * workload.callsPerPause;
     rows.push([`history, bytes a call: ${name}`, ...histories.map(({ bytes }) => formatNumber(bytes / calls)), '']);
     rows.push([`billable actions: ${name}`, ...histories.map(({ actions }) => formatNumber(actions)), '']);
   }
-  const reads = await measure(durablePtc, { pauses: 1, width: 1000 });
-  const writes = await measure(durablePtc, { pauses: 1, width: 1000, tool: 'write' });
+  const reads = await measure(durablePtc, { pauses: 1, callsPerPause: 1000 });
+  const writes = await measure(durablePtc, { pauses: 1, callsPerPause: 1000, tool: 'write' });
   addRowWithoutTextbook('billable actions: one pause of 1,000 reads', formatNumber(reads.actions));
   addRowWithoutTextbook('billable actions: one pause of 1,000 writes', formatNumber(writes.actions));
   addRowWithoutTextbook('history, bytes a call: one pause of 1,000 writes', formatNumber(writes.bytes / 1000));
 
-  const longRuns = [await durablePtc.run({ pauses: 1000, width: 1 }), await dbos.run({ pauses: 1000, width: 1 })];
+  const longWorkload = { pauses: 1000, callsPerPause: 1 };
+  const longRuns = [await durablePtc.run(longWorkload), await dbos.run(longWorkload)];
   const { actions } = await measureHistory(temporal, longRuns[0]);
   addRowWithoutTextbook('billable actions: 1,000 sequential calls', formatNumber(actions));
   const addLongRow = (name, cell) => addRowWithoutTextbook(`1,000 sequential calls: ${name}`, ...longRuns.map(cell));

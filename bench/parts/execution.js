@@ -8,7 +8,7 @@ import { lookUpsJob } from '../durable-ptc.config.mjs';
 import { formatNumber } from '../statistics.js';
 import { expectedAnswer } from '../workload.js';
 
-const WORKLOAD = { pauses: 100, width: 1 };
+const WORKLOAD = { pauses: 100, callsPerPause: 1 };
 const CODE = `import json
 print(sum([json.loads(await look_up({"id": id}))["id"] for id in range(${WORKLOAD.pauses})]))`;
 

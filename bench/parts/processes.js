@@ -9,7 +9,7 @@ import { expectedAnswer } from '../workload.js';
 
 const ITEMS = 300;
 const WARM_UP_ITEMS = 100;
-const WORKLOAD = { pauses: 1, width: 20 };
+const WORKLOAD = { pauses: 1, callsPerPause: 20 };
 
 export async function measureProcesses({ env, endpoints, startImplementation }, { repeats }) {
   const client = await createClient(config, { endpoints });

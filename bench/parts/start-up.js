@@ -8,7 +8,8 @@ export async function measureStartUp({ env, api, directory, startImplementation 
   const { TEMPORAL_ADDRESS: _, DURABLE_PTC_DATABASE_URL: __, ...envWithoutServices } = env;
   const timeToFirstRequest = async (runEnv, config) => {
     api.drainRequestLog();
-    const { startedAt } = await timeCommand(runEnv, ['run', 'look-ups', '--input', '{"pauses":1,"width":1}'], config);
+    const args = ['run', 'look-ups', '--input', '{"pauses":1,"callsPerPause":1}'];
+    const { startedAt } = await timeCommand(runEnv, args, config);
     return api.drainRequestLog()[0].at - startedAt;
   };
   const projectConfigs = Array.from({ length: repeats }, () => {
@@ -22,8 +23,8 @@ export async function measureStartUp({ env, api, directory, startImplementation 
 
   await addRow('`run` to its first request, creating the embedded services', timeEmbeddedRun);
   await addRow('the same, restarting existing embedded services', timeEmbeddedRun);
-  const worker = await startImplementation('durable-ptc');
-  const { ids } = await worker.run({ pauses: 1, width: 500 });
+  const workerProcess = await startImplementation('durable-ptc');
+  const { ids } = await workerProcess.run({ pauses: 1, callsPerPause: 500 });
   await addRow('the same, with services and a worker running', () => timeToFirstRequest(env));
   await addRow('`status ID`', async () => (await timeCommand(env, ['status', ids[0]])).ms);
   await addRow('`--help`', async () => (await timeCommand(env, ['--help'])).ms);

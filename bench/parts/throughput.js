@@ -11,14 +11,14 @@ const BASELINES = ['textbook', 'dbos', 'sdk-runner'];
 const MAX_TEXTBOOK_CALLS = 900;
 
 function buildScenarios(scale) {
-  const [width, pauses, runs, slowCalls] = [500, 100, 50, 2000].map((size) => Math.round(size * scale));
+  const [calls, pauses, runs, slow] = [500, 100, 50, 2000].map((size) => Math.round(size * scale));
   return {
-    [`one pause of ${width} calls`]: { pauses: 1, width },
-    'the same with a bulk tool': { pauses: 1, width, tool: 'look_up_bulk' },
-    'the same as idempotent writes': { pauses: 1, width, tool: 'write' },
-    [`${pauses} sequential calls`]: { pauses, width: 1 },
-    [`${runs} runs at once, 3 pauses of 20`]: { runs, pauses: 3, width: 20 },
-    [`one pause of ${formatNumber(slowCalls)} calls that take 200 ms`]: { pauses: 1, width: slowCalls, ms: 200 },
+    [`one pause of ${calls} calls`]: { pauses: 1, callsPerPause: calls },
+    'the same with a bulk tool': { pauses: 1, callsPerPause: calls, tool: 'look_up_bulk' },
+    'the same as idempotent writes': { pauses: 1, callsPerPause: calls, tool: 'write' },
+    [`${pauses} sequential calls`]: { pauses, callsPerPause: 1 },
+    [`${runs} runs at once, 3 pauses of 20`]: { runs, pauses: 3, callsPerPause: 20 },
+    [`one pause of ${formatNumber(slow)} calls that take 200 ms`]: { pauses: 1, callsPerPause: slow, ms: 200 },
   };
 }
 
@@ -28,8 +28,8 @@ export async function measureThroughput(testbed, { scale, repeats }) {
   const scenarios = [];
 
   for (const [title, workload] of Object.entries(buildScenarios(scale))) {
-    const callsPerRun = workload.pauses * workload.width;
-    // The baselines have only one kind of tool, so a scenario with another kind reuses their rates from the first.
+    const callsPerRun = workload.pauses * workload.callsPerPause;
+    // The baselines have no bulk or write tools, so those scenarios reuse the baselines' rates from the first scenario.
     const rates = workload.tool ? { ...scenarios[0].rates } : {};
     const baselines = BASELINES.filter((name) => name !== 'textbook' || callsPerRun <= MAX_TEXTBOOK_CALLS);
     for (let repeat = 0; repeat <= repeats; repeat++) {

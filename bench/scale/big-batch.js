@@ -14,7 +14,7 @@ const options = { items: { type: 'string', default: '10000' }, concurrency: { ty
 const { values } = parseArgs({ options });
 const [total, concurrency] = [values.items, values.concurrency].map(Number);
 
-/** The workers to kill after each tenth of the batch. Worker 0 is killed only early, to show its memory growth. */
+/** The workers to kill after each tenth of the batch. Worker 0 is later left running, to show its memory growth. */
 const KILLS_BY_TENTH = { 1: [0], 2: [1], 3: [0, 1], 5: [1], 7: [1] };
 
 // The model calls the tool directly. For a cell, the emulator would start a Python process, which would skew the times.

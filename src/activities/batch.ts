@@ -17,6 +17,7 @@ export function batchActivities(journal: Journal): BatchActivities {
   };
 }
 
+/** Returns whether the run's workflow is running. If the workflow was terminated, this also fails the run. */
 async function checkRunWorkflow(journal: Journal, id: string): Promise<boolean> {
   const execution = await Context.current().client.workflow.getHandle(id).describe().catch(ignoreWorkflowNotFound);
   if (execution?.status.name === 'TERMINATED') await stopRun(journal, id, TERMINATED);

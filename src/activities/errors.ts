@@ -1,10 +1,10 @@
-// Turns our errors into Temporal's failures. A failure's text enters workflow history, so it holds no user data.
+// Converts errors to Temporal failures. A failure's text is stored in workflow history, so it must have no user data.
 
 import { log } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { UsageError } from '../base/errors.js';
 
-/** The failure that makes Temporal retry the activity. */
+/** Returns a failure that makes Temporal retry the activity, after `delayMs` if that is given. */
 export function retryableFailure(message: string, delayMs?: number): ApplicationFailure {
   const nextRetryDelay = delayMs === undefined ? undefined : Math.max(1, Math.round(delayMs));
   const failure = ApplicationFailure.create({ type: 'TryAgain', message, nextRetryDelay, category: 'BENIGN' });
@@ -12,7 +12,7 @@ export function retryableFailure(message: string, delayMs?: number): Application
   return failure;
 }
 
-/** For an activity that has no run to fail. A `UsageError` goes back to the workflow, and any other is retried. */
+/** For activities that do not use `runActivity`. A `UsageError` fails the activity, and any other error is retried. */
 export function retryUnlessUsageError<Result>(work: Promise<Result>): Promise<Result> {
   return work.catch((error) => {
     if (error instanceof UsageError) throw ApplicationFailure.nonRetryable(error.message, 'UsageError');

@@ -16,9 +16,9 @@ import { stopRun } from '../journal/runs.js';
 import { getAnthropicClient } from '../model/client.js';
 import { Metrics } from '../telemetry/metrics.js';
 import type { BatchActivities, RunActivities, ScheduleActivities } from '../workflows/protocol.js';
+import { READ_JOURNAL } from '../workflows/protocol.js';
 import { batchActivities } from './batch.js';
-import type { SharedContext } from './run-activity.js';
-import { runActivity } from './run-activity.js';
+import { runActivity, type SharedContext } from './run-activity.js';
 import { scheduleActivities } from './schedule.js';
 import { stageActivities } from './stage.js';
 
@@ -38,12 +38,12 @@ export function createActivities(config: Config, journal: Journal): { activities
     pythons: new PythonPool(config, journal),
     anthropic: () => (client ??= getAnthropicClient(config)),
   };
-  const review = { kind: 'review' } as const;
+  const readJournal = { kind: READ_JOURNAL } as const;
   return {
     activities: {
-      ptcReview: (id) => runActivity(shared, id, review, (context) => advance(context, id)),
-      ptcRound: (id) => runActivity(shared, id, review, (context) => advance(context, id, 'round')),
-      ptcCell: (id) => runActivity(shared, id, review, (context) => advance(context, id, 'cell')),
+      ptcReview: (id) => runActivity(shared, id, readJournal, (context) => advance(context, id)),
+      ptcRound: (id) => runActivity(shared, id, readJournal, (context) => advance(context, id, 'round')),
+      ptcCell: (id) => runActivity(shared, id, readJournal, (context) => advance(context, id, 'cell')),
       ptcSweep: (id, groups) => runActivity(shared, id, [], (context) => runQuickReads(context, id, groups)),
       ptcCall: (id, seqs) => runActivity(shared, id, 'stopped', (context) => runCalls(context, id, seqs)),
       ptcAnnounce: (id) => runActivity(shared, id, undefined, (context) => announceWaitingCalls(context, id)),

@@ -15,7 +15,7 @@ const HEARTBEAT_INTERVAL_MS = 1000;
 export type SharedContext = Omit<WorkerContext, 'attempt' | 'signal' | 'wakeRun'>;
 
 /**
- * Runs an activity of one run, with a heartbeat, and a signal that aborts when the run or the worker must stop.
+ * Calls `work` for a run while sending heartbeats. The context's signal aborts when the run or the worker must stop.
  * An outage is retried. Any other error fails the run in the journal, and the activity then returns `resultIfFailed`.
  */
 export async function runActivity<Result>(

@@ -10,7 +10,7 @@ import type { SharedContext } from './run-activity.js';
 /** Temporal refuses a payload of over 2 MiB. */
 const MAX_PAYLOAD_BYTES = 2_000_000;
 
-/** These return a stage's answer to the user's workflow, so it enters that history. Error text stays in the journal. */
+/** The activities of a pipeline. A stage's output is stored in the pipeline's history, but its error text is not. */
 export function stageActivities(shared: SharedContext): StageActivities {
   const { journal } = shared;
 
@@ -39,10 +39,10 @@ export function stageActivities(shared: SharedContext): StageActivities {
   };
 }
 
-function checkPayloadSize<Answer>(id: string, answer: Answer): Answer {
-  if (Buffer.byteLength(JSON.stringify(answer)) <= MAX_PAYLOAD_BYTES) return answer;
+function checkPayloadSize<Payload>(id: string, payload: Payload): Payload {
+  if (Buffer.byteLength(JSON.stringify(payload)) <= MAX_PAYLOAD_BYTES) return payload;
   throw new UsageError(
-    `An answer of stage "${id}" is over ${formatBytes(MAX_PAYLOAD_BYTES)}, which Temporal cannot pass to a workflow. Have the job store it, and return a reference.`,
+    `The output of stage "${id}" is over ${formatBytes(MAX_PAYLOAD_BYTES)}, which Temporal cannot pass to a workflow. Have the job store it, and return a reference.`,
   );
 }
 

@@ -3,18 +3,18 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-/** A service cannot be reached. The message names it and the fix. */
+/** A service cannot be reached. The message names the service and the fix. */
 export class ServiceError extends Error {
   override readonly name = 'ServiceError';
 }
 
 export function messageOf(error: unknown): string {
-  // Node reports a refused connection to a name with two addresses as an AggregateError with no message.
+  // Node reports a refused connection to a host with several IP addresses as an AggregateError with no message.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Returns a UsageError with `prefix` before its message. Any other error is returned as it is. */
+/** Puts `prefix` before the message of a `UsageError`. Any other error is returned unchanged. */
 export function withPrefix(prefix: string, error: unknown): unknown {
   return error instanceof UsageError ? new UsageError(`${prefix}: ${error.message}`) : error;
 }

@@ -17,7 +17,7 @@ export function toOutputJsonSchema(schema: z.ZodType, label: string): JsonSchema
     const { type } = zodSchema._zod.def;
     if (type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
     if (type === 'bigint') jsonSchema.type = 'integer';
-    if (type === 'map' || type === 'set') throw new Error(`a ${type} has no JSON form`);
+    if (type === 'map' || type === 'set') throw new Error(`a ${type} cannot be serialized as JSON`);
   };
   return toJsonSchema(schema, { io: 'output', unrepresentable: 'any', override }, label);
 }

@@ -1,4 +1,4 @@
-/** Thrown to have the running activity retried. The message enters workflow history, so it must be a fixed phrase. */
+/** Makes Temporal retry the current activity. The message is stored in workflow history, so it must be fixed text. */
 export class RetryableError extends Error {
   constructor(
     message: string,

@@ -6,6 +6,7 @@ export type Settled<Value = unknown> = { kind: 'returned'; value: Value } | { ki
 /** Code cannot be forced to stop, so it may still finish after its timeout. `late` resolves when it does. */
 export type TimedResult<Value = unknown> = Settled<Value> | { kind: 'timed out'; late: Promise<Settled<Value>> };
 
+/** Calls `work`, and returns its value or its error instead of throwing. */
 export async function settle<Value>(work: () => Value): Promise<Settled<Awaited<Value>>> {
   try {
     return { kind: 'returned', value: await work() };
@@ -14,7 +15,7 @@ export async function settle<Value>(work: () => Value): Promise<Settled<Awaited<
   }
 }
 
-/** Waits up to `timeoutMs` for `work`. If `interrupt` aborts, the signal of `work` aborts too, and this rejects. */
+/** Waits up to `timeoutMs` for `work`. If `interrupt` aborts, this rejects and aborts the signal passed to `work`. */
 export function runWithTimeout<Value>(
   timeoutMs: number,
   work: (signal: AbortSignal) => Value,

@@ -21,7 +21,7 @@ export async function startBatch(context: ClientContext, job: string, items: Ite
   const existing = await insertOrAttachBatch(context.journal, request, options.asOf);
   const differs = (limit: keyof BatchLimits) => existing && (options[limit] ?? existing[limit]) !== existing[limit];
   if (differs('concurrency') || differs('maxCostUsd')) {
-    context.notify(`Batch "${id}" exists already, and keeps its limits. \`durable-ptc retry\` can change them.`);
+    context.notify(`Batch "${id}" already exists, so the new limits were ignored. Use \`durable-ptc retry\`.`);
   }
   await (existing ? reconcileBatch(context, id) : wakeBatch(context, request));
   return id;
@@ -66,7 +66,7 @@ export async function cancelBatch(context: ClientContext, { id, status }: Stored
   await wakeWorkflows(context, [id]);
 }
 
-/** Retries the items that did not complete, or just the item whose id is `only`. The batch may still be running. */
+/** Retries the items that did not complete, or just the one named by `options.only`. The batch may still be running. */
 export async function retryBatch(context: ClientContext, batch: StoredBatch, options: ReopenOptions): Promise<void> {
   const { id, job, status } = batch;
   if (status === 'completed') throw new UsageError(`Batch "${id}" is completed, so there is nothing to retry.`);

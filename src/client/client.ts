@@ -31,7 +31,7 @@ export interface BatchHandle<Input, Output> {
   results(): AsyncIterable<ItemResult<Input, Output>>;
 }
 
-/** Starts and watches runs and batches, and records people's decisions. A worker does the work itself. */
+/** Starts and watches runs and batches, and records people's decisions. Workers execute the runs. */
 export class Client<Jobs extends readonly Job[] = readonly Job[]> {
   readonly schedules: Schedules<NameOf<Jobs>>;
   readonly #context: ClientContext;
@@ -109,7 +109,7 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
     return (await batches.findBatch(this.#context, id)) ? this.batchStatus(id) : this.status(id);
   }
 
-  /** No call begins after this resolves. Started writes finish, and then the run or the batch ends. */
+  /** Cancels a run or a batch. No call starts after this resolves, and writes in progress are allowed to finish. */
   async cancel(id: string): Promise<void> {
     const batch = await batches.findBatch(this.#context, id);
     return batch ? batches.cancelBatch(this.#context, batch) : runs.cancelRun(this.#context, id);
@@ -164,7 +164,7 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
     return renderReportPage(this.#context, id, options);
   }
 
-  /** Runs a job with programmatic calls and then with direct calls. Both are dry runs, and both cost model tokens. */
+  /** Runs a job with calls from a script and then with direct calls. Both are dry runs, and both cost model tokens. */
   compare<Name extends NameOf<Jobs>>(
     job: Name,
     input?: InputOf<Jobs, Name>,
@@ -173,7 +173,7 @@ export class Client<Jobs extends readonly Job[] = readonly Job[]> {
     return compare(this.#context, job, input, options);
   }
 
-  /** Deletes the data of ended runs and batches, except for what keeps an effect from being repeated. */
+  /** Deletes the data of ended runs and batches, except the ledger records that prevent repeated writes. */
   purge(target: PurgeTarget, options: PurgeOptions = {}): Promise<Purge> {
     return purge(this.#context, target, options);
   }

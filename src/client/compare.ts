@@ -12,10 +12,10 @@ import type { WaitOptions } from './wait.js';
 /** Aborting `signal` cancels the current run, since half a comparison is of no use. */
 export type CompareOptions = Pick<WaitOptions, 'signal' | 'onProgress'>;
 
-/** `ms` is the run's duration, from when a worker began it. */
+/** `ms` is the run's duration, from when a worker started to execute it. */
 export type MeasuredRun = Run & { ms: number };
 
-/** `reordered` means equal except for the order of rows. `unknown` means that a run has nothing to compare. */
+/** `reordered` means equal except for the order of rows. `unknown` means that a run has no result to compare. */
 export type Agreement = 'same' | 'reordered' | 'different' | 'unknown';
 
 export interface Comparison {

@@ -4,7 +4,7 @@ import { type Endpoints, temporalUnreachableError } from '../definitions/endpoin
 import { Journal } from '../journal/journal.js';
 import { migrate } from '../journal/migrate.js';
 
-/** These are DEADLINE_EXCEEDED, PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
+/** The gRPC codes DEADLINE_EXCEEDED, PERMISSION_DENIED, UNAVAILABLE and UNAUTHENTICATED. */
 const UNREACHABLE_GRPC_CODES = [4, 7, 14, 16];
 
 /** The config and the connections that all of a client's operations share. */
@@ -28,7 +28,7 @@ export class ClientContext {
     });
   }
 
-  /** Connects on first use, since reading the journal does not need Temporal. An outage throws a `ServiceError`. */
+  /** Calls `use` with Temporal's client, which connects on first use. An outage throws a `ServiceError`. */
   async temporal<Result>(use: (client: TemporalClient) => Promise<Result>): Promise<Result> {
     this.#temporal ??= this.#connect().catch((error) => {
       this.#temporal = undefined;
@@ -39,9 +39,8 @@ export class ClientContext {
       return await use(client);
     } catch (error) {
       const cause = Object(error).cause ?? error;
-      throw UNREACHABLE_GRPC_CODES.includes(Object(cause).code)
-        ? temporalUnreachableError(this.endpoints, cause)
-        : error;
+      const isUnreachable = UNREACHABLE_GRPC_CODES.includes(Object(cause).code);
+      throw isUnreachable ? temporalUnreachableError(this.endpoints, cause) : error;
     }
   }
 

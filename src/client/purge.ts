@@ -5,7 +5,7 @@ import { deleteRuns, listEndedBefore, lockCandidates, type PurgeCandidate, readP
 import type { ClientContext } from './context.js';
 import { requireRun } from './runs.js';
 
-/** The id of one run or batch, or all those that ended at least this long ago. */
+/** Selects one run or batch by its id, or all runs and batches that ended at least `olderThan` ago. */
 export type PurgeTarget = string | { olderThan: Duration };
 
 export interface PurgeOptions {

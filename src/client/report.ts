@@ -3,7 +3,7 @@ import { findBatch } from './batches.js';
 import type { ClientContext } from './context.js';
 import { requireRun } from './runs.js';
 
-/** `withResults` includes what each successful call returned. */
+/** With `withResults`, the report includes the result of each successful call. */
 export async function getReport(context: ClientContext, id: string, options: ReportOptions, withResults = false) {
   for (const reportedId of [id, options.against]) {
     if (reportedId !== undefined && !(await findBatch(context, reportedId))) await requireRun(context, reportedId);

@@ -45,7 +45,7 @@ export async function waitForRun(context: ClientContext, id: string, options: Wa
   return waitFor(context, target, options);
 }
 
-/** No call begins after this resolves. The run ends once the writes that it has started are finished. */
+/** No call begins after this resolves. The run ends once its writes in progress have finished. */
 export async function cancelRun(context: ClientContext, id: string): Promise<void> {
   if (hasEnded((await requireRun(context, id)).status)) return;
   await stopRun(context.journal, id, CANCELLED);

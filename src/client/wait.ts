@@ -19,7 +19,7 @@ interface WaitTarget<Summary> {
   taskQueue: string;
   readStatus(): Promise<Status | undefined>;
   readSummary(): Promise<Summary>;
-  /** Makes sure that its workflow is running. */
+  /** Makes sure that the workflow of the run or the batch is running. */
   reconcile(): Promise<void>;
 }
 
@@ -51,7 +51,7 @@ export async function waitFor<Summary>(
       if (onProgress && performance.now() >= nextProgressAt) {
         const readAt = performance.now();
         onProgress(await target.readSummary());
-        // The summary of a huge run is slow to read, so it is read less often to leave the database to the workers.
+        // The summary of a huge run is slow to read, so read it less often, to limit the load on the database.
         nextProgressAt = performance.now() + Math.max(PROGRESS_INTERVAL_MS, 10 * (performance.now() - readAt));
       }
       if (performance.now() >= nextHealthCheckAt) {
@@ -70,7 +70,7 @@ export async function waitFor<Summary>(
   }
 }
 
-/** The interval grows to a twentieth of the time waited. Polls align to the clock, so that waits can share a query. */
+/** The interval is about 1/20 of the time waited. Concurrent waits poll at the same instants, to share one query. */
 function msUntilNextPoll(waitedMs: number): number {
   const intervalMs = Math.min(256, Math.max(8, 2 ** Math.floor(Math.log2(waitedMs / 20))));
   return Math.ceil(intervalMs - (performance.now() % intervalMs));

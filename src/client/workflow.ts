@@ -8,7 +8,7 @@ import { endRun, readStoredRun, type StoredRun } from '../journal/runs.js';
 import { BATCH_WORKFLOW, RUN_WORKFLOW, WAKE_SIGNAL } from '../workflows/protocol.js';
 import type { ClientContext } from './context.js';
 
-/** Temporal lists a worker for minutes after its last poll, and a live worker polls at least once a minute. */
+/** A live worker polls at least once a minute, but Temporal still lists a dead worker for several minutes. */
 const MAX_POLLER_AGE_MS = 70_000;
 
 type RunTarget = Pick<StoredRun, 'id' | 'job' | 'taskQueue' | 'retries'>;
@@ -19,7 +19,7 @@ export function requireTemporal(context: ClientContext): Promise<void> {
   return context.temporal(async () => {});
 }
 
-/** A retry sets `replace`, which terminates a previous execution that has finished its work but not yet closed. */
+/** When a run is retried, `replace` terminates its previous workflow, which may have finished but not yet closed. */
 export async function startRunWorkflow(context: ClientContext, run: RunTarget, replace = false) {
   const { id, job, taskQueue, retries } = run;
   await context.temporal(({ workflow }) =>
@@ -42,7 +42,7 @@ export async function reconcileRun(context: ClientContext, id: string): Promise<
   if (execution?.status.name === 'RUNNING') return;
   const run = await readStoredRun(context.journal, id);
   if (!run || hasEnded(run.status)) return;
-  // A batch starts its own items.
+  // An item's workflow is started by the workflow of its batch.
   if (run.batchId !== null) return reconcileBatch(context, run.batchId);
   if (execution?.status.name !== 'TERMINATED' || Number(execution.memo?.retries ?? run.retries) < run.retries) {
     return startRunWorkflow(context, run);
@@ -57,7 +57,7 @@ export async function wakeBatch(context: ClientContext, { id, job, taskQueue }: 
   await context.temporal(({ workflow }) => workflow.signalWithStart(BATCH_WORKFLOW, options));
 }
 
-/** Like `reconcileRun`. If somebody terminated the batch, its started items finish and no more are started. */
+/** Like `reconcileRun`. If somebody terminated the batch's workflow, running items finish and no more are started. */
 export async function reconcileBatch(context: ClientContext, id: string): Promise<void> {
   const execution = await describeWorkflow(context, id);
   if (execution?.status.name === 'RUNNING') return;

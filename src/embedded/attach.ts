@@ -11,7 +11,7 @@ import { EmbeddedError } from './error.js';
 import type { Programs } from './programs.js';
 import type { ServiceAddresses, StartupResult } from './supervisor.js';
 
-/** A connection to the supervisor. The servers run for as long as at least one such connection is open. */
+/** A connection to the supervisor, the process that runs PostgreSQL and Temporal while any connection is open. */
 export interface Attachment {
   addresses: ServiceAddresses;
   /** Resolves when the supervisor closes the connection or dies. */
@@ -46,7 +46,7 @@ export async function attach(directory: string, getPrograms: () => Promise<Progr
     socket.unref();
     return { addresses: result, closed, detach };
   }
-  throw new EmbeddedError(`The embedded services keep stopping as they start. The cause is in ${log}.`);
+  throw new EmbeddedError(`The embedded services stopped repeatedly during start-up. The cause is in ${log}.`);
 }
 
 async function startSupervisor(directory: string, programs: Programs, log: string): Promise<Socket | undefined> {

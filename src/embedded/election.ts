@@ -37,7 +37,7 @@ export async function tryBecomeSupervisor(directory: string, server: Server): Pr
       if (Object(error).code !== 'EEXIST') throw error;
       continue;
     }
-    // A slow process can claim a number that another supervisor used and a later one removed in the meantime.
+    // If this process was slow, the number may be an old one whose symlink a newer supervisor has already removed.
     if (getLatestGeneration(folder) !== previous + 1) continue;
     for (const stale of listGenerations(folder).filter((generation) => generation <= previous)) {
       const link = join(folder, String(stale));

@@ -15,18 +15,18 @@ const POSTGRES_LOCATIONS: [parent: string, prefix: string][] = [
   ['/Applications/Postgres.app/Contents/Versions', ''],
 ];
 
-/** Returns the folder that has a symlink to each program we installed. All of a user's projects share it. */
+/** Returns the folder of symlinks to the programs that durable-ptc installed. A user's projects share it. */
 export const getCacheFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'durable-ptc');
 
 const listPathFolders = () => (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
 
 export const findOnPath = (name: string): string | undefined => findIn(listPathFolders(), name)[0];
 
-/** Prefers the cached Temporal, which created the data. The dev server does not migrate another release's tables. */
+/** Prefers the cached Temporal to one on the PATH, because the dev server cannot migrate another release's data. */
 export const findTemporal = (): string | undefined =>
   findIn([...listBinFolders(getCacheFolder(), 'temporal'), ...listPathFolders()], 'temporal')[0];
 
-/** Finds a PostgreSQL server of the given major version. Without a version, any supported one will do. */
+/** Finds a PostgreSQL server of the given major version. Without a version, any supported version is accepted. */
 export function findPostgres(version?: number): string | undefined {
   const folders = [
     ...listPathFolders(),

@@ -49,7 +49,7 @@ export function downloadTemporal(origin = 'https://github.com', sha256 = TEMPORA
 
 /**
  * Installs into a new folder and then symlinks it into the cache, because a conda prefix cannot be moved.
- * An unfinished installation is therefore never found, and of two concurrent installations the first to finish is kept.
+ * An unfinished installation is therefore never found, and if two run at once, the first to finish is kept.
  */
 async function installInCache(spec: string, install: (prefix: string) => Promise<void>): Promise<void> {
   const store = join(getCacheFolder(), 'store');
@@ -72,7 +72,7 @@ async function download(url: string): Promise<Buffer> {
   const response = await fetch(url, { signal: AbortSignal.timeout(INSTALL_TIMEOUT_MS) }).catch(() => {
     throw new Error(`${new URL(url).host} cannot be reached`);
   });
-  if (!response.ok) throw new Error(`${new URL(url).host} answered ${response.status}`);
+  if (!response.ok) throw new Error(`${new URL(url).host} returned HTTP ${response.status}`);
   return Buffer.from(await response.arrayBuffer());
 }
 

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EmbeddedError } from './error.js';
 import { writeFileAtomically } from './folder.js';
 
-/** The servers of a killed supervisor have this long to release their ports. */
+/** How long to wait for the servers of a killed supervisor to release their ports. */
 const PORT_RELEASE_TIMEOUT_MS = 2000;
 
 /** These ports were chosen recently. They may look free only because their servers have not bound them yet. */

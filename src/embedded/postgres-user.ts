@@ -11,10 +11,10 @@ export interface PostgresUser {
 
 const NOBODY = 65534;
 
-/** Both of these can still read a project or a program under /root, so no folder has to be opened to other users. */
+/** Two ways for root to run PostgreSQL as another user. Both can read /root without a change to its permissions. */
 const ROOT_ALTERNATIVES: PostgresUser[] = [
   {
-    // This runs as another user who keeps root's access to files. Docker's default profile allows it.
+    // This runs as another user who keeps root's access to files. Docker allows it by default.
     commandPrefix: [
       'setpriv',
       `--reuid=${NOBODY}`,

@@ -29,7 +29,7 @@ export async function startPostgres(options: { program: string; directory: strin
 
   ensureOwner(dataFolder, user);
   // PostgreSQL refuses to start if any live process has the pid in its lock file, but after a crash that pid may belong
-  // to an unrelated process. Removing the file is safe: a check of shared memory still keeps a second server out.
+  // to an unrelated process. Removing the file is safe: PostgreSQL also detects a second server by shared memory.
   if (!isServerRunning(dataFolder)) rmSync(join(dataFolder, 'postmaster.pid'), { force: true });
 
   const settings = [...SETTINGS, `port=${port}`].flatMap((setting) => ['-c', setting]);

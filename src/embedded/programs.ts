@@ -23,7 +23,7 @@ interface Dependency {
   find(): string | undefined;
   condaPackage: string;
   download?: () => Promise<void>;
-  /** The keys are the system package managers that offer the program. */
+  /** The command that installs the program, by the name of the system's package manager. */
   installCommands: Record<string, string>;
 }
 
@@ -85,7 +85,7 @@ async function findOrInstall(dependency: Dependency, { notify, confirm }: Instal
   throw new EmbeddedError([`${title} is not installed.`, ...failures, fix].join('\n'));
 }
 
-/** stdin is inherited because sudo may ask for a password. Output goes to stderr, since stdout is for our result. */
+/** stdin is inherited because sudo may ask for a password. Output goes to stderr, to keep our stdout parseable. */
 async function runInTerminal(command: string): Promise<void> {
   const [status] = await once(spawn(command, { shell: true, stdio: ['inherit', 2, 2] }), 'exit');
   if (status !== 0) throw new Error(`the command ended with status ${status}`);

@@ -17,7 +17,7 @@ const DYNAMIC_CONFIG = {
   'history.timerProcessorMaxTimeShift': '10ms',
   'history.timerProcessorMaxPollRPS': 1000,
   // By default a workflow task's timeout grows, up to ten minutes, each time a worker dies while running it.
-  // Some growth is kept for a replay that an overloaded worker cannot finish in the usual time.
+  // A limit of 20 s still gives an overloaded worker extra time to replay a history.
   'history.workflowTaskRetryMaxInterval': '20s',
   // One machine gains nothing from partitions, and forwarding tasks between them takes time.
   'matching.numTaskqueueReadPartitions': 1,
@@ -57,7 +57,7 @@ export async function startTemporal({ program, directory, port, uiPort }: Tempor
     ],
     directory: dataFolder,
     log: `${dataFolder}.log`,
-    // Everything the server has acknowledged is already in SQLite, so a graceful stop would only add a second.
+    // Everything the server has acknowledged is already in SQLite, so a graceful stop would only be a second slower.
     stopSignal: 'KILL',
     // The API responds almost a second before the server prints that it has started, and before its UI works.
     isReady: () => respondsOk(`http://127.0.0.1:${httpPort}/api/v1/namespaces/default`),

@@ -5,7 +5,7 @@ import { checkItemCount, type ProblemList } from './problems.js';
 
 /** This leaves room for the empty rows that pad a spreadsheet. */
 const MAX_ROWS = MAX_ITEMS * 1.1;
-const BAD_QUOTES = 'a quote (") opens a cell and does not close at its end. Close it, and double any quote inside';
+const BAD_QUOTES = 'a quote (") opens a cell, but none ends it. Add one, and write any quote inside the cell as ""';
 
 export interface Row {
   line: number;

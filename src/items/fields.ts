@@ -45,7 +45,7 @@ function normalizeName(name: string): string {
   return lower.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || lower;
 }
 
-/** Looks a value up by its exact name, or else by its normalized name if no other value shares that. */
+/** Looks a value up by its exact name, or else by its normalized name if that name is unique. */
 export function createLenientLookup<T>(values: T[], nameOf: (value: T) => string, normalize: (name: string) => string) {
   const byName = new Map(values.map((value) => [nameOf(value), value]));
   const byNormalizedName = new Map<string, T | undefined>();

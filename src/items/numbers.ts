@@ -16,7 +16,7 @@ function createNumberPattern(decimal: string, separator: string): RegExp {
   return new RegExp(`^\\+?(?=[${decimal}]?\\d)(${grouped}|\\d*)(?:[${decimal}](\\d*))?(e[-+]?\\d+)?$`, 'i');
 }
 
-/** Parses a number to text in JavaScript's syntax, so that no digit is lost. */
+/** Converts a number such as "£1,234.50" to the string "1234.50". A string is returned so that no digit is lost. */
 export const NUMBER_FORMAT: AmbiguousFormat<'.' | ','> = {
   conventions: ['.', ','],
   flag: '--decimal',

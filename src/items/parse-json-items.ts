@@ -36,7 +36,7 @@ export function parseJsonLines(text: string, shape: InputShape, problems: Proble
 
 /** Renames each item's keys to the schema's field names, and drops the keys that the schema would not keep. */
 function matchKeysToFields(items: RawItem[], shape: InputShape, problems: ProblemList): ParsedFile {
-  const headings = new Map<string, string>();
+  const keysByField = new Map<string, string>();
   for (const item of items) {
     if (!isRecord(item.value)) continue;
     const renamed: Record<string, unknown> = {};
@@ -46,10 +46,10 @@ function matchKeysToFields(items: RawItem[], shape: InputShape, problems: Proble
       const name = field?.name ?? key;
       if (Object.hasOwn(renamed, name))
         problems.add(item.line, `two keys match the field ${name}. Keep one`, quote(key));
-      if (field) headings.set(name, key);
+      if (field) keysByField.set(name, key);
       renamed[name] = value;
     }
     item.value = renamed;
   }
-  return { items, isTable: false, headings };
+  return { items, isTable: false, headings: keysByField };
 }

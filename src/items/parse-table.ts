@@ -7,7 +7,7 @@ import { dropTotalsRow } from './totals.js';
 const MAX_LISTED_COLUMNS = 40;
 
 export function parseTable(rawText: string, shape: InputShape, problems: ProblemList): ParsedFile {
-  // Cells that look the same must be equal, because they become part of the keys of effects.
+  // Cells that look the same must be equal strings, because a write's key may be built from them.
   const text = rawText.normalize('NFC').replaceAll('\u00A0', ' ');
   const countFields = (headings: string[]) => new Set(headings.flatMap((name) => shape.findField(name) ?? [])).size;
   const [header = { line: 1, cells: [] }, ...body] = parseRows(text, countFields, problems);
@@ -67,7 +67,7 @@ function createRowValidator(header: Row, rows: Row[], usedColumns: number[], { f
       return `${describeCells(cells)}, but the header has ${maxCells}. Put quotes around a value that contains the separator`;
     }
     if (headerMayBeTitle && cells.filter(Boolean).length > 1) {
-      return `line ${header.line} names one column, and this row fills more. Remove the title, or give the job an input schema`;
+      return `line ${header.line} names one column, but this row has several values. Remove the title, or give the job an input schema`;
     }
     if (usedColumns.every((index) => cells[index] === header.cells[index]))
       return 'this row repeats the header. Delete it';

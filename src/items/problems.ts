@@ -5,7 +5,7 @@ import { MAX_ITEMS } from '../definitions/batch.js';
 const MAX_LISTED_PROBLEMS = 10;
 const MAX_QUOTED_CHARACTERS = 60;
 
-/** Replaces a cell that cannot be parsed. It is not an `Error`, because a million stack traces would be slow. */
+/** Replaces a cell that cannot be parsed. It is not an `Error`, because a stack trace per cell would be slow. */
 export class InvalidValue {
   constructor(readonly reason: string) {}
 }

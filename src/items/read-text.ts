@@ -5,9 +5,9 @@ import { messageOf, UsageError } from '../base/errors.js';
 import { formatBytes } from '../base/sizes.js';
 
 const MAX_FILE_BYTES = 250_000_000;
-// A few accents do not identify a code page. If it may choose any encoding, the detector reads "£5" as Polish "Ł5".
+// Detection is limited to these encodings, because a few accents prove little: "£5" would be read as Polish "Ł5".
 const TRUSTED_ENCODINGS = ['ascii', 'utf-8', 'utf-16-le', 'utf-16-be', 'windows-1252'];
-// Detection of these encodings is reliable enough for a suggestion, but the user must confirm it.
+// These are detected too, but only to suggest them. The user must confirm one with --encoding.
 const UNCERTAIN_ENCODINGS = ['windows-1251', 'cp932', 'cp949', 'gb18030'];
 
 /** Returns the file's text without a byte-order mark, and with every line ending converted to `\n`. */

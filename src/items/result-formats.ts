@@ -5,7 +5,7 @@ import { isRecord, toJson } from '../base/json.js';
 
 /** A spreadsheet runs text that starts with one of these signs as a formula, unless it is a plain negative number. */
 const FORMULA = /^(?!-\d+(?:\.\d+)?(?:e[-+]?\d+)?$)(?:[\t\r]|\s*[-=+@－＝＋＠])/;
-/** ";" and tab are included because Excel may take them for the separator, and then find a formula inside the cell. */
+/** ";" and tab are included because Excel may split a cell at them, and then run a later part as a formula. */
 const NEEDS_QUOTES = /[",;\t\r\n\uFEFF]|^ | $/;
 /** Without this mark, Excel reads UTF-8 in the machine's own code page. */
 const BYTE_ORDER_MARK = '\uFEFF';

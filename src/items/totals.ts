@@ -6,7 +6,7 @@ const TOTAL_WORD = /\b(?:sub)?(?:totals?|totaal|totale|sum|summe|gesamt)\b/i;
 const TOTAL_LABEL = new RegExp(`^(?:(?:grand|sub)[ -]?)?${TOTAL_WORD.source} ?:?$`, 'i');
 const SUSPECTED_TOTAL = 'this looks like a totals row. Delete it, or, if it is an item, give the items as JSON';
 
-/** Drops a last row that is labelled as a total and adds up. Any other row that looks like a total is a problem. */
+/** Drops a last row that is labelled as a total and adds up. Reports any other row that looks like a total. */
 export function dropTotalsRow(rows: Row[], problems: ProblemList): Row[] {
   return rows.filter((row, index) => {
     const isLast = index === rows.length - 1;
@@ -22,7 +22,7 @@ function classifyLastRow(row: Row, rowsAbove: Row[]): 'item' | 'total' | 'suspec
   return isUnusual && sumsAnyColumn(row, rowsAbove) ? 'suspect' : 'item';
 }
 
-/** "Total" is also an oil company, so a row with as many filled cells as the previous row counts as an item. */
+/** "Total" can be a company's name, so a row with as many filled cells as the previous row counts as an item. */
 function classifyEarlierRow(row: Row, previous = row): 'item' | 'suspect' {
   if (!hasTotalLabel(row)) return 'item';
   return countFilled(row) < countFilled(previous) || /^(?:grand|sub)/i.test(labelOf(row)) ? 'suspect' : 'item';
@@ -47,10 +47,8 @@ function sumsAnyColumn(total: Row, rows: Row[]): boolean {
   return total.cells.some((cell, column) =>
     NUMBER_FORMAT.parse(cell).some((expected, convention) => {
       if (!Number(expected) || rows.length < 2) return false;
-      const sum = rows.reduce(
-        (sum, { cells }) => sum + Number(NUMBER_FORMAT.parse(cells[column] || '0')[convention]),
-        0,
-      );
+      const values = rows.map(({ cells }) => Number(NUMBER_FORMAT.parse(cells[column] || '0')[convention]));
+      const sum = values.reduce((a, b) => a + b, 0);
       return Math.abs(sum - Number(expected)) < 0.005;
     }),
   );

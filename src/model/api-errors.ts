@@ -7,7 +7,7 @@ export type Threading = 'continue' | 'create' | 'none';
 export interface FailedRequest {
   threading: Threading;
   hasContainer: boolean;
-  /** Whether the request is a reply to a paused cell. */
+  /** Whether the request carries tool results for a paused cell. */
   paused: boolean;
   /** Whether the response had started to arrive. */
   connected: boolean;
@@ -28,7 +28,7 @@ const THREAD_LOST_CODES = [
   'thread_fingerprint_mismatch',
 ];
 const TOO_LARGE_CODES = ['request_json_values_limit_exceeded', 'request_body_too_large_after_decoding'];
-/** An error in mid-stream has a type and no status. */
+/** An error event inside a stream has a type, but no HTTP status. */
 const STATUS_OF_TYPE: Record<string, number> = {
   invalid_request_error: 400,
   authentication_error: 401,
@@ -40,13 +40,13 @@ const STATUS_OF_TYPE: Record<string, number> = {
   api_error: 500,
   overloaded_error: 529,
 };
-/** The API can report a dead container as a plain 500. From this attempt on, a 500 is treated as that. */
+/** The API can report a dead container as a plain 500. From this attempt on, a 500 is treated as a dead container. */
 const DEAD_CONTAINER_ATTEMPTS = 3;
 
 export const SHORTEN_HINT =
   'Have tools return less, have scripts print less, or split the work into several runs with a batch.';
 
-/** Decides what to do about a failed request. It avoids `instanceof`, since the user's SDK may be another copy. */
+/** Decides what to do about a failed request. It avoids `instanceof`, since the user may have another SDK copy. */
 export function classifyApiError(
   error: unknown,
   { threading, hasContainer, paused, connected, attempt }: FailedRequest,
@@ -66,17 +66,17 @@ export function classifyApiError(
     }
     return fail(`The request could not be made (${message}). Check ANTHROPIC_API_KEY on the worker.`);
   }
-  const answer = `${status}: ${message}`;
+  const summary = `${status}: ${message}`;
 
   if (status === 402 || code.endsWith('spend_limit_reached') || message.startsWith('You have reached your specified')) {
-    return fail(`The account has reached a spend limit (${answer}). Raise it, and retry.`);
+    return fail(`The account has reached a spend limit (${summary}). Raise it, and retry.`);
   }
   if (status === 401 || status === 403) {
-    return fail(`The API refused the credentials (${answer}). Check ANTHROPIC_API_KEY on the worker, and retry.`);
+    return fail(`The API refused the credentials (${summary}). Check ANTHROPIC_API_KEY on the worker, and retry.`);
   }
   const contextFull = status === 400 && /prompt is too long|context (limit|window)/i.test(message);
   if (status === 413 || TOO_LARGE_CODES.includes(code) || contextFull) {
-    return fail(`The transcript has outgrown the request limit or the context (${answer}). ${SHORTEN_HINT}`);
+    return fail(`The conversation has outgrown the request limit or context window (${summary}). ${SHORTEN_HINT}`);
   }
   if (threading === 'continue' && THREAD_LOST_CODES.includes(code)) return { kind: 'resend', threading: 'create' };
   if (threading !== 'none' && (status === 400 || code.startsWith('thread_'))) {
@@ -87,15 +87,15 @@ export function classifyApiError(
     status === 404 ||
     (status === 500 && attempt >= DEAD_CONTAINER_ATTEMPTS) ||
     (status === 400 && /container.*(expired|not found)/i.test(message));
-  if (hasContainer && deadContainer) return { kind: 'recover', reason: `the container was gone (${answer})` };
-  // This reply or the previous one may have been sent twice, by a worker that crashed or was presumed dead.
-  if (status === 400 && paused) return { kind: 'recover', reason: `the API refused a pause's results (${answer})` };
+  if (hasContainer && deadContainer) return { kind: 'recover', reason: `the container was gone (${summary})` };
+  // A 400 here can mean that a pause's results were sent twice, by a worker that crashed or was presumed dead.
+  if (status === 400 && paused) return { kind: 'recover', reason: `the API refused a pause's results (${summary})` };
 
   if ([408, 409, 429].includes(status) || status >= 500) {
     const afterMs = parseRetryAfter(headers) ?? (status === 429 ? 1000 : undefined);
-    return { kind: 'retry', reason: `The API answered ${answer}`, afterMs, unprocessed: http === 429 || http === 529 };
+    return { kind: 'retry', reason: `The API answered ${summary}`, afterMs, unprocessed: http === 429 || http === 529 };
   }
-  return fail(`The API refused the request (${answer}).`);
+  return fail(`The API refused the request (${summary}).`);
 }
 
 /** The SDK's own message is only "Connection error." The address and the reason are in its innermost cause. */

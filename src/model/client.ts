@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { AnthropicClient, Config } from '../definitions/config.js';
 
-/** The SDK's `thread()` sends nothing, and throws on a platform without threads. A custom client may not have it. */
+/** Probes with the SDK's `thread()`, which sends no request and throws on a platform without threads. */
 export function supportsThreads(client: AnthropicClient): boolean {
   const messages: Partial<Anthropic['beta']['messages']> = client.beta.messages;
   try {

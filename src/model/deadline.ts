@@ -9,8 +9,8 @@ export interface ResponseTiming {
 }
 
 /**
- * The time from the end of a response until the deadline of its pause. The container's expiry is compared with the
- * response's `Date` header, so that it does not matter if this machine's clock is wrong.
+ * Returns the time from the end of a response to its pause's deadline, which is `margin` earlier than the API's. The
+ * container's expiry is compared with the response's `Date` header, in case this machine's clock is wrong.
  */
 export function msUntilDeadline({ callWindow, margin, expiresAt, date, streamedMs }: ResponseTiming): number {
   const untilExpiry = Date.parse(expiresAt ?? '') - Date.parse(date ?? '') - streamedMs;

@@ -6,7 +6,7 @@ import { SIZE_LIMITS } from '../definitions/size-limits.js';
 import { type CellFile, insertFile, readFileSizes } from '../journal/files.js';
 import type { ModelContext } from './context.js';
 
-/** For all the files of one response together, because a paused cell may be waiting meanwhile. */
+/** One timeout covers all the files of a response, because a paused cell may be waiting during the download. */
 const TIMEOUT_MS = 30_000;
 
 type FilesApi = Anthropic['beta']['files'];
@@ -61,6 +61,6 @@ async function fetchFile(
     const response = await api.download(id, {}, { signal });
     return { name, content: Buffer.from(await response.arrayBuffer()), problem: null };
   } catch (error) {
-    return notSaved(`It could not be fetched (${signal.aborted ? 'out of time' : messageOf(error)}).`);
+    return notSaved(`It could not be fetched (${signal.aborted ? 'timed out' : messageOf(error)}).`);
   }
 }

@@ -54,20 +54,20 @@ export async function requirePrice(
   }
 }
 
-/** Fast mode has prices of its own, which the price library lacks. */
+/** Returns the model's key in the config's `prices`. Fast mode is priced separately, and genai-prices lacks it. */
 function priceKey(model: string, speed: BilledUsage['speed']): string {
   return speed === 'fast' ? `${model}:fast` : model;
 }
 
-/** The top-level counts leave out compaction and advisors, and merge a model with its fallback. */
+/** Splits usage by model. The API's totals omit compaction and advisor tokens, and merge a model with its fallback. */
 function splitByModel(billed: BilledUsage, model: string): { tokens: BilledUsage; name: string }[] {
   const jobModel = priceKey(model, billed.speed);
   const iterations = billed.iterations ?? [];
   const parts = iterations.map((tokens) => {
-    const named = 'model' in tokens && tokens.model;
-    // The API may name the job's own model by another of its ids, which the config's `prices` would miss.
-    const isOther = tokens.type === 'advisor_message' || iterations.some(({ type }) => type === 'fallback_message');
-    return { tokens, name: isOther && named && named !== model ? named : jobModel };
+    const reported = 'model' in tokens && tokens.model;
+    // The API may report the job's model under an alias that `prices` lacks, so its name is used only for other models.
+    const mayDiffer = tokens.type === 'advisor_message' || iterations.some(({ type }) => type === 'fallback_message');
+    return { tokens, name: mayDiffer && reported && reported !== model ? reported : jobModel };
   });
   const itemized = iterations.some(({ type }) => type === 'message' || type === 'fallback_message');
   return itemized ? parts : [{ tokens: billed, name: jobModel }, ...parts];
@@ -77,7 +77,7 @@ function toPriceCounts(tokens: BilledUsage): Record<string, number> {
   const reads = tokens.cache_read_input_tokens ?? 0;
   const writes = tokens.cache_creation_input_tokens ?? 0;
   return {
-    // The API counts cached tokens separately, but the price library expects them in the total.
+    // The API counts cached tokens separately, but genai-prices expects them in the total.
     input_tokens: (tokens.input_tokens ?? 0) + reads + writes,
     output_tokens: tokens.output_tokens ?? 0,
     cache_read_tokens: reads,
@@ -95,7 +95,7 @@ async function calculateCost(
   const { calcPrice } = await import('@pydantic/genai-prices');
   const custom = prices?.[model];
   if (custom) return calcPrice(counts, 'own', { provider: toCustomProvider(custom) })?.total_price ?? null;
-  // The library matches some models by prefix, and would return the standard price for fast mode.
+  // genai-prices matches some models by prefix, and would return the standard price for fast mode.
   if (model.endsWith(':fast')) return null;
   const listed = calcPrice(counts, model, { providerId: guessProvider(model) });
   return listed && listed.total_price * (usOnly ? US_ONLY_MULTIPLIER : 1);

@@ -3,8 +3,7 @@ import { UsageError } from '../base/errors.js';
 import { formatBytes } from '../base/sizes.js';
 import { SIZE_LIMITS } from '../definitions/size-limits.js';
 import type { StartedRun } from '../journal/run-state.js';
-import type { Threading } from './api-errors.js';
-import { SHORTEN_HINT } from './api-errors.js';
+import { SHORTEN_HINT, type Threading } from './api-errors.js';
 
 const THREADS_BETA = 'message-threads-2026-08-12';
 
@@ -17,7 +16,7 @@ export function buildRequest(
   const thread = threading === 'continue' ? position.thread : null;
   if (!thread) checkRequestSize(Buffer.byteLength(JSON.stringify(messages)));
   const { tool_choice, betas, ...params } = settings.params;
-  // A forced choice applies to the first turn only. If every turn had to call a tool, Claude could never finish.
+  // A forced `tool_choice` applies to the first turn only. If it applied to every turn, Claude could never finish.
   const forced = tool_choice?.type === 'any' || tool_choice?.type === 'tool';
   return {
     ...params,

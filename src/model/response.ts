@@ -13,13 +13,13 @@ export function withDigest(call: Omit<RequestedCall, 'digest'>): RequestedCall {
   return { ...call, digest: callDigest(call) };
 }
 
-/** `lost` means that the container is gone. The calls of a `halted` response are not run. */
+/** `lost` means that the container is gone. `halted` means that any calls in the response must not be run. */
 export type ParsedResponse =
   | { kind: 'lost'; reason: string }
   | { kind: 'read'; calls: RequestedCall[]; halted: boolean; changes: Partial<Position> };
 
 interface RequestInfo {
-  /** The number that the response's entry will have. */
+  /** The number of the journal entry that will store the response. */
   entry: number;
   local: boolean;
   /** Whether the request may have reached the API before. */
@@ -47,7 +47,7 @@ export function parseResponse(
   const earlierCells = position.cells.filter(isOpen);
   const newCells = blocks.flatMap((block) => (startsCell(block) && 'id' in block ? { id: block.id, entry } : []));
 
-  // After a repeated reply, a new cell or a repeat of the first pause may mean that the API has restarted the cell.
+  // If results were sent twice, the API may restart the cell. The signs are a new cell, or its first pause again.
   const mayHaveRestarted = (cell: OpenCell) =>
     cell.firstPause && (newCells.length > 0 || cell.firstPause === pauseDigest(cell, calls));
   if (resent && earlierCells.some(mayHaveRestarted)) {
@@ -58,35 +58,35 @@ export function parseResponse(
     ...cell,
     firstPause: cell.firstPause ?? pauseDigest(cell, calls),
   }));
-  const over = findEnding(message, calls.length > 0 || (local && cells.length > 0), cells.length > 0);
-  // A response that has only a paused cell's next calls did not sample the model, so it is not a turn.
-  const sampled =
+  const ending = findEnding(message, calls.length > 0 || (local && cells.length > 0), cells.length > 0);
+  // A response that has only a paused cell's next calls did not run the model, so it is not a turn.
+  const isTurn =
     message.usage.output_tokens > 0 || blocks.some((block) => block.type !== 'tool_use' || !getCallingCell(block));
-  const continues = message.stop_reason === 'tool_use' && !over;
+  const continues = message.stop_reason === 'tool_use' && !ending;
   return {
     kind: 'read',
     calls: continues ? calls : [],
     halted: !continues,
     changes: {
-      over,
+      over: ending,
       cells,
-      text: lastPassage(blocks) ?? position.text,
-      // The API omits `container` on some responses, the last among them.
+      text: extractFinalText(blocks) ?? position.text,
+      // The API omits `container` on some responses, including the last.
       container: message.container?.id ?? position.container,
       rounds: position.rounds + 1,
-      turns: position.turns + Number(sampled),
+      turns: position.turns + Number(isTurn),
     },
   };
 }
 
-/** The last passage of text, without text from before a cell. Citations split a passage into several blocks. */
-function lastPassage(blocks: Block[]): string | undefined {
+/** Joins the last group of consecutive text blocks. There can be several, because citations split text into blocks. */
+function extractFinalText(blocks: Block[]): string | undefined {
   const upToLastText = blocks.slice(0, blocks.findLastIndex(({ type }) => type === 'text') + 1);
   const passage = upToLastText.slice(upToLastText.findLastIndex(({ type }) => type !== 'text') + 1);
   return passage.map((block) => (block.type === 'text' ? block.text : '')).join('') || undefined;
 }
 
-/** A digest of a cell's calls in one pause, which does not depend on their order. */
+/** Returns a digest of a cell's calls in one pause. The order of the calls does not affect it. */
 function pauseDigest(cell: OpenCell, calls: RequestedCall[]): string | undefined {
   const digests = calls.flatMap((call) => (call.cell === cell.id ? call.digest : []));
   return digests.length > 0 ? digest(digests.sort()) : undefined;
@@ -99,7 +99,7 @@ function findContainerLoss(block: Block): string | undefined {
   return /TimeoutError: Calling tool .* timed out/.test(stderr) ? 'a call timed out in the container' : undefined;
 }
 
-/** Returns null if the conversation goes on. Otherwise it is over, with an error unless Claude finished normally. */
+/** Returns null if the conversation continues. Otherwise `error` says why it ended, or is null for a normal end. */
 function findEnding(
   { stop_reason: reason, stop_details: details }: BetaMessage,
   hasCalls: boolean,
@@ -120,7 +120,7 @@ function findEnding(
     case 'refusal':
       return { error: `Claude declined the job (stop reason: refusal). ${Object(details).explanation ?? ''}`.trim() };
     case 'model_context_window_exceeded':
-      return { error: `The transcript has outgrown the model's context (${reason}). ${SHORTEN_HINT}` };
+      return { error: `The conversation has outgrown the model's context window (${reason}). ${SHORTEN_HINT}` };
     default:
       return { error: `Claude stopped with the reason ${reason}, so the response's calls were not run.` };
   }

@@ -45,7 +45,7 @@ export async function sendRequest(
 
 async function streamResponse(context: ModelContext, run: StartedRun, request: MessageCreateParamsBase) {
   const callWindow = getCallWindowMs(context.config);
-  // After a longer silence the container would be gone anyway.
+  // There is no point in waiting longer for data, because the container would have expired.
   const timeout = Math.max(callWindow * 1.25, 15_000);
   const meter = new UsageMeter(context, run);
   const client = await context.anthropic();

@@ -5,19 +5,19 @@ import { addUsage } from '../journal/runs.js';
 import type { ModelContext } from './context.js';
 import { type BilledUsage, priceUsage } from './prices.js';
 
-/** Usage is journalled after `first`, and then every `next`. A quicker response costs only one statement. */
+/** When usage is journalled during a stream. A response that ends within the first delay needs only one write. */
 const FLUSH_DELAY_MS = { first: 200, next: 5000 };
 /** The API reports output tokens only at the end of a response. Until then, they are estimated from the text. */
 const CHARACTERS_PER_TOKEN = 4;
 
 /** The `kind` label of each token count in the metrics. */
-const KINDS = {
+const LABELS = {
   inputTokens: 'input',
   outputTokens: 'output',
   cacheReadTokens: 'cache_read',
   cacheWriteTokens: 'cache_write',
 };
-const TOKEN_FIELDS = Object.keys(KINDS) as (keyof typeof KINDS)[];
+const TOKEN_FIELDS = Object.keys(LABELS) as (keyof typeof LABELS)[];
 
 /** Journals a response's usage while it streams, so that it counts even if the stream breaks or the worker crashes. */
 export class UsageMeter {
@@ -53,7 +53,7 @@ export class UsageMeter {
     const { log, metrics } = this.context;
     const usage = this.#journalled;
     const tags = { job, model: plan.model };
-    for (const field of TOKEN_FIELDS) metrics.count('tokens_total', { ...tags, kind: KINDS[field] }, usage[field]);
+    for (const field of TOKEN_FIELDS) metrics.count('tokens_total', { ...tags, kind: LABELS[field] }, usage[field]);
     if (usage.costUsd !== null) metrics.count('cost_microusd_total', tags, Math.round(usage.costUsd * 1e6));
     else if (previousCost !== null) log.warn('The price is unknown, so no dollar limit holds', { run: id, ...tags });
   }

@@ -6,31 +6,31 @@ const COUNTERS = {
   runs_ended_total: 'Runs that have ended, by status.',
   recoveries_total: 'Recoveries from a lost container.',
   tokens_total: 'Tokens, by kind.',
-  cost_microusd_total: 'Millionths of a dollar, for models whose price is known.',
+  cost_microusd_total: 'Cost in millionths of a dollar, for models whose price is known.',
   calls_throttled_total: 'Times that a call was rescheduled because its tool was at its limit.',
 };
 
 const HISTOGRAMS = {
   request_seconds: {
-    help: 'Requests to the Messages API, by outcome.',
+    help: 'Duration of requests to the Messages API, by outcome.',
     buckets: [0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300],
   },
   reply_time_left_seconds: {
-    help: "The time from each reply to a paused container until that pause's deadline.",
+    help: "Time left before a pause's deadline when its results are sent.",
     buckets: [0, 5, 15, 30, 60, 90, 120, 150, 180, 200],
   },
   tool_seconds: {
-    help: 'Attempts of tools, by outcome.',
+    help: 'Duration of each attempt at a tool call, by outcome.',
     buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600],
   },
 };
 
-/** An exporter needs these, because its default buckets are for milliseconds. */
+/** These override the exporter's default buckets, which are meant for milliseconds and not seconds. */
 export const HISTOGRAM_BUCKETS = Object.fromEntries(
   Object.entries(HISTOGRAMS).map(([name, { buckets }]) => [PREFIX + name, buckets]),
 );
 
-/** Records what activities measure. Temporal's meter discards it unless the runtime has an exporter. */
+/** Records metrics from activities. Temporal's meter discards them unless the runtime has an exporter. */
 export class Metrics {
   constructor(private readonly meter: MetricMeter) {}
 

@@ -18,7 +18,7 @@ export async function inRunTrace<Result>(sql: Sql, runId: string, work: () => Pr
   return root ? context.with(root, work) : work();
 }
 
-/** A span cannot outlive its process, but a run does. So the root span ends at once, and the journal keeps its ids. */
+/** A run can outlive a process, but a span cannot. So the root span ends at once, and the journal stores its ids. */
 async function findOrStartRoot(sql: Sql, runId: string): Promise<Context | undefined> {
   const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.conversation.id': runId };
   const span = tracer.startSpan('invoke_agent', { attributes }, ROOT_CONTEXT);
@@ -27,14 +27,14 @@ async function findOrStartRoot(sql: Sql, runId: string): Promise<Context | undef
 
   const run = await setTraceIfMissing(sql, runId, { traceId, spanId, traceFlags });
   if (!run) return undefined;
-  // If the run already has a root span, this one is never ended, and so is never exported.
+  // If the run already has a root span, the new span is never ended, and so is never exported.
   if (run.trace.spanId === spanId) {
     span.updateName(`invoke_agent ${run.job}`).setAttribute('gen_ai.agent.name', run.job).end();
   }
   return trace.setSpanContext(ROOT_CONTEXT, { ...run.trace, isRemote: true });
 }
 
-/** `work` must end the span. */
+/** Calls `work` inside a new span for a tool call. `work` must end the span. */
 export function inToolSpan<Result>(
   { run, call, tool }: { run: string; call: string; tool: string },
   work: (span: Span) => Result,

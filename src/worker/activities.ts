@@ -4,7 +4,7 @@ import { backfillEffectDigests } from '../journal/backfill.js';
 import { Journal } from '../journal/journal.js';
 import { migrate } from '../journal/migrate.js';
 
-/** During a database outage, an activity keeps trying to record its result for this long, and then discards it. */
+/** During a database outage, an activity keeps trying to record its result for this long, and then gives up. */
 const JOURNAL_RETRY_TIMEOUT_MS = 5 * 60_000;
 
 /** Opens and migrates the journal. Returns the activities that use it, and a function that closes both. */

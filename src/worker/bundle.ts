@@ -16,7 +16,7 @@ export function getPrebuiltPath(): string {
   return fileURLToPath(new URL(`../workflow-bundle-${version}.js`, import.meta.url));
 }
 
-/** Returns one bundle of our workflows and the user's. Ours also ship prebuilt, which saves a second at every start. */
+/** Bundles the built-in workflows with the user's. If the user has none, a prebuilt bundle saves a second. */
 export async function loadWorkflowCode(workflowsPath?: string): Promise<string> {
   if (workflowsPath === undefined) {
     return existsSync(getPrebuiltPath()) ? readFile(getPrebuiltPath(), 'utf8') : bundle(BUILT_IN_WORKFLOWS);
@@ -32,7 +32,7 @@ export async function loadWorkflowCode(workflowsPath?: string): Promise<string> 
   }
 }
 
-/** Writes a temporary module that re-exports our workflows and every export of the user's modules, even a default. */
+/** Writes a temporary module that re-exports the built-in workflows and all the exports of the user's modules. */
 export async function createWorkflowsEntry(paths: (string | undefined)[]) {
   const userPaths = paths.filter((path) => path !== undefined).map((path) => resolve(path));
   const missing = userPaths.find((path) => !existsSync(path));

@@ -6,8 +6,8 @@ import type { Sql } from '../journal/journal.js';
 const UPDATE_INTERVAL_MS = 2000;
 
 /**
- * Keeps the gauges that count across all workers up to date, if metrics are exported. The counts come from the journal,
- * because no worker holds a parked run. Returns a function that stops the updates.
+ * If metrics are exported, periodically updates the gauges that count across all workers. The counts come from the
+ * journal, because a parked run is not active on any worker. Returns a function that stops the updates.
  */
 export function startFleetGauges(sql: Sql): () => void {
   const { metricMeter } = Runtime.instance();

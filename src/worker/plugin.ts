@@ -5,7 +5,7 @@ import { openActivities } from './activities.js';
 import { createWorkflowsEntry } from './bundle.js';
 import { WORKER_TUNING } from './tuning.js';
 
-/** Adds our workflows and activities to the user's own workers. What it opens is closed when the last worker stops. */
+/** Adds our workflows and activities to the user's workers. The last worker to stop releases connections and files. */
 export class PluginHooks {
   readonly #cleanups: (() => Promise<void>)[] = [];
   #workerCount = 0;
@@ -35,7 +35,7 @@ export class PluginHooks {
       // An activity's context and the failure classes only work within a single copy of Temporal's SDK.
       if (!(worker instanceof Worker)) {
         throw new UsageError(
-          "Two copies of Temporal's SDK are installed. Upgrade your @temporalio packages to ours, and run `npm dedupe`.",
+          "Two copies of Temporal's SDK are installed. Use durable-ptc's @temporalio version, and run `npm dedupe`.",
         );
       }
       await next(worker);

@@ -18,7 +18,7 @@ export function installRuntime(logger: Logger, metrics?: Address): void {
     if (!(error instanceof IllegalStateError)) throw metrics ? createListenError('metrics', metrics, error) : error;
     if (!metrics) return;
     throw new UsageError(
-      "Temporal's runtime is running already, so `metrics` cannot be set. Set it on this process's first worker, or give your own runtime an exporter.",
+      "Temporal's runtime is already running, so `metrics` cannot be set. Set it on this process's first worker, or give your own runtime an exporter.",
     );
   }
 }

@@ -2,7 +2,7 @@ import type { WorkerOptions } from '@temporalio/worker';
 
 export const WORKER_TUNING = {
   // Slots are cheap: calls mostly wait on the network, and each run limits its own concurrency.
-  // A reply to the API must never have to wait for a slot.
+  // Sending a pause's results to the API has a deadline, so it must never wait for a slot.
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 2000,
   // A workflow task stays open for as long as its local activities run.

@@ -13,7 +13,7 @@ import { installRuntime } from './runtime.js';
 import { WORKER_TUNING } from './tuning.js';
 
 export interface WorkerOptions extends LogOptions {
-  /** The default is the config's queue and those of its tools. */
+  /** The task queues to poll. The default is the config's queue and the queues of its tools. */
   taskQueues?: string[];
   /** Where to serve Prometheus metrics. Metrics belong to the whole process, so only its first worker can set this. */
   metrics?: ListenAddress;
@@ -88,7 +88,7 @@ async function createWorkers(
   cleanups.push(() => connection.close());
   const workers: TemporalWorker[] = [];
 
-  // The activities' journal retries through an outage. This second journal fails at once, and connects only if used.
+  // Gauges and health checks get their own pool, which fails at once in an outage. The activities' pool retries.
   const journal = new Journal(endpoints.databaseUrl);
   cleanups.push(startFleetGauges(journal), () => journal.close());
   const checks = {

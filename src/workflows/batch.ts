@@ -2,16 +2,16 @@ import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { WorkflowControl } from './control.js';
 import { ItemWorkflows } from './item-workflows.js';
 import { MAX_ACTIVE_ITEMS } from './protocol.js';
-import { ptcBatchCancel, ptcBatchTurn, ptcItems } from './proxies.js';
+import { ptcBatchCancel, ptcItems, readBatchStep } from './proxies.js';
 
-/** A batch is not signalled when an item starts to wait for a person, so it polls: less often while no item runs. */
+/** A batch is not signalled when an item starts to wait for a person, so it polls, backing off while idle. */
 const POLL_INTERVAL_MS = { min: 1000, max: 60_000 };
-/** Temporal allows an execution 2,000 open children. This leaves room for those that the next step may start. */
+/** Temporal limits a workflow to 2,000 open children. This leaves room for the children that the next step starts. */
 const MAX_CHILDREN = 2000 - 2 * MAX_ACTIVE_ITEMS;
 
 /**
  * Drives the batch that has this workflow's id. At each step the journal says which items should be running, and the
- * workflow starts a child workflow for each of them that has none.
+ * workflow starts a child workflow for each such item that has no workflow yet.
  */
 export function durablePtcBatch(): Promise<string> {
   const id = workflowInfo().workflowId;
@@ -22,7 +22,7 @@ export function durablePtcBatch(): Promise<string> {
     for (let pollIntervalMs = POLL_INTERVAL_MS.min; ; ) {
       if (control.shouldContinueAsNew(children.size >= MAX_CHILDREN)) await continueAsNew<typeof durablePtcBatch>();
       control.woken = false;
-      const step = await ptcBatchTurn(id);
+      const step = await readBatchStep(id);
       if (step.kind === 'items') {
         await ptcItems(id);
         continue;

@@ -1,19 +1,19 @@
 // Activities import this file too, so it must not import Temporal's workflow API.
 
-/** Call numbers, as inclusive ranges. */
+/** The sequence numbers (`seqs`) of calls within their run, as inclusive ranges. */
 type Ranges = [number, number][];
 
-/** The open calls of one tool in one pause, and how to run them. Stored histories fix the names of the fields. */
+/** One tool's open calls in a pause, and how to run them. Stored histories contain the fields, so never rename one. */
 export interface CallGroup {
   tool: string;
   ranges: Ranges;
   /** Whether these are quick reads, whose first attempts share one activity. */
   sweep: boolean;
-  /** How many calls the tool takes at a time: 1, unless it is a bulk tool. */
+  /** The number of calls in a chunk, which is one invocation of the tool. It is 1 unless the tool has `runBulk`. */
   chunk: number;
-  /** How many chunks may be in flight. */
+  /** The maximum number of chunks that run concurrently. */
   width: number;
-  /** Whether to use local activities. */
+  /** Whether to use Temporal's local activities. This is unrelated to local execution. */
   local: boolean;
   timeoutMs: number;
   taskQueue?: string;
@@ -44,10 +44,10 @@ export async function runChunks(
     while (next < chunks.length && mayStart()) {
       const seqs = chunks[next++] ?? [];
       if (beforeStart) await beforeStart();
-      const report = await run(seqs);
-      anyWaiting ||= report === 'waiting';
-      if (report === 'stopped') next = chunks.length;
-      if (report === 'throttled') {
+      const openReason = await run(seqs);
+      anyWaiting ||= openReason === 'waiting';
+      if (openReason === 'stopped') next = chunks.length;
+      if (openReason === 'throttled') {
         await afterThrottled?.();
         chunks[--next] = seqs;
       }
@@ -68,7 +68,7 @@ export function toRanges(seqs: number[]): Ranges {
   return ranges;
 }
 
-function toChunks({ ranges, chunk }: CallGroup): number[][] {
-  const seqs = ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, step) => first + step));
-  return Array.from({ length: Math.ceil(seqs.length / chunk) }, (_, at) => seqs.slice(at * chunk, (at + 1) * chunk));
+function toChunks({ ranges, chunk: size }: CallGroup): number[][] {
+  const seqs = ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, i) => first + i));
+  return Array.from({ length: Math.ceil(seqs.length / size) }, (_, i) => seqs.slice(i * size, (i + 1) * size));
 }

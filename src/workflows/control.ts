@@ -8,12 +8,11 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { EndedStep } from './protocol.js';
-import { WAKE_SIGNAL } from './protocol.js';
+import { type EndedStep, WAKE_SIGNAL } from './protocol.js';
 
 /**
  * A worker that takes over a workflow has ten seconds to replay its history, on a thread that all its workflows share.
- * Temporal suggests continue-as-new only at four times this length, which a busy worker cannot replay in time.
+ * Temporal suggests continue-as-new only at four times this many events, which a busy worker cannot replay in time.
  */
 const MAX_EVENTS = 1000;
 
@@ -34,7 +33,7 @@ export class WorkflowControl {
   woken = false;
   #cancelled = false;
 
-  /** Cancelling an activity could interrupt a write. So a cancellation is journalled for the engine to act on. */
+  /** A cancellation is only recorded in the journal, because cancelling an activity could interrupt a write. */
   constructor(
     private readonly kind: 'Run' | 'Batch',
     journalCancellation: () => Promise<void>,
@@ -55,7 +54,7 @@ export class WorkflowControl {
     return condition(() => this.woken, ms);
   }
 
-  /** Never true after a cancellation, because the new execution would not know of it. */
+  /** Never true after a cancellation, because the new execution would not know that it was cancelled. */
   shouldContinueAsNew(hasOtherReason = false): boolean {
     return (hasOtherReason || isHistoryFull()) && !this.#cancelled;
   }

@@ -1,11 +1,10 @@
 import type { CallGroup } from './call-group.js';
-import type { Step } from './protocol.js';
-import { BACK_OFF } from './protocol.js';
+import { BACK_OFF, READ_JOURNAL, type Step } from './protocol.js';
 
-/** The Markdown that Temporal's UI shows for a run under "Current details". A step holds no user data. */
+/** Returns the Markdown that Temporal's UI shows for a run under "Current details". It contains no user data. */
 export function describeStep(step: Step): string {
   switch (step.kind) {
-    case 'review':
+    case READ_JOURNAL:
       return 'Reading the journal.';
     case 'round':
       return 'Waiting for Claude, or running the quick reads that it asked for.';
@@ -14,7 +13,7 @@ export function describeStep(step: Step): string {
     case 'pause':
       return `Calling tools: ${step.lanes.map(describeGroup).join(', ')}.`;
     case BACK_OFF:
-      return 'Backing off from the API or a tool, as all workers are.';
+      return 'Backing off, because the API or a tool asked all workers to slow down.';
     case 'wait':
       return 'Waiting for a person. `durable-ptc status` lists the calls.';
     case 'ended':

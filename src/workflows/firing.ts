@@ -6,7 +6,7 @@ import { ptcFire } from './proxies.js';
 /** Temporal sets this to the scheduled time, however late the workflow starts. */
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
 
-/** Started by a Temporal Schedule. Journals the firing, and continues as its run or batch, under the same id. */
+/** Started by a Temporal Schedule. Journals the firing, then continues as a run or batch with the same id. */
 export async function durablePtcFiring(job: string): Promise<never> {
   const { workflowId, typedSearchAttributes } = workflowInfo();
   const asOf = typedSearchAttributes.get(SCHEDULED_TIME);

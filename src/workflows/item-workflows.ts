@@ -1,9 +1,9 @@
 import { ChildWorkflowFailure, startChild, TerminatedFailure } from '@temporalio/workflow';
 import { wakeWorkflow } from './control.js';
 import { itemId, RUN_WORKFLOW } from './protocol.js';
-import { ptcCheckOn, ptcTerminated } from './proxies.js';
+import { checkRunWorkflow, ptcTerminated } from './proxies.js';
 
-/** How often to check on a running workflow that an earlier execution of the batch started. */
+/** How often to poll an item's workflow that was started by an earlier execution of the batch's workflow. */
 const CHECK_INTERVAL_MS = 10_000;
 
 /**
@@ -11,11 +11,11 @@ const CHECK_INTERVAL_MS = 10_000;
  * continue as new while an item is slow or waits for a person.
  */
 export class ItemWorkflows {
-  /** The running items that this execution started. Temporal reports the end of these only. */
+  /** The running items that this execution started. Temporal reports when these end, but not any others. */
   readonly #children = new Set<number>();
   /** For each other item, when its workflow was last seen running. */
   readonly #lastSeen = new Map<number, number>();
-  readonly #woken = new Set<number>();
+  readonly #signalled = new Set<number>();
 
   constructor(
     private readonly batchId: string,
@@ -27,30 +27,30 @@ export class ItemWorkflows {
   }
 
   async ensureRunning(items: number[], begun: number[]): Promise<void> {
-    // Filtered first, because Temporal takes a stack trace for every promise, also during a replay.
+    // Filter first to create fewer promises. Temporal captures a stack trace for each one, even during a replay.
     const unchecked = items.filter(
       (item) => !this.#children.has(item) && Date.now() >= (this.#lastSeen.get(item) ?? 0) + CHECK_INTERVAL_MS,
     );
     await Promise.all(unchecked.map((item) => this.#start(item, begun.includes(item))));
   }
 
-  /** Wakes an item's workflow, once, so that it sees that it must stop. */
+  /** Signals an item's workflow to read the journal, which tells the item to stop. Each workflow is signalled once. */
   async wake(item: number): Promise<void> {
-    if (this.#woken.has(item)) return;
-    this.#woken.add(item);
+    if (this.#signalled.has(item)) return;
+    this.#signalled.add(item);
     await wakeWorkflow(itemId(this.batchId, item));
   }
 
   async #start(item: number, hadWorkflow: boolean): Promise<void> {
     const workflowId = itemId(this.batchId, item);
-    if (hadWorkflow && (await ptcCheckOn(workflowId))) {
+    if (hadWorkflow && (await checkRunWorkflow(workflowId))) {
       this.#lastSeen.set(item, Date.now());
       return;
     }
     try {
       const child = await startChild(RUN_WORKFLOW, { workflowId, parentClosePolicy: 'ABANDON' });
       this.#children.add(item);
-      this.#woken.delete(item);
+      this.#signalled.delete(item);
       void this.#watch(item, child.result());
     } catch (error) {
       if (Object(error).name !== 'WorkflowExecutionAlreadyStartedError') throw error;
@@ -58,7 +58,7 @@ export class ItemWorkflows {
     }
   }
 
-  /** A run journals its own ending, unless somebody terminates its workflow. */
+  /** Waits for an item's workflow to end. A terminated workflow cannot journal its own end, so this does that. */
   async #watch(item: number, result: Promise<unknown>): Promise<void> {
     await result.catch(async (error) => {
       if (error instanceof ChildWorkflowFailure && error.cause instanceof TerminatedFailure) {

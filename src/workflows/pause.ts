@@ -1,6 +1,5 @@
 import { ActivityFailure, patched, sleep, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import type { CallGroup, CallReport } from './call-group.js';
-import { runChunks } from './call-group.js';
+import { type CallGroup, type CallReport, runChunks } from './call-group.js';
 import { isHistoryFull } from './control.js';
 import { callActivities, ptcAnnounce } from './proxies.js';
 
@@ -12,13 +11,14 @@ export async function runPause(id: string, groups: CallGroup[]): Promise<void> {
   await Promise.all(groups.map((group) => runGroup(id, group)));
 }
 
-/** If the user's hook fails, the run goes on, and calls the hook again when it next reads the journal. */
+/** Calls the `onWaiting` hook. If the hook fails, the run continues, and retries it after its next journal read. */
 export async function announceWaiting(id: string): Promise<void> {
   await ptcAnnounce(id).catch(() => {});
 }
 
 async function runGroup(id: string, group: CallGroup): Promise<void> {
   const { ptcSweep, ptcCall } = callActivities(group);
+  // Quick reads make their first attempts in one activity, which returns the calls that still have to be run.
   if (group.sweep) return runPause(id, await ptcSweep(id, [group]));
   const { anyWaiting } = await runChunks(group, {
     run: (seqs) => ptcCall(id, seqs).catch(stopIfQueueUnpolled),
@@ -29,14 +29,14 @@ async function runGroup(id: string, group: CallGroup): Promise<void> {
   if (anyWaiting) await announceWaiting(id);
 }
 
-/** Calls that are not started stay open in the journal, and the next execution runs them. */
+/** Once the history is full, the remaining calls stay open in the journal, and are run after continue-as-new. */
 function hasRoomInHistory(): boolean {
   if (!isHistoryFull()) return true;
-  // Histories of format 1 go on starting calls until Temporal suggests continue-as-new.
+  // Workflows started by 0.1.0 keep starting calls until Temporal suggests continue-as-new.
   return !workflowInfo().continueAsNewSuggested && !patched('one-history-limit');
 }
 
-/** Lets about one second's worth of calls start at a time, so that few of them come back throttled. */
+/** Lets about one second's worth of calls start at a time, so that few of them hit the tool's rate limit. */
 function createPacer(ratePerSecond: number): () => Promise<void> {
   const burst = Math.ceil(ratePerSecond);
   const intervalMs = Math.ceil((burst / ratePerSecond) * 1100);

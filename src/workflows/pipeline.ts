@@ -21,7 +21,7 @@ export interface JobProxies<Jobs extends readonly Job[]> {
     options?: StageOptions,
   ): Promise<RunStage<OutputOf<Jobs, Name>>>;
 
-  /** The same for a batch. `results` iterates over its items in order, and fetches a page at a time. */
+  /** Like `runJob`, for a batch. `results` iterates over the items in order, and fetches a page at a time. */
   runBatch<Name extends NameOf<Jobs>>(
     job: Name,
     items: readonly InputOf<Jobs, Name>[],
@@ -30,15 +30,13 @@ export interface JobProxies<Jobs extends readonly Job[]> {
 }
 
 /**
- * The jobs of a config, as stages of your own workflow: `proxyJobs<typeof config>()`. Import only the config's type.
- * `taskQueue` is the config's queue, for a workflow that runs on another.
+ * Lets your own workflow run a config's jobs as stages: `proxyJobs<typeof config>()`. Import only the config's type.
+ * If your workflow runs on a different task queue, set `taskQueue` to the config's queue.
  */
-export function proxyJobs<Config extends { jobs: readonly Job[] }>({
-  taskQueue,
-}: {
-  taskQueue?: string;
-} = {}): JobProxies<Config['jobs']> {
-  const activities = pipelineActivities(taskQueue);
+export function proxyJobs<Config extends { jobs: readonly Job[] }>(
+  proxyOptions: { taskQueue?: string } = {},
+): JobProxies<Config['jobs']> {
+  const activities = pipelineActivities(proxyOptions.taskQueue);
   const stageId = (stage: string) => `${workflowInfo().workflowId}/${stage}`;
 
   async function* results(id: string): AsyncGenerator<ItemStage<never>> {

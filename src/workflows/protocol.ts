@@ -1,5 +1,5 @@
 // Everything that passes through Temporal: ids, counts and policies, but no prompt, input, result or error text.
-// Stored histories hold these activity names, step kinds and field names, so none of them can be renamed.
+// Stored histories contain these activity names, step kinds and field names, so none of them can be renamed.
 
 import type { CallGroup, CallReport } from './call-group.js';
 
@@ -13,14 +13,15 @@ export const WAKE_SIGNAL = 'wake';
 
 /** The kind of the step in which a run sleeps because the API or a tool has asked all workers to slow down. */
 export const BACK_OFF = 'hold';
+/** The kind of the step in which a run reads the journal to find its next step. */
+export const READ_JOURNAL = 'review';
 
 /** What the run workflow does next. */
 export type Step =
-  /** Read the journal to find the next step. */
-  | { kind: 'review' }
+  | { kind: typeof READ_JOURNAL }
   | { kind: 'round' }
   | { kind: 'cell' }
-  /** Run the pause's calls, and then take the `next` step. */
+  /** Run the pause's calls, and then take the `next` step. `lanes` has one group of calls for each tool. */
   | { kind: 'pause'; lanes: CallGroup[]; next: 'round' | 'cell' }
   | { kind: typeof BACK_OFF; ms: number }
   /** Wait for a person. With `announce`, call the `onWaiting` hook first. */
@@ -33,6 +34,7 @@ export interface EndedStep {
 }
 
 export interface RunActivities {
+  /** Reads the journal and returns the next step. */
   ptcReview(id: string): Promise<Step>;
   ptcRound(id: string): Promise<Step>;
   ptcCell(id: string): Promise<Step>;
@@ -43,7 +45,7 @@ export interface RunActivities {
   ptcCancel(id: string): Promise<void>;
 }
 
-/** The most items that a batch workflow handles at once. */
+/** The maximum number of items that a batch workflow handles at once. */
 export const MAX_ACTIVE_ITEMS = 500;
 
 /** The id of an item's run, and of that run's workflow. Items count from 1. */
@@ -55,7 +57,7 @@ export function itemId(batchId: string, item: number): string {
 export type BatchStep =
   /** Get a scheduled batch's items from the schedule's function. */
   | { kind: 'items' }
-  /** Give each of `items` a running workflow. Those in `begun` have had one, and those in `stopping` must stop. */
+  /** Make sure that all `items` are running. Those in `begun` were started earlier. Those in `stopping` must stop. */
   | { kind: 'run'; items: number[]; begun: number[]; stopping: number[] }
   | EndedStep;
 

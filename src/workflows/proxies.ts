@@ -3,7 +3,7 @@ import type { StageActivities } from '../definitions/stage.js';
 import type { CallGroup } from './call-group.js';
 import type { BatchActivities, RunActivities, ScheduleActivities } from './protocol.js';
 
-// Temporal retries without limit. A tool's attempts are counted in the journal, so a crash or an outage uses none.
+// Temporal retries without limit. The journal counts a tool's attempts, and does not count a crash or an outage.
 const retry: RetryPolicy = { initialInterval: '250ms', maximumInterval: '5s' };
 /** How soon a dead worker's activity goes to another worker. Activities heartbeat every second. */
 const heartbeatTimeout = '6s';
@@ -12,10 +12,11 @@ const heartbeatTimeout = '6s';
 const journalOptions = { startToCloseTimeout: '10m', retry } as const;
 const roundOptions = { startToCloseTimeout: '2h', summary: 'Messages API' } as const;
 
-export const { ptcReview, ptcCancel, ptcBatchTurn, ptcBatchCancel, ptcCheckOn, ptcTerminated, ptcFire } =
-  proxyLocalActivities<RunActivities & BatchActivities & ScheduleActivities>(journalOptions);
+const journal = proxyLocalActivities<RunActivities & BatchActivities & ScheduleActivities>(journalOptions);
+export const { ptcCancel, ptcBatchCancel, ptcTerminated, ptcFire } = journal;
+export const { ptcReview: readRunStep, ptcBatchTurn: readBatchStep, ptcCheckOn: checkRunWorkflow } = journal;
 
-/** A local activity, so that it runs on the worker that has the workflow in memory, which has the Python process. */
+/** A cell is a local activity, so that it runs on the workflow's own worker, where the run's Python process is. */
 export const { ptcCell } = proxyLocalActivities<RunActivities>({
   startToCloseTimeout: '24h',
   retry,

@@ -14,7 +14,7 @@ import type { PipelineActivities } from './proxies.js';
 /** How often to poll a stage whose workflow is already running, and so cannot be a child of this one. */
 const POLL_INTERVAL_MS = { min: 500, max: 600_000 };
 
-/** Starts or retries a stage, unless it is done already, and waits for its end. Throws if it does not succeed. */
+/** Starts or retries a stage, unless it has already completed, and waits for it to end. Throws unless it succeeds. */
 export async function runStage(request: StageRequest, activities: PipelineActivities): Promise<void> {
   const { id, kind, acceptIncomplete } = request;
   const scope = CancellationScope.current();
@@ -24,7 +24,7 @@ export async function runStage(request: StageRequest, activities: PipelineActivi
 
   const status = await waitForStage(request, opened, activities).catch(async (error) => {
     if (!scope.consideredCancelled) throw error;
-    // Temporal cancels only our own child. The stage may have no workflow yet, or one that `retry` started.
+    // Temporal cancels only child workflows. The stage may have no workflow yet, or one from `durable-ptc retry`.
     await CancellationScope.nonCancellable(async () => {
       await (kind === 'run' ? activities.ptcCancel(id) : activities.ptcBatchCancel(id));
       await wakeWorkflow(id);

@@ -7,16 +7,14 @@ import { prepareRunRequest } from '../../engine/run-request.js';
 import { type Cron, parseCron } from './cron.js';
 import { checkDaylightSaving } from './daylight-saving.js';
 
-/**
- * Validates all of a schedule that can be checked without calling its function, so that it does not fail unattended.
- */
+/** Validates a schedule before its first firing. An `input` or `items` function is not called, so is not checked. */
 export async function checkSchedule(config: Config, job: Job): Promise<Cron> {
   const schedule = requireSchedule(config, job.name);
   const { input, items, concurrency, maxCostUsd, pinned } = schedule;
   try {
     if (items && input !== undefined) throw new UsageError('It has both `input` and `items`. Keep one.');
     if (!items && (concurrency ?? maxCostUsd) !== undefined) {
-      throw new UsageError('`concurrency` and `maxCostUsd` are for a batch, and it has no `items`.');
+      throw new UsageError('`concurrency` and `maxCostUsd` only apply to a schedule that has `items`.');
     }
     await checkBatchLimits(config, job.name, schedule);
     const { validateInput } = await prepareRunRequest(config, job.name, {

@@ -1,5 +1,5 @@
-// Temporal is given calendars and not the cron text, because it differs from cron in how it reads six fields, and a day
-// of the month combined with a day of the week.
+// Cron expressions are converted to Temporal's calendar specs, because Temporal's own parser differs from standard cron
+// in two cases: an expression with six fields, and a day of the month combined with a day of the week.
 
 import { type CalendarSpecDescription, DAYS_OF_WEEK, MONTHS, type ScheduleSpecDescription } from '@temporalio/client';
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
@@ -13,7 +13,7 @@ export interface Cron {
 }
 
 export function parseCron(text: string, timezone = 'UTC'): Cron {
-  // Temporal needs a zone's name with its exact capitals, and does not accept a bare offset.
+  // Temporal needs a zone's name in the correct case, and does not accept a bare offset.
   if (!/^[A-Z]/.test(timezone) || !IANAZone.isValidZone(timezone)) {
     throw new UsageError(`"${timezone}" is not a time zone. Use an IANA name, such as Europe/London.`);
   }
@@ -46,7 +46,7 @@ export function isZoneIndependent({ timezone, expression: { fields } }: Cron): b
   return everyDay && fields.hour.values.length === 24 && offsets.every((minutes) => minutes % 60 === 0);
 }
 
-/** Uses UTC where it can, because in a zone east of UTC, Temporal loses an hour's firings when the clocks go back. */
+/** Prefers UTC, because in zones east of UTC, Temporal skips an hour of firings when the clocks go back. */
 export function toScheduleSpec(cron: Cron): { calendars: CalendarSpecDescription[]; timezone: string } {
   return { calendars: toCalendars(cron), timezone: isZoneIndependent(cron) ? 'UTC' : cron.timezone };
 }

@@ -44,7 +44,7 @@ function findConflict(text: string, changes: ClockChange[]): { time: Date; repea
   return undefined;
 }
 
-/** Returns the expression shifted by a few hours within the same day, with the later hours first. */
+/** Returns alternative expressions that fire a few hours later or earlier on the same day. Later ones come first. */
 function shiftHours(text: string): string[] {
   const fields = parseCron(text, 'UTC').expression.stringify().split(' ');
   const hour = Number(fields[1]);

@@ -1,5 +1,5 @@
 // Manual firings. Temporal's own backfill returns before it has started anything and does not report what it started,
-// so these are inserted into the journal directly, under the ids that Temporal would use.
+// so manual firings are inserted into the journal directly, under the ids that Temporal would use.
 
 import { DateTime } from 'luxon';
 import { UsageError } from '../../base/errors.js';
@@ -33,7 +33,7 @@ export async function backfill(context: ClientContext, job: string, period: Peri
   const to = parsePeriodBound(period.to, '--to', cron.timezone);
   const times: Date[] = [];
   for (const time of firingTimes(cron, from, to)) {
-    // A future firing that was started now would take the id of the scheduled one, which would then not run.
+    // Starting a future firing now would use up its id, so it would not run at its scheduled time.
     if (time > new Date()) break;
     if (times.push(time) > MAX_BACKFILL_FIRINGS) {
       throw new UsageError(`That period has over ${MAX_BACKFILL_FIRINGS} firings. Backfill it in parts.`);

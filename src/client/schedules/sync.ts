@@ -99,7 +99,7 @@ async function upsertSchedule(
   return 'updated';
 }
 
-/** Returns whether every section of `actual` has the values in the same section of `wanted`. */
+/** Returns whether `actual[section][name]` equals `wanted[section][name]` for every value in `wanted`. */
 function contains(actual: object, wanted: Record<string, object>): boolean {
   return Object.entries(wanted).every(([section, values]) =>
     Object.entries(values).every(([name, value]) => isDeepStrictEqual(Object(actual)[section][name], value)),

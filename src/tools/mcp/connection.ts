@@ -17,7 +17,7 @@ const { name, version } = createRequire(import.meta.url)('../../../package.json'
 
 /**
  * A connection to one MCP server. It reconnects if the server has gone away, but never sends a call twice.
- * It uses plain requests, because the SDK's `callTool` reports an invalid result with the code for invalid arguments.
+ * It avoids the SDK's `callTool`, which uses one error code for both an invalid result and invalid arguments.
  */
 export class Connection {
   #client?: Promise<Client>;
@@ -55,7 +55,7 @@ export class Connection {
     }
   }
 
-  /** An HTTP server loses its sessions when it restarts. A ping detects that without leaving a write in doubt. */
+  /** Pings first, since a restarted HTTP server has lost the session, and a write that failed would be in doubt. */
   async #getLiveClient(signal: AbortSignal): Promise<Client> {
     const connecting = this.#getClient();
     const client = await connecting;

@@ -6,7 +6,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { SIZE_LIMITS } from '../../definitions/size-limits.js';
 import type { McpServer } from './server.js';
 
-/** Returns a transport that does not keep this process alive. During a request, the request's timer keeps it alive. */
+/** Returns a transport that lets this process exit when idle. During a request, the SDK's timer prevents an exit. */
 export function createTransport(server: McpServer): Transport {
   // The buffer is this large because a message can contain its result twice: as escaped text and as structured content.
   if ('command' in server) return new BackgroundTransport({ ...server, maxBufferSize: 3 * SIZE_LIMITS.result });
@@ -14,7 +14,7 @@ export function createTransport(server: McpServer): Transport {
   return new StreamableHTTPClientTransport(new URL(server.url), { requestInit, fetch: fetchWithoutNotifications });
 }
 
-/** Answers the request for the notification stream with 405, as a server may. A GET that resumes a call is sent. */
+/** Fakes a 405 for the notification stream, which would keep this process alive. Other requests are sent as usual. */
 async function fetchWithoutNotifications(url: string | URL, init?: RequestInit): Promise<Response> {
   const opensNotificationStream = init?.method === 'GET' && !new Headers(init.headers).has('last-event-id');
   return opensNotificationStream ? new Response(null, { status: 405 }) : fetch(url, init);

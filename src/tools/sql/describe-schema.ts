@@ -58,12 +58,12 @@ export async function describeSchema(db: ClientBase, filter: TableFilter): Promi
     ? filter.tables.find((name) => !tableNames.includes(name))
     : filter.schemas?.find((name) => !schemaNames.includes(name));
   if (missing !== undefined) {
-    throw new UsageError(`sqlTool finds nothing to read in "${missing}". Check its spelling, and the role's grants.`);
+    throw new UsageError(`sqlTool found no readable table or schema "${missing}". Check the name and grants.`);
   }
   const text = tables.map(formatTable).join('\n');
   if (text.length <= MAX_DESCRIPTION_LENGTH) return text || 'There are no tables that you may read.';
   throw new UsageError(
-    `sqlTool finds ${tables.length} tables, too many to describe in ${MAX_DESCRIPTION_LENGTH} characters. Choose some with \`schemas\` or \`tables\`.`,
+    `sqlTool found ${tables.length} tables, too many to describe in ${MAX_DESCRIPTION_LENGTH} characters. Choose some with \`schemas\` or \`tables\`.`,
   );
 }
 

@@ -21,7 +21,7 @@ const QUERY_CANCELLED_CODE = '57014';
 export function classifyQueryError(error: unknown, elapsedMs: number, timeoutMs: number): unknown {
   const { data } = serverErrorSchema.safeParse(error);
   if (!data) return error;
-  // Only the elapsed time tells a timeout from pg_cancel_backend: they share a code, and messages are localized.
+  // A timeout and pg_cancel_backend share one code, and messages are localized, so check the elapsed time.
   if (data.code === QUERY_CANCELLED_CODE && elapsedMs >= timeoutMs) {
     const advice = 'Nothing was returned. Make it cheaper, or split it into ranges.';
     return new ToolError(`The query timed out after ${formatDuration(timeoutMs)}. ${advice}`, { cause: error });

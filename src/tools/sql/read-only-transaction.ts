@@ -14,7 +14,7 @@ export function createReadOnlyRunner(connectionString: string, timeoutMs: number
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     fallback_application_name: 'durable-ptc sqlTool',
   };
-  // The lock timeout is the shorter of the two, so that a locked table is not mistaken for a slow query.
+  // lock_timeout is shorter than statement_timeout, so that a locked table is not mistaken for a slow query.
   const beginSql = `BEGIN READ ONLY;
     SET LOCAL statement_timeout = ${timeoutMs}; SET LOCAL lock_timeout = ${Math.ceil(timeoutMs / 2)};
     SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = iso_8601; SET LOCAL extra_float_digits = 3`;
@@ -42,7 +42,7 @@ export function createReadOnlyRunner(connectionString: string, timeoutMs: number
     let pid: number | undefined;
     const onAbort = () => {
       void db.end();
-      // If this fails too, the statement timeout ends the query.
+      // If the cancellation fails, the statement timeout ends the query.
       if (pid) cancelQuery(pid).catch(ignore);
     };
     signal.addEventListener('abort', onAbort);

@@ -51,7 +51,7 @@ export async function selectJson(
   return `[${lines}]`;
 }
 
-/** Returns a query's columns without reading a row. Only a read can have a cursor, so this rejects other statements. */
+/** Returns a query's columns without reading a row. A cursor needs a read, so other statements are rejected. */
 async function readColumns(db: ClientBase, { sql, params }: Statement): Promise<FieldDef[]> {
   await db.query(singleStatement(`DECLARE shape NO SCROLL CURSOR FOR ${sql}`, params));
   const { fields } = await db.query('FETCH 0 FROM shape');
