@@ -27,7 +27,9 @@ export interface WriteState extends Approvals {
 /** Decides whether a write is attempted, answered from the ledger, refused, or made to wait for a person. */
 export function decideWrite(state: WriteState): WriteAction {
   const { call, effect, similar, approval, repeatApproval } = state;
-  const rejection = [approval, repeatApproval].find((decision) => decision?.verdict === 'rejected');
+  // A decision on this one effect overrules a decision on all calls with this input.
+  const decision = repeatApproval ?? approval;
+  const rejection = decision?.verdict === 'rejected' ? decision : undefined;
   const isTaken = effect && effect.state !== 'free';
   if (isTaken) {
     if (effect.state === 'open' && effect.leased) return { kind: 'busy' };
@@ -42,8 +44,8 @@ export function decideWrite(state: WriteState): WriteAction {
     }
     // A rejection cannot stop a write that this run has already attempted.
     const rejectedTooLate = rejection && effect.runId === call.runId;
-    if (effect.state === 'in_doubt' || !state.repeatable || rejectedTooLate)
-      return { kind: 'wait', reason: 'in_doubt' };
+    const mayRetry = effect.state === 'open' && state.repeatable && !rejectedTooLate;
+    if (!mayRetry) return { kind: 'wait', reason: 'in_doubt' };
     // The other system may refuse an idempotency key that comes with other notes, so the first call does the retries.
     if (effect.digest !== call.digest && !rejection) return { kind: 'busy' };
   }
@@ -51,7 +53,7 @@ export function decideWrite(state: WriteState): WriteAction {
   if (similar && !isTaken && !repeatApproval) {
     return similar.leased ? { kind: 'busy' } : { kind: 'wait', reason: 'possible_repeat' };
   }
-  const approved = approval ?? repeatApproval;
-  if (!approved && (state.needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };
+  // A key that a person once rejected needs approval again, even if the tool's rule does not ask for it.
+  if (!decision && (state.needsApproval || effect?.rejected)) return { kind: 'wait', reason: 'approval' };
   return effect?.leased ? { kind: 'busy' } : { kind: 'attempt' };
 }

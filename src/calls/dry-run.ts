@@ -1,12 +1,13 @@
 import type { z } from 'zod';
 import { isRecord, toJson } from '../base/json.js';
 import { toOutputJsonSchema } from '../base/json-schema.js';
-import { runWithTimeout } from '../base/timeout.js';
+import { runWithTimeout, settle } from '../base/timeout.js';
 import { getToolTimeoutMs } from '../definitions/config.js';
 import type { WriteTool } from '../definitions/tool.js';
 import type { Outcome } from '../journal/calls.js';
 import type { CallContext } from './context.js';
 import { resultOutcome } from './outcome.js';
+import { createPlaceholder } from './placeholder.js';
 import { failureOutcome } from './retries.js';
 import type { ValidCall } from './validate.js';
 
@@ -19,14 +20,14 @@ export async function dryRunOutcome(context: CallContext, tool: WriteTool, write
     if (result.kind === 'returned') return resultOutcome(tool, result.value);
     return failureOutcome(context, tool, write.call, result);
   }
-  const placeholder = tool.output ? await createPlaceholder(tool.output, tool.name) : MARKER;
+  const placeholder = tool.output ? await createMarkedPlaceholder(tool.output, tool.name) : MARKER;
   return { state: 'succeeded', result: typeof placeholder === 'string' ? placeholder : toJson(placeholder) };
 }
 
-async function createPlaceholder(output: z.ZodType, name: string): Promise<unknown> {
-  const { sample } = await import('openapi-sampler');
-  const schema = toOutputJsonSchema(output, name) as Parameters<typeof sample>[0];
-  const value = sample(schema, { quiet: true, enablePatterns: true }, schema) ?? MARKER;
+export async function createMarkedPlaceholder(output: z.ZodType, name: string): Promise<unknown> {
+  // An MCP server's schema can have a pattern that JavaScript cannot compile.
+  const created = await settle(() => createPlaceholder(toOutputJsonSchema(output, name)));
+  const value = created.kind === 'returned' && created.value !== undefined ? created.value : MARKER;
   if (!isRecord(value)) return value;
   // A script may look for the marker, so it is added unless that alone would make the value invalid.
   const marked = { ...value, ...MARKER };

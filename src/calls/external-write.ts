@@ -73,7 +73,7 @@ export async function attemptExternalWrite(
       lease.extendUntil(recorded, getToolTimeoutMs(tool, config));
     }
 
-    if (await backOffIfAsked(context, tool, call, result)) {
+    if (await backOffIfAsked(context, tool, call, [result])) {
       await undoAttempt(journal, claim, attempt).then(wakeWaitingRuns);
       return false;
     }

@@ -1,19 +1,44 @@
 import { digest, flatten } from '../base/json.js';
-import { computeEffectId, computeInputDigest, computeKeyDigest, listLedgerNames } from '../definitions/effect-key.js';
+import { settle } from '../base/timeout.js';
+import {
+  computeEffectId,
+  computeInputDigest,
+  computeKeyDigest,
+  isKeyedByInput,
+  listLedgerNames,
+} from '../definitions/effect-key.js';
 import { callDigest } from '../definitions/ids.js';
 import type { KeyContext, WriteTool } from '../definitions/tool.js';
-import type { OpenCall } from '../journal/calls.js';
+import type { OpenCall, Outcome } from '../journal/calls.js';
 import type { LedgerEntry } from '../journal/effect-search.js';
 import { searchEffects } from '../journal/effect-search.js';
 import type { EffectKey } from '../journal/ledger.js';
 import type { CallContext } from './context.js';
+import { checkInputKeyedWrite } from './input-keyed-writes.js';
+import { failureOutcome } from './retries.js';
 import type { ValidCall } from './validate.js';
+import { validateCall } from './validate.js';
 
-/** A valid write, with the key of its effect. */
-export type KeyedWrite = ValidCall & EffectKey;
+/** A valid write, with the key of its effect. `resembles` is the id of an effect that it may be repeating. */
+export type KeyedWrite = ValidCall & EffectKey & { resembles?: string };
 
 /** More values than this are unlikely to be keys, and each one costs an index lookup. */
 const MAX_VALUES_TO_SEARCH = 20;
+
+/** Validates a write and computes its key. An invalid write gets its outcome instead. */
+export async function identifyWrite(
+  context: CallContext,
+  tool: WriteTool,
+  call: OpenCall,
+): Promise<KeyedWrite | Outcome> {
+  const checked = await validateCall(context, tool, call);
+  if (!('call' in checked)) return checked;
+  const computed = await settle(() => computeKey(tool, checked.input, checked.keyContext));
+  if (computed.kind === 'threw') return failureOutcome(context, tool, call, computed);
+  if (!isKeyedByInput(tool)) return { ...checked, ...toEffectKey(tool, call, computed.value) };
+  const { key, resembles } = await checkInputKeyedWrite(context.journal, tool, call, computed.value);
+  return { ...checked, ...toEffectKey(tool, call, key), resembles };
+}
 
 /** Calls the user's `key`, and throws if it returns something that cannot name an effect. */
 export function computeKey(tool: WriteTool, input: unknown, keyContext: KeyContext): string {
@@ -51,9 +76,9 @@ export async function readLedger({ journal, config }: CallContext, tool: WriteTo
     inputDigests: [...new Set([effect.inputDigest, ...olderDigests])],
     asOf: call.asOf,
   });
-  const own = ids.flatMap((id) => entries.find((entry) => entry.id === id) ?? []);
-  const others = entries.filter(({ id }) => !ids.includes(id));
-  return { own: own.find(({ state }) => state !== 'free') ?? own[0], others };
+  const candidates = ids.flatMap((id) => entries.find((entry) => entry.id === id) ?? []);
+  const own = candidates.find(({ state }) => state !== 'free') ?? candidates[0];
+  return { own, others: entries.filter((entry) => entry !== own) };
 }
 
 /** Returns whether an effect was claimed with this call's input, apart from the tool's notes. */

@@ -24,8 +24,8 @@ export async function lookUpWrite(context: CallContext, tool: WriteTool, write: 
       tool.lookUp?.(input, { ...keyContext, attempt, idempotencyKey: id, signal });
     const result = await runWithTimeout(getToolTimeoutMs(tool, config), lookUp, context.signal);
     if (result.kind === 'returned') {
-      // Database and HTTP clients also report "not found" as null or false.
-      if ((result.value ?? false) === false) return false;
+      // Database and HTTP clients also report "not found" as null, false, a count of 0 or an empty list.
+      if (!result.value || (Array.isArray(result.value) && result.value.length === 0)) return false;
       const outcome = await resultOutcome(tool, result.value);
       if (outcome.state === 'succeeded') {
         await recordLookUp(journal, call, id, outcome);

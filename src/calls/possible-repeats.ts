@@ -5,52 +5,60 @@ import { settle } from '../base/timeout.js';
 import type { Config } from '../definitions/config.js';
 import { taskQueueOf } from '../definitions/config.js';
 import {
-  computeEffectId,
   computeKeyDigest,
   hasWriteTool,
+  isKeyedByInput,
   listLedgerNames,
   qualifyName,
 } from '../definitions/effect-key.js';
-import type { WriteTool } from '../definitions/tool.js';
-import type { OpenCall } from '../journal/calls.js';
+import type { KeyContext, WriteTool } from '../definitions/tool.js';
 import type { LedgerEntry } from '../journal/effect-search.js';
-import { readIdenticalWrites, readUnrepeatedWrites } from '../journal/effect-search.js';
-import { readPosition } from '../journal/entries.js';
-import type { Sql } from '../journal/journal.js';
 import type { CallContext } from './context.js';
 import type { KeyedWrite } from './identify-write.js';
 import { computeKey, hasSameInput } from './identify-write.js';
 
-/** Matches a year with what follows it, as in 2026-03, 20260301 or 2026-Q1. */
-const DATE_IN_KEY = /20\d\d(?:\W?[QW]?\d+)*/gi;
+/** Matches a year with the rest of its date, as in 2026-03, 20260301, 2026-q1, 03/2026 or march 2026. */
+const DATE =
+  /(?:(?:[qw]?\d\d?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\W{1,2}){0,2}20\d\d(?:\W?[qw]?\d+)*/g;
 
-/** Returns the first of `entries` that the write may be repeating. */
+/** Returns the first effect that the write may be repeating, and whether an attempt at that effect is running. */
 export async function findSimilarEffect(
   context: CallContext,
   tool: WriteTool,
   write: KeyedWrite,
   entries: LedgerEntry[],
-): Promise<LedgerEntry | undefined> {
-  const ownNames = listLedgerNames(tool, context.config).map(qualifyName);
+): Promise<{ id: string; leased?: boolean } | undefined> {
+  if (isKeyedByInput(tool)) return write.resembles ? { id: write.resembles } : undefined;
   for (const entry of entries) {
-    const isOwnTool = ownNames.includes(qualifyName({ name: entry.tool, scope: entry.scope }));
-    if (entry.state === 'free' || !(isOwnTool || mayBeRenamed(entry, tool, context.config))) continue;
-    if (entry.keyDigest === write.keyDigest || (await wouldHaveSameKey(context, tool, write, entry))) return entry;
+    if (entry.state === 'free' || !mayBeSameTool(context.config, tool, write, entry)) continue;
+    if (entry.keyDigest === write.keyDigest || (await wouldHaveSameKey(context, tool, write, entry))) {
+      return { id: entry.id, leased: entry.state === 'open' && entry.leased };
+    }
   }
   return undefined;
 }
 
-/** Returns whether the entry's tool has left the config, so that `tool` may be the same under another name or scope. */
-function mayBeRenamed(entry: LedgerEntry, tool: WriteTool, config: Config): boolean {
+/** Another spelling of a rejected key needs approval, as the key itself does. */
+export function isSpellingOfRejectedKey(config: Config, tool: WriteTool, write: KeyedWrite, entries: LedgerEntry[]) {
+  return entries.some(
+    (entry) => entry.rejected && entry.keyDigest === write.keyDigest && mayBeSameTool(config, tool, write, entry),
+  );
+}
+
+/** Returns whether the entry is this tool's, or that of a tool which has gone and may be this one by another name. */
+function mayBeSameTool(config: Config, tool: WriteTool, { call }: KeyedWrite, entry: LedgerEntry): boolean {
+  const recordedName = { name: entry.tool, scope: entry.scope };
+  if (listLedgerNames(tool, config).map(qualifyName).includes(qualifyName(recordedName))) return true;
+
   const job = config.jobs.find(({ name }) => name === entry.job);
   const sameName = entry.tool === tool.name;
   // Another project can share the journal. Its runs have another task queue.
   const otherQueue = entry.taskQueue !== null && entry.taskQueue !== taskQueueOf(config);
   if (otherQueue && (!job || (entry.scope && tool.scope && entry.scope !== tool.scope))) return false;
   if (!sameName && entry.hadNewTool) return false;
-  // A job can have gained a scope while another job keeps the tool that has none.
-  const jobs = sameName && job ? [job] : config.jobs;
-  return !jobs.some((each) => hasWriteTool(each, { name: entry.tool, scope: entry.scope }));
+  // One job can have renamed its tool, or given it a scope, while another job keeps the old one.
+  const jobs = job && (sameName || job.name === call.job) ? [job] : config.jobs;
+  return !jobs.some((each) => hasWriteTool(each, recordedName));
 }
 
 /**
@@ -59,11 +67,9 @@ function mayBeRenamed(entry: LedgerEntry, tool: WriteTool, config: Config): bool
  */
 async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: KeyedWrite, entry: LedgerEntry) {
   const purged = entry.input === null;
-  if (purged && !hasSameInput(entry, tool, write.call)) return false;
-  // A `key` that reads the clock would give the entry today's date.
-  if (entry.key?.replace(DATE_IN_KEY, '') === write.key.replace(DATE_IN_KEY, '')) return false;
+  if ((purged && !hasSameInput(entry, tool, write.call)) || mayDifferByClock(write, entry)) return false;
   const run = { runId: entry.runId, job: entry.job ?? write.call.job, asOf: entry.asOf };
-  const keyContext = purged ? { ...write.keyContext, ...run } : await context.runInputs.createKeyContext(run);
+  const keyContext = purged ? createPurgedContext(run) : await context.runInputs.createKeyContext(run);
   const key = await settle(async () => {
     const input = purged ? write.input : ((await tool.input.safeParseAsync(entry.input)).data ?? entry.input);
     return computeKey(tool, input, keyContext);
@@ -71,22 +77,26 @@ async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: Ke
   return key.kind === 'returned' && computeKeyDigest(key.value) === write.keyDigest;
 }
 
-/**
- * For a tool that is keyed by its input, a second identical call in a run may be deliberate, and a call that changed
- * during a recovery may be the same write. Returns the key to use, and the id of the effect that the write resembles.
- */
-export async function checkInputKeyedWrite(sql: Sql, tool: WriteTool, call: OpenCall, key: string) {
-  const cells = await readIdenticalWrites(sql, call);
-  // Claude runs an unfinished cell again, and its repeated writes are then answered from the ledger.
-  const unfinished = cells.length > 0 ? ((await readPosition(sql, call.runId, call.entry)).unfinishedCells ?? []) : [];
-  const count = cells.filter((cell) => !unfinished.some(({ id }) => id === cell)).length;
-  if (count > 0) return { key: `${key}#${count + 1}`, resembles: computeEffectId(tool, key) };
+/** A `key` that needs the input of a purged run cannot be computed. That run may have been for another tenant or month. */
+function createPurgedContext(run: Omit<KeyContext, 'input'>): KeyContext {
+  return {
+    ...run,
+    get input() {
+      throw new Error('The input of that run has been purged.');
+    },
+  };
+}
 
-  const values = flatten(call.input);
-  const lost = (await readUnrepeatedWrites(sql, call)).find(({ input }) => {
-    const lostValues = flatten(input);
-    const changed = [...values].filter(([path, value]) => lostValues.get(path) !== value).length;
-    return changed <= Math.ceil(values.size / 2);
-  });
-  return { key, resembles: lost?.id };
+/**
+ * A `key` that reads the clock gives today's date to any input, so computing it again proves nothing. The sign of one
+ * is a date that is not from the input, and that is the only difference between the keys, as far as that is known.
+ */
+function mayDifferByClock(write: KeyedWrite, entry: LedgerEntry): boolean {
+  const values = [...flatten(write.call.input).values()].map((value) => String(value).toLowerCase());
+  const valuesWithDates = values.filter((value) => /20\d\d/.test(value));
+  const withoutValues = (key: string) =>
+    valuesWithDates.reduce((rest, value) => rest.replace(value, '\0'), key.toLowerCase());
+  const key = withoutValues(write.key);
+  const undatedKey = key.replace(DATE, '');
+  return undatedKey !== key && (entry.key === null || withoutValues(entry.key).replace(DATE, '') === undatedKey);
 }

@@ -12,7 +12,7 @@ const MAX_DURATION_MS = 25_000;
 /**
  * Makes the first attempt of many quick reads in one activity, because an activity costs more than such a read does.
  * Each read still has its own timeout, and is journalled as it ends. Returns the groups' calls that are still open:
- * the workflow gives an activity of its own to each one that has been attempted.
+ * the workflow retries each attempted read in its own activity.
  */
 export async function runQuickReads(context: CallContext, runId: string, groups: CallGroup[]): Promise<CallGroup[]> {
   const stopAt = performance.now() + MAX_DURATION_MS;

@@ -10,7 +10,7 @@ import { readApprovals } from '../journal/decisions.js';
 import { markWaiting } from '../journal/waiting.js';
 import type { CallReport } from '../workflows/call-group.js';
 import { attemptTool } from './attempt.js';
-import { backOffIfAsked } from './backoff.js';
+import { acquirePermit, backOffIfAsked, getRequestedDelayMs } from './backoff.js';
 import type { CallContext } from './context.js';
 import { enforceResultLimits, rejectionOutcome, resultOutcome } from './outcome.js';
 import { attemptNumber, failureOutcome, hasAttemptsLeft, toolRetryDelayMs } from './retries.js';
@@ -26,8 +26,8 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
   const { call, keyContext } = reads[0];
 
   const deadline = performance.now() + (call.msLeft ?? Number.POSITIVE_INFINITY);
-  const permit = await context.throttle.acquire(tool);
-  if (!permit) return 'throttled';
+  const permit = await acquirePermit(context, tool);
+  if (typeof permit === 'string') return permit;
   const giveUp = call.failures > 0 ? giveUpAtDeadline(context, call, deadline) : undefined;
   let result: TimedResult<Settled[]>;
   try {
@@ -37,6 +37,8 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
     const run = (signal: AbortSignal) => invoke(tool, inputs, { ...toolContext, signal });
     const interrupt = giveUp ? AbortSignal.any([context.signal, giveUp.signal]) : context.signal;
     result = await attemptTool(context, { tool, call, permit, interrupt }, run);
+    // This comes before the permit is released, so that the call which gets the slot next sees the back-off.
+    await backOffIfAsked(context, tool, call, result.kind === 'returned' ? result.value : [result]);
   } catch (error) {
     if (!giveUp?.signal.aborted) throw error;
     return report;
@@ -85,7 +87,7 @@ async function invoke(tool: ReadTool, inputs: unknown[], toolContext: ToolContex
 
 /** Journals the result of an attempt. Returns whether the call is settled, is to be retried, or asked to run later. */
 async function recordResult(context: CallContext, tool: ReadTool, call: OpenCall, result: TimedResult) {
-  if (await backOffIfAsked(context, tool, call, result)) return 'later';
+  if (getRequestedDelayMs(result) > 0) return 'later';
   const returned = result.kind === 'returned';
   const outcome = returned ? await resultOutcome(tool, result.value) : failureOutcome(context, tool, call, result);
   const retry = !returned && outcome.state === 'failed' && hasAttemptsLeft(tool, call.failures + 1);

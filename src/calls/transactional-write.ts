@@ -55,7 +55,7 @@ export async function attemptInTransaction(
   } catch (error) {
     // The connection was lost, perhaps after the commit. The next attempt finds out from the ledger.
     if (!failure && error instanceof ServiceError) throw error;
-    if (failure && (await backOffIfAsked(context, tool, call, failure))) return false;
+    if (failure && (await backOffIfAsked(context, tool, call, [failure]))) return false;
     const outcome = failureOutcome(context, tool, call, failure ?? { kind: 'threw', error });
     if (outcome.state === 'failed' && hasAttemptsLeft(tool, call.failures + 1)) {
       await recordFailure(journal, call, outcome.detail);

@@ -10,7 +10,7 @@ import { failureOutcome } from './retries.js';
 
 export interface ValidCall {
   call: OpenCall;
-  /** As the tool's schema parsed it. */
+  /** The input, parsed by the tool's schema. */
   input: unknown;
   keyContext: KeyContext;
   needsApproval: boolean;

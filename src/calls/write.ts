@@ -1,7 +1,4 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { settle } from '../base/timeout.js';
-import { isKeyedByInput } from '../definitions/effect-key.js';
 import type { WriteTool } from '../definitions/tool.js';
 import type { OpenCall, Outcome, Settlement } from '../journal/calls.js';
 import { readOpenCall, settleWrite } from '../journal/calls.js';
@@ -10,19 +7,16 @@ import type { Sql } from '../journal/journal.js';
 import { markEffectInDoubt } from '../journal/ledger.js';
 import { markWaiting } from '../journal/waiting.js';
 import type { CallReport } from '../workflows/call-group.js';
-import { getBackoffMs } from './backoff.js';
+import { acquirePermit, getBackoffMs } from './backoff.js';
 import type { CallContext } from './context.js';
 import { decideWrite } from './decide-write.js';
 import { dryRunOutcome } from './dry-run.js';
 import { attemptExternalWrite } from './external-write.js';
-import type { KeyedWrite } from './identify-write.js';
-import { computeKey, hasSameInput, readLedger, toEffectKey } from './identify-write.js';
+import { hasSameInput, identifyWrite, readLedger, toEffectKey } from './identify-write.js';
 import { lookUpWrite } from './look-up.js';
 import { enforceResultLimits } from './outcome.js';
-import { checkInputKeyedWrite, findSimilarEffect } from './possible-repeats.js';
-import { failureOutcome } from './retries.js';
+import { planWrite } from './plan-write.js';
 import { attemptInTransaction } from './transactional-write.js';
-import { validateCall } from './validate.js';
 
 /** Most races for a key end within these delays. After them, the workflow waits and schedules the call again. */
 const BUSY_DELAYS_MS = [10, 25, 50, 100, 250, 500];
@@ -30,7 +24,7 @@ const BUSY_DELAYS_MS = [10, 25, 50, 100, 250, 500];
 /** Runs a write until it has an outcome or waits for a person. The ledger is read again after every attempt. */
 export async function runWrite(context: CallContext, tool: WriteTool, call: OpenCall): Promise<CallReport> {
   const { journal } = context;
-  const checked = await validateWrite(context, tool, call);
+  const checked = await identifyWrite(context, tool, call);
   if (!('call' in checked)) return settleInvalidWrite(context, tool, call, checked);
   if (call.dryRun) {
     const outcome = enforceResultLimits(await dryRunOutcome(context, tool, checked), tool, call.direct);
@@ -39,7 +33,7 @@ export async function runWrite(context: CallContext, tool: WriteTool, call: Open
   }
 
   for (const busyDelayMs of BUSY_DELAYS_MS) {
-    const { write, action, claim, resembles } = await planWrite(context, tool, checked);
+    const { write, action, claim } = await planWrite(context, tool, checked);
     switch (action.kind) {
       case 'settle':
         return settleFromLedger(journal, tool, call, write.id, action.settlement);
@@ -48,64 +42,26 @@ export async function runWrite(context: CallContext, tool: WriteTool, call: Open
           await markEffectInDoubt(journal, write.id);
           if (await lookUpWrite(context, tool, write)) break;
         }
-        await markWaiting(journal, call, action.reason, { ...write, resembles });
+        await markWaiting(journal, call, action.reason, write);
         return 'waiting';
       case 'busy':
         await sleep(busyDelayMs);
         break;
       case 'attempt': {
-        const permit = await context.throttle.acquire(tool);
-        if (!permit) return 'throttled';
+        const permit = await acquirePermit(context, tool);
+        if (typeof permit === 'string') return permit;
         const settled = await (tool.effect === 'transactional'
           ? attemptInTransaction(context, tool, write, claim, permit)
           : attemptExternalWrite(context, tool, write, claim, permit)
         ).finally(() => permit.release());
         if (settled) return undefined;
-        const stillOpen = await readOpenCall(journal, call);
-        if (!stillOpen) return undefined;
-        if (stillOpen.mustStop || getBackoffMs(stillOpen, tool) > 0) return 'stopped';
       }
     }
+    const stillOpen = await readOpenCall(journal, call);
+    if (!stillOpen) return undefined;
+    if (stillOpen.mustStop || getBackoffMs(stillOpen, tool) > 0) return 'stopped';
   }
   return 'throttled';
-}
-
-/** Reads the ledger and people's decisions. Returns what to do, and the claim to make if that is an attempt. */
-async function planWrite(context: CallContext, tool: WriteTool, checked: KeyedWrite & { resembles?: string }) {
-  const { call } = checked;
-  const { own: effect, others } = await readLedger(context, tool, call, checked);
-  const write = { ...checked, id: effect?.id ?? checked.id };
-  const approvals = await readApprovals(context.journal, call, write.id);
-  const similar = checked.resembles ? { id: checked.resembles } : await findSimilarEffect(context, tool, write, others);
-  // Another spelling of a rejected key needs approval, as the key itself does.
-  const wasRejected = others.some(
-    (each) => each.rejected && each.tool === tool.name && each.keyDigest === write.keyDigest,
-  );
-  const repeatable = tool.effect === 'idempotent';
-  const action = decideWrite({
-    call,
-    effect,
-    sameInput: !!effect && hasSameInput(effect, tool, call),
-    similar: similar && { leased: 'state' in similar && similar.state === 'open' && similar.leased },
-    ...approvals,
-    needsApproval: write.needsApproval || wasRejected,
-    repeatable,
-  });
-  const approved = !!(approvals.approval ?? approvals.repeatApproval);
-  const considered = others.filter(({ state }) => state !== 'free').map(({ id }) => id);
-  const claim = { ...write, holder: randomUUID(), repeatable, approved, considered };
-  return { write, action, claim, resembles: similar?.id };
-}
-
-async function validateWrite(context: CallContext, tool: WriteTool, call: OpenCall) {
-  const checked = await validateCall(context, tool, call);
-  if (!('call' in checked)) return checked;
-  const computed = await settle(() => computeKey(tool, checked.input, checked.keyContext));
-  if (computed.kind === 'threw') return failureOutcome(context, tool, call, computed);
-  const { key, resembles } = isKeyedByInput(tool)
-    ? await checkInputKeyedWrite(context.journal, tool, call, computed.value)
-    : { key: computed.value, resembles: undefined };
-  return { ...checked, ...toEffectKey(tool, call, key), resembles };
 }
 
 /**

@@ -39,8 +39,10 @@ export async function decide(
 ): Promise<WaitingCall[]> {
   const decision = { verdict, ...parseDecider(options) };
   const selection = await selectCalls(context, id, verdict);
+  const tools = context.config.jobs.find(({ name }) => name === selection.job)?.tools;
   return decideEach(context, selection, async (call) => {
-    return (await recordApproval(context.journal, call, decision)) ? [] : undefined;
+    const scope = tools?.find(({ name }) => name === call.tool)?.scope;
+    return (await recordApproval(context.journal, { ...call, scope }, decision)) ? [] : undefined;
   });
 }
 

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { durationField, findDuplicate, functionField, validateFields } from '../base/validation.js';
 import { checkPlatform } from './check-platform.js';
+import { checkWriteNames } from './check-write-names.js';
 import { type Config, getCallWindowMs, getDeadlineMarginMs, getToolTimeoutMs } from './config.js';
 import { defineJob } from './define-job.js';
-import { hasWriteTool, isKeyedByInput } from './effect-key.js';
 import type { Job } from './job.js';
-import type { Tool, WriteTool } from './tool.js';
+import type { Tool } from './tool.js';
 
 const limit = z.number().positive();
 const limitsSchema = z
@@ -50,31 +50,8 @@ export function defineConfig<const Jobs extends readonly Job[]>(config: Config<J
   }
   const duplicate = findDuplicate(config.jobs.map(({ name }) => name));
   if (duplicate) throw new UsageError(`The config has two jobs named "${duplicate}". Rename one.`);
-  checkWriteNames(config);
+  checkWriteNames(config.jobs);
   return config;
-}
-
-/** The ledger knows a tool by its name and scope, so two tools that share both would take each other's effects. */
-function checkWriteNames(config: Config): void {
-  const firstByName = new Map<string, { job: string; tool: WriteTool }>();
-  for (const job of config.jobs) {
-    for (const tool of job.tools) {
-      // The key of a tool that is keyed by its input has the run's id in it.
-      if (tool.effect === 'read' || isKeyedByInput(tool)) continue;
-      const inUse = tool.formerNames?.find(
-        (name) => name !== tool.name && hasWriteTool(job, { name, scope: tool.scope }),
-      );
-      if (inUse)
-        throw new UsageError(`Tool "${tool.name}" has the former name "${inUse}", which job "${job.name}" still uses.`);
-      if (tool.scope) continue;
-      const first = firstByName.get(tool.name) ?? { job: job.name, tool };
-      firstByName.set(tool.name, first);
-      if (first.tool.run === tool.run) continue;
-      throw new UsageError(
-        `Jobs "${first.job}" and "${job.name}" have different write tools named "${tool.name}". If they write to different systems, give each a \`scope\` of its own. If not, define the tool once and use it in both jobs.`,
-      );
-    }
-  }
 }
 
 function checkTimeout(tool: Tool, timeoutMs: number, maxTimeoutMs: number): void {

@@ -34,8 +34,10 @@ export function hasWriteTool({ tools }: Job, ledgerName: LedgerName): boolean {
 
 /** Drops letter case, punctuation and leading zeros, so that `INV-007`, `inv 7` and `Inv7` are the same text. */
 export function normalizeKey(key: string): string {
-  const text = key.normalize('NFKC').toLowerCase();
-  const parts = text.replace(/(?<=\p{L})[^\p{L}\p{M}\d]+(?=\p{L})/gu, '').match(/[\p{L}\p{M}]+|\d+/gu);
+  // Upper case comes first, so that ß and SS become the same letters.
+  const text = key.normalize('NFKC').toUpperCase().toLowerCase();
+  // Words are joined, but numbers are not: INV-1-23 is another invoice than INV-12-3.
+  const parts = text.replace(/(?<=\p{L})[^\p{L}\p{M}\p{N}]+(?=\p{L})/gu, '').match(/[\p{L}\p{M}]+|\p{N}+/gu);
   return parts?.map((part) => part.replace(/^0+(?=\d)/, '')).join(' ') ?? text.trim();
 }
 

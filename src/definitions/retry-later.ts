@@ -2,7 +2,8 @@ import type { Duration } from '../base/duration.js';
 import { toMilliseconds } from '../base/duration.js';
 
 const RETRY_LATER = Symbol.for('durable-ptc.RetryLater');
-const DELAY_MS = { default: 5000, min: 250 };
+/** The maximum keeps one absurd header from stopping a tool for years. */
+const DELAY_MS = { default: 5000, min: 250, max: 24 * 3_600_000 };
 
 /**
  * Throw this if the other system has done nothing and asks you to come back later, as with a 429. The call uses no
@@ -13,24 +14,25 @@ export class RetryLater extends Error {
   readonly [RETRY_LATER] = true;
   readonly delayMs: number;
 
-  /** `after` is a duration, a date, or the text of a `Retry-After` header. The default is five seconds. */
+  /** `after` is a duration, a date, or the text of a `Retry-After` header. The default is 5 s, and the maximum a day. */
   constructor({ after }: { after?: Duration | Date | null } = {}) {
     super('The tool asked to be called again later.');
     // An exception here would leave a write in doubt, so a delay that cannot be read becomes the default.
     const delayMs = parseDelay(after);
-    this.delayMs = Math.max(DELAY_MS.min, Number.isFinite(delayMs) ? delayMs : DELAY_MS.default);
+    this.delayMs = Number.isNaN(delayMs) ? DELAY_MS.default : Math.min(Math.max(delayMs, DELAY_MS.min), DELAY_MS.max);
   }
 }
 
 function parseDelay(after: Duration | Date | null | undefined): number {
   if (after instanceof Date) return after.getTime() - Date.now();
-  if (typeof after !== 'string') return after ?? Number.NaN;
+  if (typeof after !== 'string') return typeof after === 'number' ? after : Number.NaN;
   // A Retry-After header is either a number of seconds or a date.
   if (/^\s*\d+(\.\d+)?\s*$/.test(after)) return Number(after) * 1000;
   try {
-    return toMilliseconds(after);
+    return toMilliseconds(after.trim());
   } catch {
-    return Date.parse(after) - Date.now();
+    // Date.parse finds a date in almost any text with a digit, so a time of day is required.
+    return /\d:\d\d/.test(after) ? Date.parse(after) - Date.now() : Number.NaN;
   }
 }
 

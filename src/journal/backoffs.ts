@@ -18,6 +18,11 @@ export type ToolBackoffs = { tool: string; ms: number }[] | null;
 export const TOOL_BACKOFFS = `(select json_agg(json_build_object('tool', tool, 'ms', ${msUntil('until')}))
   from durable_ptc._tool_backoffs where until > now())`;
 
+export async function isToolBackingOff(sql: Sql, tool: string): Promise<boolean> {
+  const rows = await sql.query('select from durable_ptc._tool_backoffs where tool = $1 and until > now()', [tool]);
+  return rows.length > 0;
+}
+
 export async function recordToolBackoff(sql: Sql, tool: string, ms: number): Promise<void> {
   await sql.query(
     `insert into durable_ptc._tool_backoffs as b (tool, until) values ($1, ${msFromNow('$2')})

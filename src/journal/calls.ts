@@ -59,6 +59,27 @@ export const readOpenCall = groupQueries(async (sql, keys: CallKey[]) => {
   return calls;
 });
 
+/** Returns the run's earlier calls that have the same input-keyed tool and the same input, and have not been lost. */
+export function readIdenticalCalls(sql: Sql, { runId, seq, digest }: OpenCall) {
+  return sql.query<{ entry: number; cell: string | null; declined: boolean }>(
+    `select entry, cell, state = 'declined' as declined from durable_ptc._calls
+     where run_id = $1 and digest = $2 and keyed_by_input and seq < $3 and lost is null`,
+    [runId, digest, seq],
+  );
+}
+
+/** Returns the latest writes that these cells did with the call's tool, unless an identical call has followed. */
+export function readWritesOfCells(sql: Sql, { runId, tool }: OpenCall, cells: string[]) {
+  return sql.query<{ id: string; input: unknown }>(
+    `select effect_id as id, input from durable_ptc._calls c
+     where run_id = $1 and tool = $2 and cell = any($3) and state = 'succeeded' and effect_id is not null
+       and not exists (
+         select from durable_ptc._calls where run_id = $1 and digest = c.digest and keyed_by_input and seq > c.seq)
+     order by seq desc limit 100`,
+    [runId, tool, cells],
+  );
+}
+
 export interface Settlement extends Outcome {
   effectId?: string;
   /** The id of the run that did the write, if this call reuses another call's effect. */

@@ -39,7 +39,11 @@ export function readDecisions(sql: Sql, { runId, seq }: CallKey): Promise<Decisi
 }
 
 /** Returns false if the call is not waiting for a decision. A rejection also marks the effect's key, for all runs. */
-export async function recordApproval(sql: Sql, call: CallKey, { verdict, by, reason }: Decision): Promise<boolean> {
+export async function recordApproval(
+  sql: Sql,
+  call: CallKey & { scope?: string },
+  { verdict, by, reason }: Decision,
+): Promise<boolean> {
   const rows = await sql.query(
     `with call as (
        select * from durable_ptc._waiting where run_id = $1 and seq = $2 and waits <> 'in_doubt'
@@ -48,15 +52,15 @@ export async function recordApproval(sql: Sql, call: CallKey, { verdict, by, rea
        select run_id, seq, digest, $3, $4, $5, case when waits = 'approval' then '' else effect_id end from call
        on conflict do nothing returning verdict
      ), rejected_effect as (
-       insert into durable_ptc._effects (id, tool, state, rejected, key_digest)
-       select effect_id, tool, 'free', true, key_digest from call, decided
+       insert into durable_ptc._effects (id, tool, state, rejected, key_digest, scope)
+       select effect_id, tool, 'free', true, key_digest, $6::text from call, decided
        where verdict = 'rejected' and effect_id is not null
        on conflict (id) do update set rejected = true
      ), flagged_runs as (
        update durable_ptc._runs set decided = true where id = $1 and exists (select from decided)
      )
      select from decided`,
-    [call.runId, call.seq, verdict, json(by), json(reason)],
+    [call.runId, call.seq, verdict, json(by), json(reason), call.scope],
   );
   return rows.length > 0;
 }

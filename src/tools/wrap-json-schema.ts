@@ -1,7 +1,7 @@
-import querystring from 'node:querystring';
 import { type SchemaDraft, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
 import { messageOf } from '../base/errors.js';
+import { resolveRef } from '../base/json-pointer.js';
 
 type Json = Record<string, unknown>;
 
@@ -32,13 +32,6 @@ export function wrapWithoutValidation(schema: Json): z.ZodUnknown {
   // zod would treat `id` as the name of a definition.
   const { id: _, ...keywords } = schema;
   return z.unknown().meta(keywords);
-}
-
-/** Returns the part of `root` that a `$ref` points to. A `$ref` is a JSON Pointer in a URI fragment. */
-function resolveRef(root: Json, ref: string): unknown {
-  const [, ...segments] = ref.split('/');
-  const keys = segments.map((segment) => querystring.unescape(segment).replaceAll('~1', '/').replaceAll('~0', '~'));
-  return keys.reduce<unknown>((node, key) => Object(node)[key], root);
 }
 
 /** Returns whether a `$ref` leads back to itself. The API refuses such a schema in a tool that code can call. */

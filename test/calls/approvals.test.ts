@@ -39,6 +39,8 @@ const tools = [
   ...BANK_TOOLS,
   owedTool('guarded_read', { approval: true }),
   payTool('returns_number', 'once', { output: z.number() }),
+  payTool('each_input', 'once', { key: ({ invoice, amount }, { runId }) => `${runId}/${invoice}/${amount}` }),
+  payTool('approval_once_closed', 'idempotent', { approval: ({ invoice }) => closedInvoices.has(invoice) }),
   payTool('many_attempts', 'idempotent', { attempts: 1000 }),
 ];
 const harness = sharedHarness({
@@ -109,9 +111,9 @@ describe.concurrent('an approval', () => {
 
   test('applies only to the same run, tool and input', async () => {
     const { bank, runScript } = harness.scenario();
-    const code = inParallel(pay('A', 5000), pay('A', 5001), pay('A', 5000, 'idempotent'));
-    const [mine, other] = await Promise.all([runScript(code), runScript(inSequence(pay('A', 5000)))]);
-    const chosen = mine.waiting.find(({ tool, input }) => tool === 'once' && input.amount === 5000);
+    const code = inParallel(pay('A', 5000, 'each_input'), pay('A', 5001, 'each_input'), pay('A', 5000, 'idempotent'));
+    const [mine, other] = await Promise.all([runScript(code), runScript(inSequence(pay('A', 5000, 'each_input')))]);
+    const chosen = mine.waiting.find(({ tool, input }) => tool === 'each_input' && input.amount === 5000);
     await harness.client.approve(chosen.call);
 
     expect((await harness.waitUntilIdle(mine.id)).waiting).toEqual(mine.waiting.filter((call) => call !== chosen));
@@ -162,15 +164,13 @@ describe.concurrent('a rejected write', () => {
     expect(await bank.paid()).toEqual(['A:999']);
   });
 
-  test('is in doubt if it was already attempted before its key needed approval', async () => {
+  test('is in doubt if it was already attempted before it needed approval', async () => {
     const { bank, startScript } = harness.scenario();
-    const gate = createGate();
-    bank.onPay = (apply) => gate.opened.then(() => applyThenDisconnect(apply));
-    const large = await harness.waitUntilIdle((await startScript(inSequence(pay('A', 5000, 'idempotent')))).id);
-    const { id } = await startScript(inSequence(pay('A', 10, 'idempotent')));
-    await waitUntil(() => bank.requests.length > 0);
-    await harness.client.reject(large.id);
-    gate.open();
+    bank.onPay = (apply) => {
+      closedInvoices.add('late');
+      return applyThenDisconnect(apply);
+    };
+    const { id } = await startScript(inSequence(pay('late', 10, 'approval_once_closed')));
     expect((await harness.waitUntilIdle(id)).waiting).toMatchObject([{ reason: 'approval' }]);
     await harness.client.reject(id);
 
@@ -227,10 +227,12 @@ describe.concurrent('a write in doubt', () => {
     expect(await bank.paid()).toEqual(['A:10', 'B:10']);
   });
 
-  test("accepts only a result that matches its tool's schema, and a run's calls are resolved all or none", async () => {
+  test("accepts only a result that matches its tool's schema, and one result is never given to several writes", async () => {
     const { id, waiting } = await runUntilInDoubt(inParallel(pay('A', 10, 'returns_number'), pay('B')));
+    const { call } = waiting.find(({ tool }) => tool === 'once');
 
-    await expect(harness.client.resolve(id, { done: 7 })).rejects.toThrow('not a result that once could return');
+    await expect(harness.client.resolve(call, { done: 7 })).rejects.toThrow('not a result that once could return');
+    await expect(harness.client.resolve(id, { done: 7 })).rejects.toThrow(`one by one: ${id}#1, ${id}#2.`);
     await expect(harness.client.resolve(id, {})).rejects.toThrow('Say either');
     expect((await harness.client.status(id)).waiting).toEqual(waiting);
   });

@@ -17,7 +17,8 @@ const effectIn = (state, fields = {}) => ({
 const [approved, rejected] = ['approved', 'rejected'].map((verdict) => ({ verdict, by: 'treasurer' }));
 
 function decide(state) {
-  const action = decideWrite({ call, needsApproval: false, repeatable: false, ...state });
+  const sameInput = state.effect?.digest !== 'other';
+  const action = decideWrite({ call, sameInput, needsApproval: false, repeatable: false, ...state });
   if (action.kind === 'settle') return action.settlement.reusedFrom ? 'reused' : action.settlement.state;
   return action.kind === 'wait' ? action.reason : action.kind;
 }
@@ -35,15 +36,30 @@ test.each([
   ['an effect that this call did', { effect: effectIn('done', { runId: 'this' }) }, 'succeeded'],
   ['an effect done with another input', { effect: effectIn('done', { digest: 'other' }) }, 'refused'],
   ['a need for approval', { needsApproval: true }, 'approval'],
-  ['an approval', { needsApproval: true, decision: approved }, 'attempt'],
-  ['a rejection', { decision: rejected }, 'declined'],
+  ['an approval', { needsApproval: true, approval: approved }, 'attempt'],
+  ['a rejection', { approval: rejected }, 'declined'],
   [
     'a rejection after an attempt',
-    { effect: effectIn('open', { runId: 'this' }), repeatable: true, decision: rejected },
+    { effect: effectIn('open', { runId: 'this' }), repeatable: true, approval: rejected },
     'in_doubt',
   ],
   ['a key that was once rejected', { effect: effectIn('free', { rejected: true }) }, 'approval'],
-  ['that key, approved', { effect: effectIn('free', { rejected: true }), decision: approved }, 'attempt'],
+  ['that key, approved', { effect: effectIn('free', { rejected: true }), approval: approved }, 'attempt'],
+  ['an effect done with other notes', { effect: effectIn('done', { digest: 'other notes' }) }, 'reused'],
+  ['retries with other notes', { effect: effectIn('open', { digest: 'other notes' }), repeatable: true }, 'busy'],
+  ['a similar effect', { similar: {} }, 'possible_repeat'],
+  ['a similar effect in progress', { similar: { leased: true } }, 'busy'],
+  ['a similar effect and an ordinary approval', { similar: {}, approval: approved }, 'possible_repeat'],
+  ['a similar effect and an ordinary rejection', { similar: {}, approval: rejected }, 'declined'],
+  ['a similar effect, when its own is done', { similar: {}, effect: effectIn('done') }, 'reused'],
+  [
+    'a similar effect, when its own may be retried',
+    { similar: {}, effect: effectIn('open'), repeatable: true },
+    'attempt',
+  ],
+  ['an approved repeat', { similar: {}, needsApproval: true, repeatApproval: approved }, 'attempt'],
+  ['an approved repeat of a rejected call', { similar: {}, approval: rejected, repeatApproval: approved }, 'attempt'],
+  ['a rejected repeat of an approved call', { similar: {}, approval: approved, repeatApproval: rejected }, 'declined'],
 ])('what happens to a write, given %s', (_, state, expected) => {
   expect(decide(state)).toBe(expected);
 });
@@ -52,24 +68,31 @@ test('a write is attempted only if that can be neither a second effect nor an un
   const effect = fc
     .tuple(
       fc.constantFrom('free', 'open', 'in_doubt', 'done'),
-      fc.record({ digest: fc.constantFrom('same', 'other'), leased: fc.boolean(), rejected: fc.boolean() }),
+      fc.record({
+        digest: fc.constantFrom('same', 'other notes', 'other'),
+        leased: fc.boolean(),
+        rejected: fc.boolean(),
+      }),
     )
     .map(([state, fields]) => effectIn(state, fields));
   const anyState = fc.record({
     effect: fc.option(effect, { nil: undefined }),
-    decision: fc.constantFrom(undefined, approved, rejected),
+    similar: fc.constantFrom(undefined, { leased: false }, { leased: true }),
+    approval: fc.constantFrom(undefined, approved, rejected),
+    repeatApproval: fc.constantFrom(undefined, approved, rejected),
     needsApproval: fc.boolean(),
     repeatable: fc.boolean(),
   });
 
   fc.assert(
     fc.property(anyState, (state) => {
-      const { effect = effectIn('free'), decision, needsApproval, repeatable } = state;
+      const { effect = effectIn('free'), similar, approval, repeatApproval, needsApproval, repeatable } = state;
+      const decision = repeatApproval ?? approval;
       const repeats = repeatable && effect.state === 'open' && effect.digest === 'same';
-      const safe = !effect.leased && (effect.state === 'free' || repeats);
+      const safe = !effect.leased && (repeats || (effect.state === 'free' && (!similar || !!repeatApproval)));
       const allowed = decision ? decision === approved : !needsApproval && !effect.rejected;
       expect(decide(state) === 'attempt').toBe(safe && allowed);
     }),
-    { seed: 3, numRuns: 2000 },
+    { seed: 3, numRuns: 5000 },
   );
 });

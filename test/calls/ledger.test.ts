@@ -98,7 +98,7 @@ describe.concurrent.each(WRITE_EFFECTS)('a write that is %s', (effect) => {
     const dryRun = await runScript(inSequence(owed('A'), pay('A', 5000, effect)), { dryRun: true });
 
     expect(conversations[0].prompt).toContain('{"dry_run": true}');
-    expect(linesOf(dryRun)).toEqual(['100', '{"dry_run": true}']);
+    expect(linesOf(dryRun)).toEqual(['100', '{"receipt":"dry-run","dry_run":true}']);
     expect(dryRun).toMatchObject({ status: 'completed', dryRun: true, effects: { done: 0, reused: 0 } });
     expect(dryRun.skippedWrites).toMatchObject([{ tool: effect, input: { invoice: 'A', amount: 5000 } }]);
     expect([bank.reads, bank.requests]).toEqual([['A'], []]);

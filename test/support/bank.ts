@@ -7,7 +7,7 @@ export const PAYMENTS_TABLE = 'create table payments (bank text, line text)';
 const banks = new Map<string, Bank>();
 
 /** A run's id starts with the name of its bank, so tests that share a worker cannot see each other's payments. */
-const findBank = (runId: string) => banks.get(runId.split('.')[0]);
+export const findBank = (runId: string) => banks.get(runId.split('.')[0]);
 
 /** A fake outside system that records what the tools do to it. Tests replace `onPay` and `onRead` to inject faults. */
 export class Bank {
@@ -66,6 +66,10 @@ export const payTool = (name, effect, fields = {}) =>
     run: (payment, context) => findBank(context.runId).pay(effect, payment, context),
     ...fields,
   });
+
+/** Defines a payment tool for each kind of write, named `${prefix}_${effect}`. */
+export const payTools = (prefix, fields = {}) =>
+  WRITE_EFFECTS.map((effect) => payTool(`${prefix}_${effect}`, effect, fields));
 
 export const owedTool = (name, fields = {}) =>
   defineTool({

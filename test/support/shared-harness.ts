@@ -1,6 +1,6 @@
 import { beforeAll } from 'vitest';
 import { z } from 'zod';
-import { BANK_TOOLS, Bank, PAYMENTS_TABLE } from './bank.js';
+import { BANK_TOOLS, Bank, PAYMENTS_TABLE, WRITE_EFFECTS } from './bank.js';
 import { jobWith, startHarnessWithoutWorker, unique } from './harness.js';
 
 /** Defines a job with the bank's tools. Its prompt is the run's id, by which the emulator finds the run's script. */
@@ -8,6 +8,15 @@ export const bankJob = (fields = {}) =>
   jobWith({ input: z.string(), prompt: (runId) => `<${runId}>`, tools: BANK_TOOLS, ...fields });
 
 export const localJob = (fields = {}) => bankJob({ execution: 'local', ...fields });
+
+/** The names of the jobs that `hostedAndLocalJobs` defines. */
+export const EXECUTIONS = ['hosted', 'local'];
+
+export const hostedAndLocalJobs = (fields = {}, prefix = '') =>
+  EXECUTIONS.map((execution) => bankJob({ name: prefix + execution, execution, ...fields }));
+
+/** Every pair of a job from `hostedAndLocalJobs` and a kind of write. */
+export const JOBS_AND_EFFECTS = EXECUTIONS.flatMap((job) => WRITE_EFFECTS.map((effect) => [job, effect]));
 
 /**
  * Starts one journal, emulator and worker for all the tests of a file. The result has the members of
@@ -30,18 +39,23 @@ export function sharedHarness(configFields = {}, emulatorOptions = {}) {
       const bank = new Bank(unique('bank'), harness.sql);
       /** What the model was shown, once for each of its turns. */
       const conversations = [];
-      /** Starts a run. `script` is the Python of a single cell, or a script for the emulator. */
-      const startScript = async (script, { job = 'job', ...options } = {}) => {
+      /** Returns a new id. A run with that id as its input follows `script`: one cell's Python, or the emulator's turns. */
+      const addScript = (script) => {
         const id = `${bank.name}.${unique()}`;
         scriptsByPrompt.set(`<${id}>`, {
           script: typeof script === 'string' ? [{ code: script }] : script,
           conversations,
         });
-        return harness.client.start(job, id, { id, ...options });
+        return id;
+      };
+      /** Starts a run. With `input`, the job gets an object that has those fields and `id`. */
+      const startScript = async (script, { job = 'job', input, ...options }: any = {}) => {
+        const id = addScript(script);
+        return harness.client.start(job, input ? { ...input, id } : id, { id, ...options });
       };
       /** Starts a run, and returns it once it has ended or is waiting for a person. */
       const runScript = async (script, options?) => harness.waitUntilIdle((await startScript(script, options)).id);
-      return { bank, conversations, startScript, runScript };
+      return { bank, conversations, addScript, startScript, runScript };
     },
 
     /** Replaces the emulator's model for all runs, in files whose tests run one at a time and do not use the bank. */

@@ -1,0 +1,117 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { mcpTools } from 'durable-ptc';
+import { afterAll, describe, expect, test } from 'vitest';
+import { BANK_TOOLS, inParallel, inSequence, linesOf, pay } from '../support/bank.js';
+import { EXECUTIONS, hostedAndLocalJobs, sharedHarness } from '../support/shared-harness.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'durable-ptc-outbox-'));
+const outbox = join(folder, 'outbox');
+writeFileSync(outbox, '');
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const server = { command: process.execPath, args: ['test/tools/outbox-server.js', outbox] };
+const adopt = (overrides) => mcpTools(server, { tools: { mail: overrides } });
+const adopted = await Promise.all([adopt({ approval: false }), adopt({ name: 'approved_mail' })]);
+const harness = sharedHarness({ jobs: hostedAndLocalJobs({ tools: [...adopted.flat(), ...BANK_TOOLS] }) });
+
+const REJECTED = 'Error: A person rejected this call.';
+/** Python for an attachment that is different in every process. The sandbox cannot replay where an object is in memory. */
+const CHANGING_BODY = `'x' * 200 + str(id(object())) + __import__('os').urandom(8).hex()`;
+
+describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
+  function scenario() {
+    const { bank, runScript } = harness.scenario();
+    const prefix = `${bank.name}/`;
+    return {
+      run: (script) => runScript(script, { job }),
+      mail: (to, body = `'Hello'`, tool = 'mail') => `${tool}({'to': '${prefix}${to}', 'body': ${body}})`,
+      /** Returns the recipient of each mail that the server received. */
+      received: () =>
+        readFileSync(outbox, 'utf8')
+          .split('\n')
+          .flatMap((line) => (line.startsWith(prefix) ? line.slice(prefix.length) : []))
+          .sort(),
+    };
+  }
+
+  /** Makes the run lose its container or its Python process, as it would while a person takes days to decide. */
+  const waitForDays = (id) => harness.backdate(id, '2 days');
+
+  test('that is made three times in sequence asks twice, and each approval sends one more', async () => {
+    const { run, mail, received } = scenario();
+    const { id } = await run(inSequence(mail('ann'), mail('ann'), mail('ann')));
+    for (const sent of [1, 2]) {
+      const { waiting } = await harness.waitUntilIdle(id);
+      expect(waiting).toMatchObject([{ reason: 'possible_repeat', earlier: { call: `${id}#1`, state: 'done' } }]);
+      expect(received()).toHaveLength(sent);
+      await waitForDays(id);
+      await harness.client.approve(id);
+    }
+
+    expect(await harness.waitUntilIdle(id)).toMatchObject({ status: 'completed', effects: { done: 3 } });
+    expect(received()).toHaveLength(3);
+  });
+
+  test.each([
+    ['all are approved', ['approve', 'approve', 'approve']],
+    ['the first is rejected', ['reject', 'approve', 'approve']],
+    ['the second is rejected', ['approve', 'reject', 'approve']],
+  ])('that is gathered three times follows each decision, when %s', async (_, verdicts) => {
+    const { run, mail, received } = scenario();
+    const { id, waiting } = await run(inParallel(...Array(3).fill(mail('ann', `'Hello'`, 'approved_mail'))));
+    expect(waiting.map(({ reason }) => reason)).toEqual(['approval', 'possible_repeat', 'possible_repeat']);
+    await waitForDays(id);
+    // The last call is decided first, so that the writes are not done in the order in which they were requested.
+    for (const index of [2, 1, 0]) {
+      expect(await harness.client[verdicts[index]](waiting[index].call)).toHaveLength(1);
+      expect((await harness.waitUntilIdle(id)).waiting).toHaveLength(index);
+    }
+
+    const lines = linesOf(await harness.waitUntilIdle(id));
+    expect(lines).toEqual(verdicts.map((verdict) => (verdict === 'approve' ? 'sent' : REJECTED)));
+    expect(received()).toHaveLength(lines.filter((line) => line === 'sent').length);
+  });
+
+  test('is made again by another run, without a question', async () => {
+    const { run, mail, received } = scenario();
+    for (const _ of [1, 2]) expect((await run(inSequence(mail('ann')))).status).toBe('completed');
+    expect(received()).toEqual(['ann', 'ann']);
+  });
+
+  test('is reused when Claude corrects a cell that raised, and similar new writes raise no question', async () => {
+    const { run, mail, received } = scenario();
+    const ended = await run([
+      { code: `${inSequence(mail('ann'), mail('bob'))}\nraise KeyError('total')` },
+      { code: inSequence(mail('ann'), mail('cy')) },
+    ]);
+
+    expect(ended).toMatchObject({ status: 'completed', effects: { done: 3, reused: 1 } });
+    expect(received()).toEqual(['ann', 'bob', 'cy']);
+  });
+
+  test('waits if its attachment has other bytes when Claude corrects a cell that raised', async () => {
+    const { run, mail, received } = scenario();
+    const code = inSequence(mail('ann', CHANGING_BODY));
+    const { id, waiting } = await run([{ code: `${code}\nraise KeyError('total')` }, { code }]);
+
+    expect(waiting).toMatchObject([{ reason: 'possible_repeat', earlier: { call: `${id}#1` } }]);
+    expect(received()).toEqual(['ann']);
+  });
+
+  test('waits if its attachment has other bytes after a recovery, and shows the mail to the same person', async () => {
+    const { run, mail, received } = scenario();
+    const mails = inParallel(mail('ann', CHANGING_BODY), mail('bob', CHANGING_BODY));
+    const { id } = await run(`${mails}\n${inSequence(pay('A', 5000))}`);
+    await waitForDays(id);
+    await harness.client.approve(id);
+    const { waiting } = await harness.waitUntilIdle(id);
+
+    expect(waiting).toMatchObject(Array(2).fill({ reason: 'possible_repeat' }));
+    for (const { input, earlier } of waiting) expect(earlier.input.to).toBe(input.to);
+    await harness.client.reject(id);
+    expect((await harness.waitUntilIdle(id)).status).toBe('completed');
+    expect(received()).toEqual(['ann', 'bob']);
+  });
+});
