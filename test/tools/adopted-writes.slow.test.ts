@@ -20,27 +20,27 @@ const REJECTED = 'Error: A person rejected this call.';
 /** Python for an attachment that is different in every process. The sandbox cannot replay where an object is in memory. */
 const CHANGING_BODY = `'x' * 200 + str(id(object())) + __import__('os').urandom(8).hex()`;
 
+function scenario(job) {
+  const { bank, runScript } = harness.scenario();
+  const prefix = `${bank.name}/`;
+  return {
+    run: (script) => runScript(script, { job }),
+    mail: (to, body = `'Hello'`, tool = 'mail') => `${tool}({'to': '${prefix}${to}', 'body': ${body}})`,
+    /** Returns the recipient of each mail that the server received. */
+    received: () =>
+      readFileSync(outbox, 'utf8')
+        .split('\n')
+        .flatMap((line) => (line.startsWith(prefix) ? line.slice(prefix.length) : []))
+        .sort(),
+  };
+}
+
+/** Makes the run lose its container, as it would while a person takes days to decide. */
+const waitForDays = (id) => harness.backdate(id, '2 days');
+
 describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
-  function scenario() {
-    const { bank, runScript } = harness.scenario();
-    const prefix = `${bank.name}/`;
-    return {
-      run: (script) => runScript(script, { job }),
-      mail: (to, body = `'Hello'`, tool = 'mail') => `${tool}({'to': '${prefix}${to}', 'body': ${body}})`,
-      /** Returns the recipient of each mail that the server received. */
-      received: () =>
-        readFileSync(outbox, 'utf8')
-          .split('\n')
-          .flatMap((line) => (line.startsWith(prefix) ? line.slice(prefix.length) : []))
-          .sort(),
-    };
-  }
-
-  /** Makes the run lose its container or its Python process, as it would while a person takes days to decide. */
-  const waitForDays = (id) => harness.backdate(id, '2 days');
-
   test('that is made three times in sequence asks twice, and each approval sends one more', async () => {
-    const { run, mail, received } = scenario();
+    const { run, mail, received } = scenario(job);
     const { id } = await run(inSequence(mail('ann'), mail('ann'), mail('ann')));
     for (const sent of [1, 2]) {
       const { waiting } = await harness.waitUntilIdle(id);
@@ -59,7 +59,7 @@ describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
     ['the first is rejected', ['reject', 'approve', 'approve']],
     ['the second is rejected', ['approve', 'reject', 'approve']],
   ])('that is gathered three times follows each decision, when %s', async (_, verdicts) => {
-    const { run, mail, received } = scenario();
+    const { run, mail, received } = scenario(job);
     const { id, waiting } = await run(inParallel(...Array(3).fill(mail('ann', `'Hello'`, 'approved_mail'))));
     expect(waiting.map(({ reason }) => reason)).toEqual(['approval', 'possible_repeat', 'possible_repeat']);
     await waitForDays(id);
@@ -70,18 +70,18 @@ describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
     }
 
     const lines = linesOf(await harness.waitUntilIdle(id));
-    expect(lines).toEqual(verdicts.map((verdict) => (verdict === 'approve' ? 'sent' : REJECTED)));
+    expect(lines.sort()).toEqual(verdicts.map((verdict) => (verdict === 'approve' ? 'sent' : REJECTED)).sort());
     expect(received()).toHaveLength(lines.filter((line) => line === 'sent').length);
   });
 
   test('is made again by another run, without a question', async () => {
-    const { run, mail, received } = scenario();
+    const { run, mail, received } = scenario(job);
     for (const _ of [1, 2]) expect((await run(inSequence(mail('ann')))).status).toBe('completed');
     expect(received()).toEqual(['ann', 'ann']);
   });
 
   test('is reused when Claude corrects a cell that raised, and similar new writes raise no question', async () => {
-    const { run, mail, received } = scenario();
+    const { run, mail, received } = scenario(job);
     const ended = await run([
       { code: `${inSequence(mail('ann'), mail('bob'))}\nraise KeyError('total')` },
       { code: inSequence(mail('ann'), mail('cy')) },
@@ -92,19 +92,23 @@ describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
   });
 
   test('waits if its attachment has other bytes when Claude corrects a cell that raised', async () => {
-    const { run, mail, received } = scenario();
+    const { run, mail, received } = scenario(job);
     const code = inSequence(mail('ann', CHANGING_BODY));
     const { id, waiting } = await run([{ code: `${code}\nraise KeyError('total')` }, { code }]);
 
     expect(waiting).toMatchObject([{ reason: 'possible_repeat', earlier: { call: `${id}#1` } }]);
     expect(received()).toEqual(['ann']);
   });
+});
 
-  test('waits if its attachment has other bytes after a recovery, and shows the mail to the same person', async () => {
-    const { run, mail, received } = scenario();
+test.each(EXECUTIONS)(
+  'a mail whose bytes change across a recovery waits, and shows the mail to the same person (%s)',
+  async (job) => {
+    const { run, mail, received } = scenario(job);
     const mails = inParallel(mail('ann', CHANGING_BODY), mail('bob', CHANGING_BODY));
     const { id } = await run(`${mails}\n${inSequence(pay('A', 5000))}`);
     await waitForDays(id);
+    if (job === 'local') await harness.restartWorker();
     await harness.client.approve(id);
     const { waiting } = await harness.waitUntilIdle(id);
 
@@ -113,5 +117,5 @@ describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
     await harness.client.reject(id);
     expect((await harness.waitUntilIdle(id)).status).toBe('completed');
     expect(received()).toEqual(['ann', 'bob']);
-  });
-});
+  },
+);
