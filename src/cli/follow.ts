@@ -5,8 +5,10 @@ import { type Batch, isBatch } from '../definitions/batch.js';
 import { hasEnded, type Run } from '../definitions/run.js';
 import { checkResultsPath, writeResults } from '../items/index.js';
 import { EXIT_STATUS } from './exit-status.js';
-import { renderProgress, renderRun, renderWaiting, shellQuote } from './render.js';
+import { renderProgress, renderRun } from './render.js';
 import { renderBatch, renderBatchProgress } from './render-batch.js';
+import { shellQuote } from './render-text.js';
+import { renderWaiting } from './render-waiting.js';
 import {
   createInterruptSignal,
   createProgressPrinter,

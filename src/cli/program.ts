@@ -35,7 +35,7 @@ function addDecisionCommand(usage: string, description: string): Command {
 
 function parseNumber(text: string): number {
   if (/^\d*\.?\d+$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a plain number.');
+  throw new InvalidArgumentError('Expected a number, such as 2.5.');
 }
 
 const INPUT = ['--input <json>', "the job's input as JSON, or @FILE"] as const;
@@ -100,9 +100,9 @@ addCommand('retry <id>', 'retry a failed, incomplete or cancelled run or batch')
   .addOption(new Option(...OUT).conflicts('detach'))
   .option(...DETACH);
 
-addDecisionCommand('approve <call>', "approve a call, or all of a run's waiting calls if given the run's id");
-addDecisionCommand('reject <call>', "reject a call, or all of a run's waiting calls if given the run's id");
-addDecisionCommand('resolve <call>', "record the outcome of a write in doubt, or of all of a run's writes in doubt")
+addDecisionCommand('approve <call>', "approve a call, or a run's waiting calls (a terminal lists them and asks)");
+addDecisionCommand('reject <call>', "reject a call, or a run's waiting calls (a terminal lists them and asks)");
+addDecisionCommand('resolve <call>', 'record whether a write in doubt was done')
   .addOption(new Option('--done <json>', 'the write happened, with this result (JSON or @FILE)').conflicts('notDone'))
   .option('--not-done', 'the write did not happen, and may be retried');
 
@@ -119,7 +119,9 @@ addCommand('report <id>', 'write the evidence of a run or batch as one HTML page
   .option('--out <file>', 'where to write the page')
   .option('--against <id>', 'mark each finding as new, gone or unchanged since this run or batch');
 
-addCommand('compare <job>', 'run a job with programmatic and with direct calls, and compare the two').option(...INPUT);
+addCommand('compare <job>', 'run a job with calls from a script and with direct calls, and compare the two').option(
+  ...INPUT,
+);
 
 addCommand('purge [id]', 'delete the data of runs and batches that have ended')
   .option('--older-than <age>', 'purge everything that ended at least this long ago, such as 90d')

@@ -1,7 +1,9 @@
 import { formatDuration } from '../base/duration.js';
 import { formatCount, formatNumber, joinParagraphs, joinPhrases } from '../base/format.js';
 import type { Batch } from '../definitions/batch.js';
-import { countTokens, renderCall, renderShortList, renderUsage, renderWaiting, shellQuote } from './render.js';
+import { countTokens, renderShortList, renderUsage } from './render.js';
+import { renderCall, shellQuote } from './render-text.js';
+import { renderWaiting } from './render-waiting.js';
 
 const BAR_WIDTH = 20;
 

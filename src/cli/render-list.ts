@@ -1,7 +1,8 @@
 import { formatCount, formatNumber } from '../base/format.js';
 import { type Batch, isBatch } from '../definitions/batch.js';
 import type { Run } from '../definitions/run.js';
-import { renderTable, renderUsage, renderWaiting } from './render.js';
+import { renderTable, renderUsage } from './render.js';
+import { renderWaiting } from './render-waiting.js';
 
 export function renderList(runsAndBatches: (Run | Batch)[]): string {
   if (runsAndBatches.length === 0) return 'There are no runs yet.';

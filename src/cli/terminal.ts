@@ -66,11 +66,21 @@ export function printError(error: unknown, json: boolean): void {
   process.exitCode = name === 'UsageError' ? EXIT_STATUS.badUsage : EXIT_STATUS.failed;
 }
 
+export function isInteractive(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+}
+
+/** Only "y" or "yes" confirms. Ctrl-C and Ctrl-D count as "no". */
 export async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
-  const { createInterface } = await import('node:readline/promises');
+  if (!isInteractive()) return false;
+  const { createInterface } = await import('node:readline');
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  return /^y/i.test(await prompt.question(`${question} [y/N] `).finally(() => prompt.close()));
+  const answer = await new Promise<string | undefined>((resolve) => {
+    prompt.once('close', () => resolve(undefined)).question(`${question} [y/N] `, resolve);
+  });
+  prompt.close();
+  if (answer === undefined) process.stderr.write('\n');
+  return /^y(es)?$/i.test(answer?.trim() ?? '');
 }
 
 /** Returns a signal that aborts on the first SIGINT or SIGTERM. A second one exits the process at once. */

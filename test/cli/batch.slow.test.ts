@@ -61,7 +61,7 @@ test('bad items or options start nothing, and a detached batch can be cancelled'
     [[], 'line 2, column "Due"'],
     [[...FLAGS, '--out', 'items.csv'], 'overwrite the items'],
     [[...FLAGS, '--out', 'out.xlsx'], '.csv or .jsonl'],
-    [[...FLAGS, '--max-cost', '$5'], 'plain number'],
+    [[...FLAGS, '--max-cost', '$5'], 'Expected a number'],
     [[...FLAGS, '--concurrency', '1.5'], 'concurrency'],
   ] as const;
   for (const [flags, message] of refusals) {

@@ -1,5 +1,5 @@
-import { type DecideOptions, recordDecision } from '../decide.js';
+import { approveOrReject, type DecideOptions } from '../decide.js';
 
 export default function approve(options: DecideOptions, id: string): Promise<void> {
-  return recordDecision(options, 'Approved', (client) => client.approve(id, options));
+  return approveOrReject('approve', options, id);
 }

@@ -7,7 +7,8 @@ import { EXIT_STATUS } from '../exit-status.js';
 import { withJobWorkspace } from '../job-workspace.js';
 import { readJsonOption } from '../json-option.js';
 import { loadProject } from '../project.js';
-import { countInputTokens, renderProgress, renderTable, shellQuote } from '../render.js';
+import { countInputTokens, renderProgress, renderTable } from '../render.js';
+import { shellQuote } from '../render-text.js';
 import {
   createInterruptSignal,
   createProgressPrinter,

@@ -3,7 +3,7 @@ import { messageOf, UsageError } from '../../base/errors.js';
 import { joinLines, joinParagraphs } from '../../base/format.js';
 import type { Pin } from '../../definitions/pinning.js';
 import { parseHeader } from '../../pinning/script-header.js';
-import { shellQuote } from '../render.js';
+import { shellQuote } from '../render-text.js';
 import { type GlobalOptions, print } from '../terminal.js';
 import { withProjectWorkspace } from '../workspace.js';
 

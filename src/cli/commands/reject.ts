@@ -1,5 +1,5 @@
-import { type DecideOptions, recordDecision } from '../decide.js';
+import { approveOrReject, type DecideOptions } from '../decide.js';
 
 export default function reject(options: DecideOptions, id: string): Promise<void> {
-  return recordDecision(options, 'Rejected', (client) => client.reject(id, options));
+  return approveOrReject('reject', options, id);
 }
