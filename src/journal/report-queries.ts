@@ -10,7 +10,6 @@ import { LEFT_UNDONE } from './failures.js';
 import type { Sql } from './journal.js';
 import { toIso } from './journal.js';
 import { usageJson } from './usage.js';
-import { waitingCallExists } from './waiting.js';
 
 /** Makes the rest of the transaction read one snapshot of the journal, and returns the time of that snapshot. */
 export async function beginSnapshot(sql: Sql): Promise<string> {
@@ -93,6 +92,8 @@ export interface CallRecord {
   state: 'open' | Outcome['state'];
   /** What was sent to Claude. */
   result: Outcome['result'] | null;
+  /** Whether the call is a write that its tool declined without marking that as expected. */
+  unexpected: boolean;
   failedAttempts: number;
   /** Whether the call reused the outcome of an earlier call in a lost cell. */
   fromJournal: boolean;
@@ -104,7 +105,7 @@ export interface CallRecord {
 /** The results of successful calls can be huge, so they are only read if `withResults` is set. */
 export function readCallRecords(sql: Sql, runId: string, withResults: boolean): Promise<CallRecord[]> {
   return sql.query(
-    `select run_id || '#' || seq as id, entry, cell, tool, input, state, failures as "failedAttempts",
+    `select run_id || '#' || seq as id, entry, cell, tool, input, state, unexpected, failures as "failedAttempts",
        case when $2 or state <> 'succeeded' then result end as result, copied as "fromJournal", repeated,
        ${toIso('settled_at')} as "settledAt"
      from durable_ptc._calls where run_id = $1 order by seq`,
@@ -118,10 +119,12 @@ export interface CallCounts extends Record<'total' | 'succeeded' | 'declined' | 
   runsWithErrors: string[];
 }
 
+/** `declined` leaves out the writes that were declined unexpectedly, because those count as failed. */
 export function countCalls(sql: Sql, runIds: string[]): Promise<CallCounts[]> {
   return sql.query(
     `select tool, count(*) as total, count(*) filter (where state = 'succeeded') as succeeded,
-       count(*) filter (where state = 'declined') as declined, count(*) filter (where state = 'open') as open,
+       count(*) filter (where state = 'declined' and not unexpected) as declined,
+       count(*) filter (where state = 'open') as open,
        count(*) filter (where failures > (state = 'failed')::int) as retried,
        coalesce(array_agg(distinct run_id) filter (where ${LEFT_UNDONE}), '{}') as "runsWithErrors"
      from durable_ptc._calls where run_id = any($1) and not repeated group by tool order by min(seq), tool`,
@@ -151,12 +154,17 @@ export async function countPauses(sql: Sql, runIds: string[]): Promise<PauseCoun
 /** A call of a write tool, with the ledger entry of its effect. */
 export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 'state' | 'result'> {
   runId: string;
+  effectId: string;
   digest: string;
   skipped: boolean;
-  awaitsApproval: boolean;
-  /** The state of the ledger entry, or null if there is no entry for exactly this input. */
+  /** Whether the call was last seen waiting for a person. `readWaiting` says whether it still is. */
+  mayBeWaiting: boolean;
+  /** The state of the ledger entry, or null if there is no entry that answers this call. */
   ledger: LedgerEntry['state'] | null;
+  /** The run, tool name and digest of the call that made the ledger entry. */
   ledgerRun: string | null;
+  ledgerTool: string | null;
+  ledgerDigest: string | null;
   /** Whether the ledger entry was made by this call, or by a call that this call repeats. */
   own: boolean;
   key: string | null;
@@ -164,17 +172,18 @@ export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 
 }
 
 export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
+  // A call with other notes, or under a new tool name, has another digest than the entry that it reuses or waits on.
   return sql.query(
     `select c.run_id || '#' || c.seq as id, c.run_id as "runId", c.tool, c.input, c.state, c.result, c.digest,
-       c.skipped, e.key, e.state as ledger, e.run_id as "ledgerRun",
+       c.effect_id as "effectId", c.skipped, c.waits is not null and c.state = 'open' as "mayBeWaiting",
+       e.key, e.state as ledger, e.run_id as "ledgerRun", e.tool as "ledgerTool", e.digest as "ledgerDigest",
        ${toIso('e.done_at')} as "doneAt",
        coalesce(e.run_id = c.run_id
-         and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own,
-       c.waits is not null and ${waitingCallExists('c.run_id', `w.seq = c.seq and w.waits = 'approval'`)}
-         as "awaitsApproval"
+         and c.origin = (select origin from durable_ptc._calls where run_id = e.run_id and seq = e.seq), false) as own
      from unnest($1::text[]) with ordinality wanted(id, ordinal)
      join durable_ptc._calls c on c.run_id = wanted.id
-     left join durable_ptc._effects e on e.id = c.effect_id and (e.digest = c.digest or c.reused_from is not null)
+     left join durable_ptc._effects e on e.id = c.effect_id
+       and (e.digest = c.digest or c.reused_from is not null or (c.waits = 'in_doubt' and c.state = 'open'))
      where c.effect_id is not null and not c.repeated order by wanted.ordinal, c.seq`,
     [runIds],
   );
@@ -184,7 +193,11 @@ export interface DecisionRecord extends Decision {
   runId: string;
   call: string;
   tool: string;
+  /** The effect of the call on which the decision was made, or null for a read. */
+  effectId: string | null;
   digest: string;
+  /** Whether the decision was about a possible repeat. */
+  possibleRepeat: boolean;
   at: string;
 }
 
@@ -192,8 +205,10 @@ export interface DecisionRecord extends Decision {
 export function readDecisionRecords(sql: Sql, runIds: string[], digests: string[]): Promise<DecisionRecord[]> {
   return sql.query(
     `select d.run_id as "runId", d.run_id || '#' || d.seq as call, d.digest, d.verdict, d.decided_by as by, d.reason,
-       (select tool from durable_ptc._calls where run_id = d.run_id and seq = d.seq), ${toIso('d.decided_at')} as at
+       c.tool, coalesce(nullif(d.repeat_id, ''), c.effect_id) as "effectId", d.repeat_id <> '' as "possibleRepeat",
+       ${toIso('d.decided_at')} as at
      from durable_ptc._decisions d
+     cross join lateral (select tool, effect_id from durable_ptc._calls where run_id = d.run_id and seq = d.seq limit 1) c
      where d.run_id in (select unnest($1::text[])) or (d.verdict = 'done' and d.digest in (select unnest($2::text[])))
      order by d.decided_at`,
     [runIds, digests],

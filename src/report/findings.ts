@@ -43,7 +43,7 @@ export function extractFindings(output: unknown): Findings {
   return findings;
 }
 
-/** An object whose values all have the same plain fields, such as totals by department, reads best as a table. */
+/** An object whose values all have the same scalar fields, such as totals by department, is shown as a table. */
 function convertMapToRows(value: unknown): unknown[] | undefined {
   if (!isRecord(value)) return undefined;
   const entries = Object.entries(value);

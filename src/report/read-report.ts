@@ -4,18 +4,11 @@ import { hasEnded } from '../definitions/run.js';
 import { SIZE_LIMITS } from '../definitions/size-limits.js';
 import { readFiles } from '../journal/files.js';
 import type { Journal, Sql } from '../journal/journal.js';
-import {
-  beginSnapshot,
-  countPauses,
-  readCallRecords,
-  readDecisionRecords,
-  readTimedEntries,
-  readWrites,
-} from '../journal/report-queries.js';
+import { beginSnapshot, countPauses, readCallRecords, readTimedEntries } from '../journal/report-queries.js';
 import { buildCellRecords } from './cells.js';
 import { diffFindings } from './changes.js';
 import { readCoverage } from './coverage.js';
-import { buildEffectRecords } from './effects.js';
+import { readEffects } from './effects.js';
 import type { Changes, FileRecord, Report } from './report.js';
 import { type RunOrBatch, readRunOrBatch } from './run-or-batch.js';
 import { buildTimeline } from './timeline.js';
@@ -32,10 +25,7 @@ export function readReport(journal: Journal, id: string, { against }: ReportOpti
     const current = await readRunOrBatch(sql, id);
     const { runs, header, findings } = current;
     const runIds = runs.map((run) => run.id);
-    const writes = await readWrites(sql, runIds);
-    const ledgerRunIds = writes.flatMap(({ ledgerRun }) => ledgerRun ?? []);
-    const digests = writes.map((write) => write.digest);
-    const decisions = await readDecisionRecords(sql, [...runIds, ...ledgerRunIds], digests);
+    const { effects, decisions } = await readEffects(sql, runIds);
     // A batch's report shows the code of only one item.
     const sampleRun = runs.find(({ status }) => status === 'completed') ?? runs.find(({ startedAt }) => startedAt);
     const entries = sampleRun ? await readTimedEntries(sql, sampleRun.id) : [];
@@ -50,7 +40,7 @@ export function readReport(journal: Journal, id: string, { against }: ReportOpti
       recoveries: runs.reduce((sum, run) => sum + run.recoveries, 0),
       cells: buildCellRecords(entries),
       files: await readFileRecords(sql, runIds),
-      effects: buildEffectRecords(writes, decisions),
+      effects,
       models: [...new Set(runs.flatMap(({ model, rounds }) => (model && rounds > 0 ? model : [])))],
       pinned: runs.some((run) => run.pinned),
       estimated: runs.some((run) => run.emulated),
@@ -77,7 +67,7 @@ function compareFindings(earlier: RunOrBatch, current: RunOrBatch): Changes {
     const hint = hasEnded(status) ? 'It needs an `output` schema and a submitted result.' : 'Wait for it to end.';
     throw new UsageError(`Run "${id}" is ${status}, and has no output to compare. ${hint}`);
   }
-  // A row counts as gone only if the run or item that found it has been repeated and has completed.
+  // A row counts as gone only if the matching run or item in the current report completed.
   const completed = current.runs.filter((run) => run.status === 'completed');
   // The rows of a single run have no `item`, so they are all looked up under `undefined`.
   const checked = new Set(completed.map(({ input }) => digest(current.kind === 'batch' ? input : undefined)));

@@ -15,11 +15,12 @@ export interface Pause {
 
 type EventDetails =
   | Pause
-  | { kind: 'start' | 'reminder' | 'retry' }
+  | { kind: 'start' | 'retry' }
+  | { kind: 'reminder'; about: 'unfinished_cell' | 'result' }
   /** A round that only passed results to a paused cell is shown by its pause, and has no `round` event. */
   | { kind: 'round'; round: number; stopReason: string | null; outputTokens: number }
   | { kind: 'recovery'; cause: string }
-  | ({ kind: 'decision' } & Pick<DecisionRecord, 'call' | 'tool' | 'verdict' | 'by'>)
+  | ({ kind: 'decision' } & Pick<DecisionRecord, 'call' | 'tool' | 'verdict' | 'possibleRepeat' | 'by'>)
   | { kind: 'end'; status: Status };
 
 export type TimelineEvent = EventDetails & { at: string; ms: number };
@@ -51,7 +52,8 @@ export function buildTimeline({ run, entries, calls, decisions, now }: TimelineS
     if (retried) addEvent({ kind: 'retry' }, at);
     if (body.kind === 'script' && recovered) addEvent({ kind: 'recovery', cause: 'the script was run again' }, at);
     if (body.kind === 'message' && previous && (recovered || !retried)) {
-      addEvent(body.recovery ? { kind: 'recovery', cause: body.recovery } : { kind: 'reminder' }, at);
+      const about = position.remindedOfCell && !previous.entry.position.remindedOfCell ? 'unfinished_cell' : 'result';
+      addEvent(body.recovery ? { kind: 'recovery', cause: body.recovery } : { kind: 'reminder', about }, at);
     }
     if (body.kind === 'response' && position.turns > (previous?.entry.position.turns ?? 0)) {
       const { stop_reason: stopReason, usage } = body.message;
@@ -66,8 +68,8 @@ export function buildTimeline({ run, entries, calls, decisions, now }: TimelineS
     previous = { entry, until };
   }
 
-  for (const { runId, call, tool, verdict, by, at } of decisions) {
-    if (runId === run.id) addEvent({ kind: 'decision', call, tool, verdict, by }, at);
+  for (const { runId, call, tool, verdict, possibleRepeat, by, at } of decisions) {
+    if (runId === run.id) addEvent({ kind: 'decision', call, tool, verdict, possibleRepeat, by }, at);
   }
   if (run.endedAt) addEvent({ kind: 'end', status: run.status }, run.endedAt);
   return events.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));

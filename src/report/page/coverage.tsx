@@ -27,7 +27,7 @@ const CALL_COUNTS: { heading: string; field: Exclude<keyof ToolCoverage, 'tool'>
   { heading: 'Failed', field: 'failed', showIfZero: true },
   { heading: 'Corrected later', field: 'madeGood' },
   { heading: 'No answer', field: 'open' },
-  { heading: 'Needed retries', field: 'retried' },
+  { heading: 'Had a failed attempt', field: 'retried' },
 ];
 
 export function Coverage({ report }: { report: Report }) {
@@ -49,6 +49,12 @@ export function Coverage({ report }: { report: Report }) {
           { heading: 'What went wrong', cell: ({ error }) => error },
         ]}
       />
+      {report.kind === 'run' && report.status === 'incomplete' && failures.length === 0 && (
+        <>
+          <h3>Gaps</h3>
+          <p>No call failed, but a script did not run to its end, so some calls may never have been made.</p>
+        </>
+      )}
       {failures.length > 0 && (
         <Note>
           The text of a tool’s exception may hold secrets, so it is left out. <code>durable-ptc status</code> shows it.
@@ -76,7 +82,7 @@ function Calls({ calls }: { calls: CallRecord[] }) {
   const answer = ({ result }: CallRecord) => String(result);
   const outcome = ({ state }: CallRecord) => <Badge {...CALL_BADGES[state]} />;
   const allCallsColumns = columns.concat({ heading: 'Outcome', class: 'nowrap', cell: outcome });
-  const declined = calls.filter(({ state }) => state === 'declined');
+  const declined = calls.filter(({ state, unexpected }) => state === 'declined' && !unexpected);
   return (
     <>
       <Table title="Declined" rows={declined} columns={[...columns, { heading: 'Answer', cell: answer }]} />

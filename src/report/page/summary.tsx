@@ -53,9 +53,11 @@ function describeStatus(report: Report): string {
 /** Lists what a reader must know before relying on the rest of the report. */
 function listCaveats(report: Report): string[] {
   const [inDoubt, waiting] = [countWrites(report, 'in_doubt'), countWrites(report, 'awaiting_approval')];
+  const repeats = countWrites(report, 'possible_repeat');
   const declined = countCalls(report, 'declined');
   return [
     inDoubt > 0 && `${formatCount(inDoubt, 'write')} may or may not have been done. A person must check: see Effects.`,
+    repeats > 0 && `${formatCount(repeats, 'write')} may repeat an earlier one. A person must decide: see Effects.`,
     waiting > 0 && `${formatCount(waiting, 'write is', 'writes are')} waiting for approval.`,
     declined > 0 && `${formatCount(declined, 'call was', 'calls were')} declined by a tool or a person.`,
     report.dryRun && 'Reads were real, and nothing was written.',

@@ -3,13 +3,18 @@ import { parseCallId } from '../../definitions/ids.js';
 import type { RunReport } from '../report.js';
 import { msBetween, type Pause, type TimelineEvent } from '../timeline.js';
 import { type Color, Note, STATUS_BADGES } from './components.js';
-import { VERDICT_LABELS } from './effects.js';
+import { describeDecider, describeVerdict } from './effects.js';
 import { formatDuration, formatTime } from './format.js';
 import { Table } from './table.js';
 
 const HALF_DAY_MS = 12 * 3_600_000;
 /** A short event still gets a bar that can be seen. */
 const MIN_BAR_WIDTH = 0.012;
+
+const REMINDER_CAUSES = {
+  unfinished_cell: 'a script had not run to its end',
+  result: 'Claude had not submitted a result',
+};
 
 type PauseEvent = Extract<TimelineEvent, Pause>;
 
@@ -133,10 +138,10 @@ function describeEvent(event: Exclude<TimelineEvent, Pause>): Pick<TimelineRow, 
     case 'retry':
       return { title: 'Retried', detail: 'a person retried the run', color: 'warn' };
     case 'reminder':
-      return { title: 'Reminder', detail: 'Claude had not submitted a result', color: 'warn' };
+      return { title: 'Reminder', detail: REMINDER_CAUSES[event.about], color: 'warn' };
     case 'decision':
       return {
-        title: `${VERDICT_LABELS[event.verdict]} by ${event.by}`,
+        title: `${describeVerdict(event)} by ${describeDecider(event)}`,
         detail: `${event.tool} #${parseCallId(event.call).seq}`,
         color: 'neutral',
       };
