@@ -45,7 +45,7 @@ export default defineConfig({
 });
 
 // Once you have a key, also DELETE everything below and the import of scriptedModel.
-// With no API key, this script plays Claude's part in budget-check, and in no other job.
+// With no API key, this script replaces Claude in budget-check, and in no other job.
 function offlineDemo() {
   if (process.env.ANTHROPIC_API_KEY || process.env.ANTHROPIC_AUTH_TOKEN) return undefined;
   const code = `

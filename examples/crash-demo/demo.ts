@@ -53,7 +53,7 @@ export async function crashAndResume(
 
     const finished = await readFinishedCalls(endpoints);
     const callsBeforeKill = readCallLog().length;
-    printNotice(`2. kill -9 ${worker.pid}, in mid-script. ${finished.size} calls had finished.`);
+    printNotice(`2. kill -9 ${worker.pid}, while the script was running. ${finished.size} calls had finished.`);
     worker = startWorker();
     printNotice(`3. Worker ${worker.pid} takes over once Temporal notices the crash, in about ten seconds.`);
     const killedAgain = worker.killed.then(() => Promise.reject(new Error('The second worker was killed too.')));

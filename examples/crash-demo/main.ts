@@ -36,7 +36,7 @@ async function main(): Promise<boolean> {
     `Auditing ${process.env.PAYMENTS_FOLDER ?? 'generated payments. To audit your own: npm start -- FOLDER'}`,
   );
   if (!live)
-    printNotice("Offline: a script plays Claude's part. The Python, the tools, Temporal and PostgreSQL are real.");
+    printNotice("Offline: Claude's responses are scripted. The Python, the tools, Temporal and PostgreSQL are real.");
   printNotice('');
 
   const { databaseUrl, temporalAddress, release } = await openServices({ directory, notify: printNotice, confirm });

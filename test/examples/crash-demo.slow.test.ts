@@ -42,7 +42,7 @@ test(`npm start finds the known figures in ${data.name} despite a kill -9`, { ti
   const args = ['start', '--ignore-scripts', '--', ...data.args];
   const { stdout, stderr } = await promisify(execFile)('npm', args, { signal });
 
-  expect(stderr).toMatch(/a script plays Claude's part.*kill -9 \d+, in mid-script/s);
+  expect(stderr).toMatch(/Claude's responses are scripted.*kill -9 \d+, while the script was running/s);
   for (const figure of data.figures) expect(stdout).toContain(figure);
   expect(stdout).toMatch(data.listedTwice);
   const groups = stdout.split(`different transactions: ${data.paidTwiceGroupSizes.length}`)[1].match(/\(.*\)/g);

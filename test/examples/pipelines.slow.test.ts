@@ -12,7 +12,7 @@ test('the nightly audit backfills three nights, and each audits the previous day
   const { stdout, stderr } = await runExample('nightly-audit', signal);
   const dayByFiringTime = { '28T04': '2026-03-27', '29T03': '2026-03-28', '30T03': '2026-03-29' };
 
-  expect(stderr).toContain("a script plays Claude's part");
+  expect(stderr).toContain('Offline: ');
   for (const [time, day] of Object.entries(dayByFiringTime)) {
     const lines = shops.map((shop) => {
       const output = { sales: listCashSales(shop, day).length, shortfall: calculateShortfall(shop, day) };
@@ -26,7 +26,7 @@ test('the nightly audit backfills three nights, and each audits the previous day
 test('the pipeline pays nothing before the sign-off, and then only what its audit passed', SLOW, async ({ signal }) => {
   const { stdout, stderr } = await runExample('pipeline', signal);
 
-  expect(stderr).toContain("a script plays Claude's part");
+  expect(stderr).toContain('Offline: ');
   expect(stdout).toMatch(/"disputed":\[\{"invoice":"INV-2".*"INV-4".*\nTransfers before the sign-off: 0/);
   expect(stdout).toContain('Paid: TRANSFER-INV-1, TRANSFER-INV-3, TRANSFER-INV-5\nTransfers in all: 3');
 });

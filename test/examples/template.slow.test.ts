@@ -20,7 +20,7 @@ test('after init, budget-check runs offline and says so, other jobs need a key, 
     app.run(['run', 'budget-check', '--json'], noKey),
     app.run(['run', 'mine'], noKey),
   ]);
-  expect(offline.stderr).toContain("a script plays Claude's part");
+  expect(offline.stderr).toContain('Offline: ');
   expect(offline.json).toMatchObject({
     status: 'completed',
     text: expect.stringContaining('not from Claude'),
