@@ -1,109 +1,89 @@
-// Decides whether a later call did the work of a call that was refused or declined. Only then can the run complete.
+// Decides which refused or declined calls of one tool were corrected. Any other such call makes its run incomplete.
+//
+// A call is corrected by a later call that got an answer, under the first of these rules that applies:
+// 1. The later call is a write with the same key. Only this rule applies to a write that reached the ledger.
+// 2. The later call has the same input, respelled.
+// 3. The later call has a revised input, and is new: it was first made after the refused call's cell had ended.
+//    Within a cell, a call with other values is more likely the next item of a loop.
+//
+// One later call corrects only one of a cell's calls, so a fan-out must be made again in full. It can correct a call
+// in each of several cells, since Claude may need several tries. compare-inputs.ts defines respelled and revised.
 
 import { groupBy } from '../base/group-by.js';
 import type { Scalar } from '../base/json.js';
-import { digest, flatten } from '../base/json.js';
-import { normalizeKey } from '../definitions/effect-key.js';
 import type { SettledCall } from '../journal/failures.js';
+import type { CheckedInput } from './compare-inputs.js';
+import { compareInputs } from './compare-inputs.js';
+import { isListItem, toTokens } from './similar-values.js';
+import { TokenIndex } from './token-index.js';
 
-/** A settled call, with what today's tool makes of its input. */
-export interface CheckedCall extends SettledCall {
-  /** For a write, the normalized key. For an invalid input it is a best effort, and may be missing. */
-  key?: string;
-  /** The paths that the schema refused. `outOfRange` marks a value that was only too large or too small. */
-  invalid: { path: string; outOfRange: boolean }[];
-  /** The top-level fields that the schema does not have. */
-  unknownFields: string[];
-}
+export type CheckedCall = SettledCall & CheckedInput & { isWrite: boolean };
 
-/** Returns the numbers of the calls of one tool whose work a later call has done. */
+/** Returns the numbers of the corrected calls. `calls` are in the order in which they were made. */
 export function findCorrectedCalls(calls: CheckedCall[]): number[] {
   const answered = calls.filter(({ undone }) => !undone);
-  const lastEntryByKey = new Map(answered.map(({ key, entry }) => [key, entry]));
-  const answeredByValues = groupBy(answered, ({ input }) => summarizeValues(input));
-  const firstEntryByDigest = new Map(answered.toReversed().map(({ digest, entry }) => [digest, entry]));
-  const values = new Map(calls.map((call) => [call, flatten(call.input)]));
-  const undone = calls.filter((call) => call.undone && call.state !== 'failed');
+  const undone = calls.filter(({ undone, state }) => undone && state !== 'failed');
+  const tokens = new Map(calls.map((call) => [call, listTokens(call)]));
+  const tokensOf = (call: CheckedCall) => tokens.get(call) ?? [];
 
-  return [...groupBy(undone, ({ step }) => step).values()].flatMap((stepCalls) => {
-    const { step, entry: lastEntry = 0 } = stepCalls.at(-1) ?? {};
-    // A call that had been answered before is not new work, and each new call corrects at most one call of a step.
-    const unused = new Set(
-      answered.filter((later) => later.step !== step && (firstEntryByDigest.get(later.digest) ?? 0) > lastEntry),
-    );
-    const corrected = new Set<CheckedCall>();
-    const correct = (call: CheckedCall, by?: CheckedCall) => {
-      corrected.add(call);
-      if (by) unused.delete(by);
-    };
-
-    for (const call of stepCalls) {
-      const sameValues = answeredByValues.get(summarizeValues(call.input))?.findLast(({ entry }) => entry > call.entry);
-      if (call.key && (lastEntryByKey.get(call.key) ?? 0) > call.entry) correct(call);
-      else if (call.invalid.length > 0 && sameValues) correct(call, sameValues);
-    }
-    const correctedKeys = new Set([...corrected].map(({ key }) => key));
-    for (const later of unused) if (later.key && correctedKeys.has(later.key)) unused.delete(later);
-    // A write that reached the ledger had a valid key, so only that key can correct it.
-    for (const call of stepCalls.filter(
-      (each) => !corrected.has(each) && !each.hasEffect && each.state === 'refused',
-    )) {
-      const isCorrection = createMatcher(call);
-      for (const later of unused) {
-        if (!isCorrection(values.get(later) ?? new Map(), later.key)) continue;
-        correct(call, later);
-        break;
-      }
-    }
-    return [...corrected].map(({ seq }) => seq);
+  return [...groupBy(undone, ({ step }) => step).values()].flatMap((cellCalls) => {
+    const corrected = findCorrectedInCell(cellCalls, answered, tokensOf);
+    return cellCalls.filter(({ digest }) => corrected.has(digest)).map(({ seq }) => seq);
   });
 }
 
-/** Returns text that is the same for inputs that differ only in the names, types or spelling of their values. */
-function summarizeValues(input: unknown): string {
-  return digest([...flatten(input).values()].map((value) => normalizeKey(String(value))).sort());
+/** Applies the rules to one cell's undone calls. Returns digests, because identical calls are the same work. */
+function findCorrectedInCell(
+  cellCalls: CheckedCall[],
+  answered: CheckedCall[],
+  tokensOf: (call: CheckedCall) => string[],
+): Set<string> {
+  const [firstEntry, lastEntry] = [cellCalls[0]?.entry ?? 0, cellCalls.at(-1)?.entry ?? 0];
+  const calls = [...new Map(cellCalls.map((call) => [call.digest, call])).values()];
+  const laterCalls = answered.filter(({ entry }) => entry > firstEntry);
+
+  const lastEntryByKey = new Map(laterCalls.map(({ key, entry }) => [key, entry]));
+  const withSameKey = calls.filter(({ key, entry }) => key !== undefined && (lastEntryByKey.get(key) ?? 0) > entry);
+  const corrected = new Set(withSameKey.map(({ digest }) => digest));
+
+  const usedKeys = new Set(withSameKey.map(({ key }) => key));
+  const distinctCalls = new Map(laterCalls.map((call) => [call.digest, call])).values();
+  const unused = new TokenIndex(
+    [...distinctCalls].filter(({ key }) => !usedKeys.has(key)),
+    tokensOf,
+  );
+  const laterTokens = new Set(laterCalls.flatMap(tokensOf));
+  const correctable = calls.filter(
+    (call) => call.state === 'refused' && !call.hasEffect && !dropsListItems(call, laterTokens),
+  );
+
+  const isRespelled = (call: CheckedCall, later: CheckedCall) =>
+    later.entry > call.entry && compareInputs(call, later) === 'respelled';
+  const isRevised = (call: CheckedCall, later: CheckedCall) =>
+    later.step !== call.step && later.firstEntry > lastEntry && compareInputs(call, later) === 'revised';
+  for (const rule of [isRespelled, isRevised]) {
+    for (const call of correctable) {
+      if (!corrected.has(call.digest) && unused.take(call, (later) => rule(call, later))) corrected.add(call.digest);
+    }
+  }
+  return corrected;
 }
 
-/** Returns a test for a corrected input: it keeps every valid value, and replaces the others with similar ones. */
-function createMatcher({ input, invalid, unknownFields }: CheckedCall) {
-  const before = flatten(input);
-  const isUnder = (path: string, parent: string) => parent === '' || path === parent || path.startsWith(`${parent}/`);
-  const isUnknown = (path: string) => unknownFields.some((field) => isUnder(path, `/${field}`));
-  const isInvalid = (path: string) => invalid.some((issue) => isUnder(path, issue.path));
-  // With no invalid value, the input or the result was too large. Claude may then change all but the identifiers.
-  const mayChange = (path: string, value: Scalar) =>
-    invalid.length > 0 ? isInvalid(path) || isUnknown(path) : !isIdentifier(path, value);
-  const kept = [...before].filter(([path, value]) => !mayChange(path, value));
-  const misplaced = [...before].flatMap(([path, value]) => (isUnknown(path) ? [value] : []));
-
-  return (after: Map<string, Scalar>, key: string | undefined): boolean =>
-    kept.every(([path, value]) => after.has(path) && isSameText(value, after.get(path))) &&
-    [...after].every(([path, value]) => {
-      const issue = invalid.find((each) => each.path !== '' && isUnder(path, each.path));
-      if (!issue) return true;
-      const given = [...before].flatMap(([each, old]) => (isUnder(each, issue.path) && old !== null ? [old] : []));
-      const olds = (given.length > 0 ? given : misplaced).filter((old) => old !== '');
-      if (olds.length === 0 || olds.some((old) => isSameText(old, value))) return true;
-      const isInKey = ` ${key} `.includes(` ${normalizeKey(String(value))} `);
-      if (issue.outOfRange) return !isInKey;
-      return olds.some((old) => shareNumbers(old, value) ?? !isInKey);
-    });
+/** Lists the words and numbers of an input. A repeated one is numbered, so that invoice 10 for $10 is easy to find. */
+function listTokens({ values }: CheckedCall): string[] {
+  const groups = groupBy([...values.values()].flatMap(toTokens), (token) => token);
+  return [...groups].flatMap(([token, repeats]) =>
+    repeats.map((_, index) => (index === 0 ? token : `${token}#${index}`)),
+  );
 }
 
-/** Limits, dates, queries and lists say how much to fetch. Any other value says what to fetch. */
-function isIdentifier(path: string, value: Scalar): boolean {
-  if (/\/\d+(\/|$)/.test(path)) return false;
-  if (typeof value === 'number') return /(id|number|no)$/i.test(path) && Number.isSafeInteger(value);
-  return typeof value === 'string' && !/\s|^\d{4}(-|$)/.test(value);
-}
-
-function isSameText(one: unknown, other: unknown): boolean {
-  return normalizeKey(String(one)) === normalizeKey(String(other));
-}
-
-/** Returns whether one value has all the numbers of the other, as `3` and `Q3` do, or undefined if one has none. */
-function shareNumbers(one: Scalar, other: Scalar): boolean | undefined {
-  const [ones, others] = [one, other].map((value) => String(value).match(/\d+/g)?.map(Number));
-  if (!ones || !others) return undefined;
-  return ones.every((number) => others.includes(number)) || others.every((number) => ones.includes(number));
+/** A write whose list was too long is corrected only if the later calls, together, have all of its items. */
+function dropsListItems(
+  { isWrite, values, invalidPaths, unknownPaths }: CheckedCall,
+  laterTokens: Set<string>,
+): boolean {
+  const invalid = new Set([...invalidPaths, ...unknownPaths]);
+  const isDropped = ([path, value]: [string, Scalar]) =>
+    isListItem(path) && !invalid.has(path) && !toTokens(value).every((token) => laterTokens.has(token));
+  return isWrite && [...values].some(isDropped);
 }

@@ -13,8 +13,8 @@ import { runRound } from './round.js';
 import { startRun, writeFirstEntry } from './start.js';
 
 /**
- * Takes a run's steps until it reaches one that the workflow must schedule, and returns that step. An activity that
- * was scheduled for a round or a cell names it as `allowed`, and runs it once. Each step is journalled before the
+ * Takes a run's steps until it reaches one that the workflow must schedule, and returns that step. `allowed` lets
+ * this call run one round or one cell itself, instead of returning that step. Each step is journalled before the
  * next is chosen, so a retried activity repeats none of them.
  */
 export async function advance(context: WorkerContext, id: string, allowed?: 'round' | 'cell'): Promise<Step> {
@@ -71,8 +71,9 @@ export async function advance(context: WorkerContext, id: string, allowed?: 'rou
 
 /** Runs a pause that has only quick reads in the activity that found it, which saves an activity on each such pause. */
 async function runPauseIfQuick(context: WorkerContext, id: string, step: Step & { kind: 'pause' }): Promise<Step> {
+  const hasOnlyQuickReads = step.lanes.every((group) => group.sweep);
   // A tool is told the activity's attempt number, which must not count the retries of a round.
-  if (context.attempt > 1 || !step.lanes.every((group) => group.sweep)) return step;
+  if (context.attempt > 1 || !hasOnlyQuickReads) return step;
   const remaining = await runQuickReads(context, id, step.lanes);
   return remaining.length > 0 ? { ...step, lanes: remaining } : { kind: step.next };
 }

@@ -39,7 +39,8 @@ export async function createBatchRequest(
   const inputs: unknown[] = [];
   const hash = createHash('sha256');
   for await (const item of items) {
-    if (inputs.length === MAX_ITEMS) throw new UsageError('A batch takes at most 1,000,000 items. Split it.');
+    if (inputs.length === MAX_ITEMS)
+      throw new UsageError('A batch can have at most 1,000,000 items. Split it into several batches.');
     try {
       inputs.push(validateInput(item));
     } catch (error) {

@@ -3,7 +3,6 @@ import { toJson } from '../base/json.js';
 import { announceWaitingCalls } from '../calls/on-waiting.js';
 import { callId } from '../definitions/ids.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
-import type { UnfinishedCell } from '../journal/entry.js';
 import { readFailures } from '../journal/failures.js';
 import { markOpenEffectsInDoubt } from '../journal/ledger.js';
 import type { RunState, StartedRun, StopReason } from '../journal/run-state.js';
@@ -12,6 +11,8 @@ import { REMINDER, textBlocks, UNFINISHED_CELL, unfinishedCellReminder } from '.
 import { append } from './append.js';
 import type { WorkerContext } from './context.js';
 import { markCorrectedCalls } from './corrected-calls.js';
+import { checkLimits } from './next-step.js';
+import type { UnfinishedWork } from './unfinished-cells.js';
 import { findUnfinishedWork } from './unfinished-cells.js';
 
 /** Reopens a conversation that Claude has ended too early. Each kind of reminder is sent once. */
@@ -29,20 +30,29 @@ export async function finishRun(context: WorkerContext, run: RunState, stop: Sto
   const { journal, log, metrics } = context;
   if (stop) {
     await markOpenEffectsInDoubt(journal, run.id);
-    // If a run ends with a write in doubt, the hook is called once and not retried.
+    // If a run ends with a write in doubt, the `onWaiting` hook is called once and not retried.
     await announceWaitingCalls(context, run.id, 'in_doubt').catch(() => {});
   }
   const work = stop ? undefined : await findUnfinishedWork(journal, run);
-  if (work && !run.position.remindedOfCell) return remind(context, run as StartedRun);
+  const needsReminder = work && !run.position.remindedOfCell;
+  // At a limit, Claude could not reply to a reminder. The run then keeps its answer, and a retry can remind Claude.
+  const limitError = needsReminder && checkLimits(run as StartedRun);
+  if (needsReminder && !limitError) return remind(context, run as StartedRun);
 
   await markCorrectedCalls(context, run);
-  const result = stop ?? (await readResult(context, run, work?.certain ? work.reason : undefined));
+  const result = stop ?? (await readResult(context, run, work && describeUnfinishedWork(work, limitError)));
   await endRun(journal, run.id, run.retries, { ...result, text: run.position.text });
   metrics.count('runs_ended_total', { job: run.job, status: result.status });
   log.info('Run ended', { run: run.id, job: run.job, status: result.status });
 }
 
-async function readResult(context: WorkerContext, run: RunState, unfinished?: UnfinishedCell['reason']) {
+function describeUnfinishedWork({ reason, certain }: UnfinishedWork, limitError?: string | false): string | undefined {
+  const problem = `A cell ${UNFINISHED_CELL[reason]} before its end`;
+  if (limitError) return `${problem}, and Claude could not be reminded of it. ${limitError}`;
+  return certain ? `${problem}, and Claude did not finish its work even after a reminder.` : undefined;
+}
+
+async function readResult(context: WorkerContext, run: RunState, unfinishedError: string | undefined) {
   const [[failure], outputJson] = await Promise.all([
     readFailures(context.journal, run.id, 1),
     run.submitted ? readOutputJson(context, run) : undefined,
@@ -50,8 +60,7 @@ async function readResult(context: WorkerContext, run: RunState, unfinished?: Un
   const error = joinLines(
     failure &&
       `${formatCount(failure.total, 'call')} failed, so the answer may have gaps. The first was ${callId(run.id, failure.seq)} (${failure.tool}).`,
-    unfinished &&
-      `A cell ${UNFINISHED_CELL[unfinished]} before its end, and Claude did not finish its work even after a reminder.`,
+    unfinishedError,
   );
   return { status: error ? 'incomplete' : 'completed', error: error || null, outputJson } as const;
 }

@@ -15,6 +15,7 @@ import type { LostWork } from './cut.js';
 import { findCut } from './cut.js';
 import { STALE_AFTER_MS } from './next-step.js';
 import { buildPrompt, pinnedScriptEntry } from './start.js';
+import { findUnfinishedWork } from './unfinished-cells.js';
 
 const MAX_RECOVERIES_WITHOUT_PROGRESS = 3;
 
@@ -81,10 +82,13 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
   const failedIds = new Set(failures?.map(({ cell, useId }) => cell ?? useId));
   const cut = findCut(entries, (id) => failedIds.has(id));
   const lost = await checkStaleness(context, run, cut);
+  // A retry may be for a cell that is unfinished although none of its calls failed. Nothing is cut for such a cell.
+  const work = failures && lost.cells.length === 0 && (await findUnfinishedWork(context.journal, run));
   const content = textBlocks(
     failures && instructions.RETRIED,
     instructions.STATE_LOST,
     instructions.runAgain(lost.cells.flatMap(({ code }) => code ?? [])),
+    work && instructions.unfinishedCellReminder(work.reason),
     instructions.failedCalls(failures ?? []),
     instructions.effectsDone(await countEffects(context.journal, run.id)),
     lost.stale && instructions.STALE_READS,

@@ -1,7 +1,8 @@
 // Keeps track of the cells that did not run to their end, so that a run cannot complete with their work half done.
 
 import type { EntryBody, Position, UnfinishedCell } from '../journal/entry.js';
-import { readWritesByCell } from '../journal/failures.js';
+import type { CellCall } from '../journal/failures.js';
+import { readCellCalls } from '../journal/failures.js';
 import type { Sql } from '../journal/journal.js';
 import type { RunState, StartedRun } from '../journal/run-state.js';
 
@@ -35,25 +36,40 @@ function findCellEndings({ plan, position }: StartedRun, body: EntryBody): { id:
   });
 }
 
-/**
- * Finds a cell whose work may be half done when Claude ends: the last cell, or one that made writes which no later
- * cell has continued. `certain` is false for a cell that failed before a successful one, since it may have failed after
- * its last write. Claude is reminded of such a cell, and its word is then accepted.
- */
-export async function findUnfinishedWork(sql: Sql, { id, position }: RunState) {
+export interface UnfinishedWork {
+  reason: Reason;
+  /**
+   * False for a cell that failed before a successful one, since it may have failed after its last write. Claude is
+   * reminded of such a cell, and its word is then accepted.
+   */
+  certain: boolean;
+}
+
+/** Finds a cell whose work may be half done when Claude ends: the last cell, or one that no later call has continued. */
+export async function findUnfinishedWork(sql: Sql, { id, position }: RunState): Promise<UnfinishedWork | undefined> {
   const { unfinishedCells: cells = [], lastCellUnfinished, pinned } = position;
   const last = cells.at(-1);
   if (!last || pinned) return undefined;
   if (lastCellUnfinished) return { reason: last.reason, certain: true };
 
-  const writes = await readWritesByCell(sql, id);
-  const abandoned = cells.filter((cell) => {
-    const tools = writes.filter((write) => write.cell === cell.id).map(({ tool }) => tool);
-    const resumed = writes.some(
-      (write) => write.cell !== cell.id && write.entry >= cell.entry && tools.includes(write.tool),
-    );
-    return tools.length > 0 && !resumed;
-  });
+  const calls = await readCellCalls(sql, id);
+  const abandoned = cells.filter((cell) => isAbandoned(cell, calls));
   const cell = abandoned.find(({ reason }) => reason === 'lost') ?? abandoned[0];
   return cell && { reason: cell.reason, certain: cell.reason === 'lost' };
+}
+
+function isAbandoned(cell: UnfinishedCell, calls: CellCall[]): boolean {
+  const own = calls.filter((call) => call.cell === cell.id);
+  const later = calls.filter((call) => call.cell !== cell.id && call.entry >= cell.entry);
+  const writes = own.filter(({ effectId }) => effectId !== null);
+  // Claude has seen the error of a cell that only read, but it has seen nothing of a lost one.
+  if (writes.length === 0) return cell.reason === 'lost' && own.length > 0 && later.length === 0;
+
+  // The work was continued if later calls got further than the cell did, or at least as far.
+  const tools = new Set(writes.map(({ tool }) => tool));
+  const effects = new Set(writes.map(({ effectId }) => effectId));
+  const gotFurther = later.some(({ tool, effectId }) => tools.has(tool) && effectId !== null && !effects.has(effectId));
+  const laterEffects = new Set(later.map(({ effectId }) => effectId));
+  const lastWrites = writes.filter(({ entry }) => entry === writes.at(-1)?.entry);
+  return !gotFurther && !lastWrites.every(({ effectId }) => laterEffects.has(effectId));
 }

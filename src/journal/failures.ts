@@ -28,10 +28,10 @@ export function readFailures(sql: Sql, runId: string, limit: number): Promise<Fa
      ), with_answers as (
        select seq, ${LEFT_UNDONE} and not repeated and not corrected as undone,
          ${lastAnswer} over (partition by digest) >= entry
-           or ${lastAnswer} over (partition by coalesce(effect_id, digest)) > entry as answered
+           or ${lastAnswer} over (partition by coalesce(effect_id, digest)) > entry as answered_later
        from calls where exists (select from calls where ${LEFT_UNDONE})
      ), failures as (
-       select seq, count(*) over () as total from with_answers where undone and answered is not true order by seq limit $2
+       select seq, count(*) over () as total from with_answers where undone and answered_later is not true order by seq limit $2
      )
      select seq, use_id as "useId", cell, tool, input, result, detail, total from failures join calls using (seq) order by seq`,
     [runId, limit],
@@ -41,6 +41,8 @@ export function readFailures(sql: Sql, runId: string, limit: number): Promise<Fa
 export interface SettledCall {
   seq: number;
   entry: number;
+  /** The entry in which the run first made a call with this tool and input. */
+  firstEntry: number;
   /** The call's cell, or for a direct call its turn. */
   step: string;
   tool: string;
@@ -56,25 +58,44 @@ export interface SettledCall {
 /** Returns the run's calls in order, but only if one was refused or declined, and so may have been corrected. */
 export function readCallsToCorrect(sql: Sql, runId: string): Promise<SettledCall[]> {
   return sql.query(
-    `select seq, entry, coalesce(cell, entry::text) as step, tool, input, digest, state, ${LEFT_UNDONE} as undone,
-       effect_id is not null as "hasEffect"
-     from durable_ptc._calls
-     where run_id = $1 and state <> 'open' and not repeated and exists (
-       select from durable_ptc._calls where run_id = $1 and (state = 'refused' or unexpected) and not repeated)
+    `with calls as (
+       select seq, entry, cell, tool, input, digest, state, unexpected, effect_id, repeated,
+         min(entry) over (partition by digest) as first_entry
+       from durable_ptc._calls
+       where run_id = $1 and exists (
+         select from durable_ptc._calls where run_id = $1 and (state = 'refused' or unexpected) and not repeated)
+     )
+     select seq, entry, first_entry as "firstEntry", coalesce(cell, entry::text) as step, tool, input, digest, state,
+       ${LEFT_UNDONE} as undone, effect_id is not null as "hasEffect"
+     from calls where state <> 'open' and not repeated
      order by seq`,
     [runId],
   );
 }
 
+/** Marks exactly these calls as corrected. A retried run is judged afresh. */
 export async function markCorrected(sql: Sql, runId: string, seqs: number[]): Promise<void> {
-  await sql.query('update durable_ptc._calls set corrected = true where run_id = $1 and seq = any($2)', [runId, seqs]);
+  await sql.query(
+    `update durable_ptc._calls set corrected = not corrected
+     where run_id = $1 and corrected <> (seq in (select unnest($2::int[])))`,
+    [runId, seqs],
+  );
 }
 
-/** Returns the write tools that each cell has called, with the last entry in which it did. */
-export function readWritesByCell(sql: Sql, runId: string) {
-  return sql.query<{ cell: string | null; tool: string; entry: number }>(
-    `select cell, tool, max(entry) as entry from durable_ptc._calls
-     where run_id = $1 and effect_id is not null group by cell, tool`,
+export interface CellCall {
+  /** Null for a direct call. */
+  cell: string | null;
+  tool: string;
+  entry: number;
+  /** Null for a read, and for a write that was refused before it reached the ledger. */
+  effectId: string | null;
+}
+
+/** Returns the run's calls in order, apart from its answers. Of a cell's reads with one tool, only the last is listed. */
+export function readCellCalls(sql: Sql, runId: string): Promise<CellCall[]> {
+  return sql.query(
+    `select cell, tool, max(entry) as entry, effect_id as "effectId" from durable_ptc._calls
+     where run_id = $1 and tool <> 'submit_result' group by cell, tool, effect_id order by 3`,
     [runId],
   );
 }

@@ -14,7 +14,7 @@ export interface LostCall {
   stale: boolean;
 }
 
-/** Marks the calls of `cells`, and the direct calls from `cut` on, as lost. */
+/** Marks as lost the calls of `cells`, and the direct calls at or after `cut`, where the transcript is truncated. */
 export async function markCallsLost(sql: Sql, runId: string, cells: string[], cut: Cut | undefined, stale: boolean) {
   await sql.query(
     `update durable_ptc._calls set lost = case when $5 then 'stale' else coalesce(lost, 'fresh') end
@@ -25,8 +25,9 @@ export async function markCallsLost(sql: Sql, runId: string, cells: string[], cu
 }
 
 /**
- * Returns the lost calls with these digests that have not been repeated, in recorded order. A write done after call
- * `cutSeq` makes them stale, except for those before a lost write, which must be given the same input again.
+ * Returns the lost calls with these digests that have not been repeated, in recorded order. If the run has made a
+ * new write since call `cutSeq`, the lost reads are stale. Reads that came before a lost write stay fresh, so that the
+ * rerun script computes the same input for that write. `origin` is the number of the first call that a call repeats.
  */
 export function readLostCalls(sql: Sql, runId: string, digests: string[], cutSeq: number): Promise<LostCall[]> {
   return sql.query(
@@ -58,7 +59,7 @@ export async function hasIdleGap(sql: Sql, runId: string, from: number, ms: numb
   return rows.length > 0;
 }
 
-/** Returns whether any call after `seq` got a new outcome that a repeat could reuse. */
+/** Returns whether any call after `seq` really ran, and succeeded or was declined. A `copied` call did not run. */
 export async function hasProgressSince(sql: Sql, runId: string, seq: number): Promise<boolean> {
   const rows = await sql.query(
     `select from durable_ptc._calls

@@ -22,10 +22,10 @@ export interface RunState {
   settings: RunSettings | null;
   stop: StopReason | null;
   /** Whether the run has exceeded its duration limit. */
-  overtime: boolean;
+  durationExceeded: boolean;
   costUsd: number | null;
   /** The batch's dollar limit, once the batch has reached it. */
-  batchLimitReached: number | null;
+  reachedBatchLimitUsd: number | null;
   /** Whether the run's clock is stopped because the run was last seen waiting for a person. */
   markedWaiting: boolean;
   hasNotice: boolean;
@@ -42,7 +42,7 @@ export interface RunState {
   unannouncedCalls: number;
   resultBytes: number;
   /** The time left in the API back-off that all workers share: for replies to paused cells, and for other requests. */
-  backoffMs: { replies: number | null; others: number | null };
+  backoffMs: { cellReplies: number | null; otherRequests: number | null };
   toolBackoffs: ToolBackoffs;
 }
 
@@ -57,15 +57,16 @@ export const IS_OVERTIME = '(r.waiting_since is null and coalesce(r.overtime_at 
 export async function readRunState(sql: Sql, id: string): Promise<RunState | undefined> {
   const [row] = await sql.query<Omit<RunState, 'position'> & { position: Position | null }>(
     `select r.id, r.job, r.status, r.dry_run as "dryRun", r.retries, r.plan, r.settings, r.stop,
-       ${IS_OVERTIME} as overtime, r.cost_usd as "costUsd", r.waiting_since is not null as "markedWaiting",
+       ${IS_OVERTIME} as "durationExceeded", r.cost_usd as "costUsd", r.waiting_since is not null as "markedWaiting",
        r.notice is not null as "hasNotice",
        (select max_cost_usd from durable_ptc._batches where id = r.batch_id and cost_usd >= max_cost_usd)
-         as "batchLimitReached",
+         as "reachedBatchLimitUsd",
        exists (select from durable_ptc._calls
                where run_id = r.id and tool = 'submit_result' and state = 'succeeded' and lost is null) as submitted,
        coalesce(e.n, 0) as n, e.position, coalesce(-${msUntil('e.created_at')}, 0) as "ageMs",
        ${msUntil('e.deadline')} as "msLeft", c.*, ${TOOL_BACKOFFS} as "toolBackoffs",
-       json_build_object('replies', ${msUntil('b.replies_at')}, 'others', ${msUntil('b.others_at')}) as "backoffMs"
+       json_build_object('cellReplies', ${msUntil('b.replies_at')}, 'otherRequests', ${msUntil('b.others_at')})
+         as "backoffMs"
      from durable_ptc._runs r
      left join lateral (
        select n, position, deadline, created_at, first_seq, last_seq

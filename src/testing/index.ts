@@ -5,4 +5,5 @@ export type { LoggedRequest } from './emulator/request-log.js';
 export type { Cell, Conversation, Script, Turn } from './emulator/script.js';
 export { clockFor, type Harness, type HarnessOptions, startHarness } from './harness.js';
 export { type ApiCheck, type ApiCheckOptions, checkApi, type Reading } from './live-check/check-api.js';
-export { type Part, scriptedModel } from './scripted-model.js';
+export { type MisbehaveOptions, type Misbehaviour, misbehave } from './misbehave.js';
+export { type Part, type ScriptedJob, scriptedModel } from './scripted-model.js';

@@ -3,21 +3,24 @@ import type { Job } from '../definitions/job.js';
 import type { Conversation, Script } from './emulator/script.js';
 
 /** A job, and the script that takes the place of the model in its runs. */
-export interface Part {
+export interface ScriptedJob {
   job: Job;
   script: Script;
 }
+
+/** @deprecated Use `ScriptedJob`. */
+export type Part = ScriptedJob;
 
 /**
  * Returns a client for a config's `anthropic` field that runs these jobs offline. Requests for any other job fail.
  * The first request prints a notice and starts an emulator, which runs until the process exits.
  */
-export function scriptedModel(...parts: Part[]): Anthropic & { scriptedJobs: string[] } {
-  const scriptedJobs = parts.map(({ job }) => job.name);
+export function scriptedModel(...jobs: ScriptedJob[]): Anthropic & { scriptedJobs: string[] } {
+  const scriptedJobs = jobs.map(({ job }) => job.name);
   const names = scriptedJobs.join(', ');
 
   function model(conversation: Conversation) {
-    const script = parts.find(({ job }) => matchesJob(job, conversation))?.script;
+    const script = jobs.find(({ job }) => matchesJob(job, conversation))?.script;
     if (!script) throw new Error(`There is no API key, and only ${names} has a script. Set ANTHROPIC_API_KEY.`);
     return typeof script === 'function' ? script(conversation) : script;
   }
@@ -44,7 +47,7 @@ export function scriptedModel(...parts: Part[]): Anthropic & { scriptedJobs: str
   return Object.assign(client, { scriptedJobs });
 }
 
-/** A request does not name its job, only its prompt and tools. Local tools appear in `run_python`'s description. */
+/** A request has no job name, so match on its prompt and tools. Local tools are in `run_python`'s description. */
 function matchesJob(job: Job, { prompt, tools }: Conversation): boolean {
   const toolsJson = JSON.stringify(tools);
   const samePrompt = typeof job.prompt !== 'string' || prompt.includes(job.prompt);

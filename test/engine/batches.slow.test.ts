@@ -34,7 +34,7 @@ test('an item that waits for a person frees its slot, and cancelling the batch c
 test('an item keeps its earlier result if its retry is cancelled before it starts', async () => {
   let retried = false;
   const { opened, open } = createGate();
-  const run = () => (retried ? opened : Promise.reject(new Error('The ledger is down.')));
+  const run = () => (retried ? opened : Promise.reject(new Error('The service is down.')));
   const { client } = await batchHarness({ run, tool: { effect: 'read', attempts: 1 } });
   const { id, wait, results } = await client.startBatch('job', numberedItems(2));
   await wait();
@@ -78,7 +78,7 @@ test("terminating an item's workflow fails the item, and cancelling the batch's 
   await workflow.getHandle(id).cancel();
   expect(await wait()).toMatchObject({ status: 'cancelled', items: { failed: 2, pending: 0 } });
 
-  // A terminated child of an earlier execution fails its item too, as soon as something tries to wake it.
+  // If the batch's workflow and an item's workflow are both terminated, the next wake signal fails the item.
   const adopted = await client.startBatch('job', numberedItems(1));
   await adopted.wait({ until: 'waiting' });
   await workflow.getHandle(adopted.id).terminate();
@@ -89,7 +89,7 @@ test("terminating an item's workflow fails the item, and cancelling the batch's 
   ]);
 });
 
-test('a terminated batch starts no more items, and a retry adopts the items that are still running', async () => {
+test('a terminated batch starts no more items, and a retry reattaches to the items that are still running', async () => {
   const { opened, open } = createGate();
   const started: number[] = [];
   const { client, done } = await batchHarness({ run: ({ n }) => started.push(n) && opened });

@@ -45,6 +45,7 @@ test('invalid Unicode output, and a cell with no code, are reported to Claude in
   const run = await runScript([
     { code: String.raw`print('a\0b\ud800c')` },
     { calls: [{ name: 'run_python', input: {} }] },
+    { code: 'pass' },
   ]);
 
   expect(run.status).toBe('completed');

@@ -16,8 +16,8 @@ describe("a run's next step follows from its state", () => {
     waitingCalls: 0,
     msLeft: null,
     costUsd: 0,
-    batchLimitReached: null,
-    backoffMs: { replies: null, others: null },
+    reachedBatchLimitUsd: null,
+    backoffMs: { cellReplies: null, otherRequests: null },
   };
   // The deadline's margin is an eighth of the window, and a reply may be late by half of that: one second.
   const config = { jobs: [], callWindow: 16_000 };
@@ -44,9 +44,9 @@ describe("a run's next step follows from its state", () => {
     ['with a local cell', { plan: { execution: 'local', contracts: {} } }, cells, { kind: 'cell' }],
     ['a little late', { msLeft: -999 }, cells, { kind: 'round' }],
     ['too late', { msLeft: -1001 }, cells, { kind: 'recover' }],
-    ['backing off', { backoffMs: { replies: -1, others: 7 } }, {}, { kind: BACK_OFF, ms: 7 }],
-    ['backing off, except for replies', { backoffMs: { replies: -1, others: 7 } }, cells, { kind: 'round' }],
-    ['out of time', { overtime: true, openCalls }, {}, failed(/limits.duration/)],
+    ['backing off', { backoffMs: { cellReplies: -1, otherRequests: 7 } }, {}, { kind: BACK_OFF, ms: 7 }],
+    ['backing off, except for replies', { backoffMs: { cellReplies: -1, otherRequests: 7 } }, cells, { kind: 'round' }],
+    ['out of time', { durationExceeded: true, openCalls }, {}, failed(/limits.duration/)],
     ['at its last call', { openCalls }, { calls: 10 }, { kind: 'pause' }],
     ['out of calls', { openCalls }, { calls: 11 }, failed(/limits.calls/)],
     ['out of turns', {}, { turns: 5 }, failed(/limits.turns/)],

@@ -155,7 +155,7 @@ describe('after a recovery', () => {
     bank.onPay = () => harness.api.killContainers().then(() => Promise.reject(new ToolError('Closed.')));
     const run = await runScript(inSequence(owed('A'), pay('A')));
 
-    expect(run).toMatchObject({ status: 'completed', text: '100\nError: Closed.\n' });
+    expect(run).toMatchObject({ status: 'incomplete', text: '100\nError: Closed.\n' });
     expect(bank.requests).toHaveLength(1);
   });
 });

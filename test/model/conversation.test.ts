@@ -84,6 +84,7 @@ test("a cell's error is shown to Claude, and the run continues", async () => {
   const model = [
     { code: 'pass', cellError: 'execution_time_exceeded' },
     { code: '1 / 0' },
+    { code: 'pass' },
     { text: ({ cells }) => `${cells[0].error} ${cells[1].stderr}` },
   ];
   const { client } = harness.withModel(model);

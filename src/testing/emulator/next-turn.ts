@@ -1,6 +1,6 @@
 import { toMessages } from './block-list.js';
 import type { ModelConfig } from './model-config.js';
-import type { Cell, Conversation, ResolvedTurn, Scripted, Turn } from './script.js';
+import type { Cell, Conversation, ResolvedTurn, Script, Scripted, Turn } from './script.js';
 import type { Settings } from './settings.js';
 import type { Transcript } from './transcript.js';
 
@@ -23,14 +23,19 @@ function findTurnIndex(turns: Turn[], steps: Transcript['steps'], retryLostCells
   return index;
 }
 
-export async function getNextTurn(
+/** Each conversation carries its place in a list of turns, so that one script can wrap another. */
+const FIND_TURN = Symbol('findTurn');
+
+type PlacedConversation = Conversation & { [FIND_TURN]?: (turns: Turn[]) => Turn | undefined };
+
+export function getNextTurn(
   { model, retryLostCells }: Settings,
   { system, tools }: ModelConfig,
   { prompt = '', lastUserText, steps, lastBlock }: Transcript,
 ): Promise<ResolvedTurn> {
   const cells = steps.filter((step) => step !== 'message');
   const stdout = cells.at(-1)?.stdout ?? '';
-  const conversation: Conversation = {
+  return runScript(model, {
     prompt,
     lastUserText,
     system,
@@ -40,10 +45,15 @@ export async function getNextTurn(
     get messages() {
       return toMessages(lastBlock);
     },
-  };
-  const scripted = typeof model === 'function' ? await model(conversation) : model;
-  const turn = Array.isArray(scripted) ? scripted[findTurnIndex(scripted, steps, retryLostCells)] : scripted;
-  if (!turn) return { text: stdout.trim() ? stdout : 'Done.' };
+    [FIND_TURN]: (turns) => turns[findTurnIndex(turns, steps, retryLostCells)],
+  });
+}
+
+/** Returns the turn that a script takes at this point of a conversation. */
+export async function runScript(script: Script, conversation: PlacedConversation): Promise<ResolvedTurn> {
+  const scripted = typeof script === 'function' ? await script(conversation) : script;
+  const turn = Array.isArray(scripted) ? conversation[FIND_TURN]?.(scripted) : scripted;
+  if (!turn) return { text: conversation.stdout.trim() ? conversation.stdout : 'Done.' };
   const resolve = <Value>(field: Scripted<Value>) => (field instanceof Function ? field(conversation) : field);
   return { ...turn, text: resolve(turn.text), calls: resolve(turn.calls), code: resolve(turn.code) };
 }

@@ -1,0 +1,83 @@
+// Compares the input of a refused call with the input of a later call of the same tool.
+
+import type { Scalar } from '../base/json.js';
+import { isIdentifier, isLongText, isPageSize, isRespelling, isSameValue, toTokens } from './similar-values.js';
+
+export interface CheckedInput {
+  /** Each value by its path, such as `/lines/0/amount`. The tool's notes are left out. */
+  values: Map<string, Scalar>;
+  /** The paths that the tool's schema refuses, including those of missing fields. */
+  invalidPaths: string[];
+  /** The paths of the values that the schema has no field for. */
+  unknownPaths: Set<string>;
+  /** For a write, the normalized key. For an invalid input it is a best effort, and may be missing. */
+  key?: string;
+}
+
+/**
+ * - `respelled`: the later input says the same in a form that the tool accepts, or asks for a smaller page.
+ * - `revised`: it keeps what was right, and has new values where the refused input was wrong or asked for too much.
+ * - `different`: it is other work.
+ */
+export type Match = 'respelled' | 'revised' | 'different';
+
+export function compareInputs(refused: CheckedInput, later: CheckedInput): Match {
+  const blamesFields = refused.invalidPaths.some((path) => path !== '') || refused.unknownPaths.size > 0;
+  let match: Match = 'respelled';
+  for (const each of blamesFields ? compareFields(refused, later) : compareIdentifiers(refused, later)) {
+    if (each === 'different') return each;
+    if (each === 'revised') match = each;
+  }
+  return match;
+}
+
+/** If the input or the result was too large, or the input was invalid as a whole, all but the identifiers may change. */
+function* compareIdentifiers(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
+  for (const [path, value] of refused.values) {
+    if (isPageSize(path) || isSameValue(value, later.values.get(path))) continue;
+    yield isIdentifier(path, value) ? 'different' : 'revised';
+  }
+}
+
+/** If certain fields were invalid, each valid value must be kept, and each invalid one must be fixed. */
+function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
+  const invalidPaths = new Set(refused.invalidPaths);
+  const invalidValues = new Map(refused.invalidPaths.map((path) => [path, new Set<Scalar>()]));
+  const misplacedValues = new Set<Scalar>();
+  for (const [path, value] of refused.values) {
+    const invalidPath = findAncestor(path, invalidPaths);
+    if (refused.unknownPaths.has(path)) misplacedValues.add(value);
+    else if (invalidPath !== undefined) invalidValues.get(invalidPath)?.add(value);
+    else if (!isSameValue(value, later.values.get(path))) yield 'different';
+  }
+
+  for (const [path, value] of later.values) {
+    const invalidPath = findAncestor(path, invalidPaths);
+    if (invalidPath === undefined) continue;
+    // The value for a missing field may have been sent under a wrong name.
+    const given = invalidValues.get(invalidPath);
+    if (given?.has(value) || isPageSize(path)) continue;
+    const before = [...(given?.size ? given : misplacedValues)].filter((old) => old !== null && old !== '');
+    if (before.some((old) => isRespelling(old, value))) continue;
+    const mayReplace = (old: Scalar) => isPlausibleFix(path, old, value, later.key);
+    yield before.length === 0 || before.some(mayReplace) ? 'revised' : 'different';
+  }
+}
+
+/** Returns whether `after` can be a fix for the invalid value `before`, although it is not another spelling of it. */
+function isPlausibleFix(path: string, before: Scalar, after: Scalar, key: string | undefined): boolean {
+  // Another value in a write's key is another effect.
+  if (key !== undefined && ` ${key} `.includes(` ${toTokens(after).join(' ')} `)) return false;
+  // A quantity was out of range, or a text was too long.
+  if (typeof before === 'number' && typeof after === 'number') return !isIdentifier(path, after);
+  if (isLongText(before) && isLongText(after)) return true;
+  // Other digits name another thing. So does, for a write, an id or an address that the refused call did not have.
+  if (/\d/.test(String(before)) && /\d/.test(String(after))) return false;
+  return key === undefined || !(isIdentifier(path, after) && /[\d@]/.test(String(after)));
+}
+
+/** Returns the path itself or its nearest ancestor, if that is among `paths`. The whole input has the empty path. */
+function findAncestor(path: string, paths: Set<string>): string | undefined {
+  if (paths.has(path)) return path;
+  return path === '' ? undefined : findAncestor(path.slice(0, path.lastIndexOf('/')), paths);
+}
