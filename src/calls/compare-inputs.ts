@@ -1,7 +1,15 @@
 // Compares the input of a refused call with the input of a later call of the same tool.
 
 import type { Scalar } from '../base/json.js';
-import { isIdentifier, isLongText, isPageSize, isRespelling, isSameValue, toTokens } from './similar-values.js';
+import {
+  isIdentifier,
+  isIdField,
+  isLongText,
+  isPageSize,
+  isRespelling,
+  isSameValue,
+  toTokens,
+} from './similar-values.js';
 
 export interface CheckedInput {
   /** Each value by its path, such as `/lines/0/amount`. The tool's notes are left out. */
@@ -34,7 +42,8 @@ export function compareInputs(refused: CheckedInput, later: CheckedInput): Match
 /** If the input or the result was too large, or the input was invalid as a whole, all but the identifiers may change. */
 function* compareIdentifiers(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
   for (const [path, value] of refused.values) {
-    if (isPageSize(path) || isSameValue(value, later.values.get(path))) continue;
+    const after = later.values.get(path);
+    if (isSameValue(value, after) || isSmallerPage(path, value, after, later)) continue;
     yield isIdentifier(path, value) ? 'different' : 'revised';
   }
 }
@@ -56,7 +65,7 @@ function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Ma
     if (invalidPath === undefined) continue;
     // The value for a missing field may have been sent under a wrong name.
     const given = invalidValues.get(invalidPath);
-    if (given?.has(value) || isPageSize(path)) continue;
+    if (given?.has(value) || isSmallerPage(path, refused.values.get(path), value, later)) continue;
     const before = [...(given?.size ? given : misplacedValues)].filter((old) => old !== null && old !== '');
     if (before.some((old) => isRespelling(old, value))) continue;
     const mayReplace = (old: Scalar) => isPlausibleFix(path, old, value, later.key);
@@ -64,16 +73,21 @@ function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Ma
   }
 }
 
+/** Only a read has pages. */
+function isSmallerPage(path: string, before: unknown, after: unknown, { key }: CheckedInput): boolean {
+  return key === undefined && typeof before === 'number' && Number(after) < before && isPageSize(path);
+}
+
 /** Returns whether `after` can be a fix for the invalid value `before`, although it is not another spelling of it. */
 function isPlausibleFix(path: string, before: Scalar, after: Scalar, key: string | undefined): boolean {
   // Another value in a write's key is another effect.
   if (key !== undefined && ` ${key} `.includes(` ${toTokens(after).join(' ')} `)) return false;
   // A quantity was out of range, or a text was too long.
-  if (typeof before === 'number' && typeof after === 'number') return !isIdentifier(path, after);
+  if (typeof before === 'number' && typeof after === 'number') return !isIdField(path);
   if (isLongText(before) && isLongText(after)) return true;
   // Other digits name another thing. So does, for a write, an id or an address that the refused call did not have.
   if (/\d/.test(String(before)) && /\d/.test(String(after))) return false;
-  return key === undefined || !(isIdentifier(path, after) && /[\d@]/.test(String(after)));
+  return key === undefined || !(typeof after === 'string' && isIdentifier(path, after) && /[\d@]/.test(after));
 }
 
 /** Returns the path itself or its nearest ancestor, if that is among `paths`. The whole input has the empty path. */

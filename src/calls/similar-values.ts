@@ -9,20 +9,22 @@ const MAX_NAME_LENGTH = 200;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const ISO_DATE = /^\d{4}-\d\d(-\d\d(T.*)?)?$/;
 
-// These match the end of a value's path.
-const ID_FIELD = /(id|number|no|\/(year|quarter|month|period|date|day))$/i;
-const PAGE_SIZE_FIELD = /(limit|size|count|top|per_?page|max\w*)$/i;
-const FORM_FIELD = /(query|sql|fields|format|detail|view)$/i;
+// These match a field's name in lower case, with a space between its words.
+const ID_FIELD = /\b(id|number|no)$|^(year|quarter|month|period|date|day)$/;
+const PAGE_SIZE_FIELD = /^(limit|size|count|top|n|page ?size|per page|max\b.*)$/;
+const EXTENT_FIELD = /\b(min|offset|page|days|weeks|months|rows|bytes|depth|from|to|start|end|since|until)\b/;
+const FORM_FIELD = /\b(query|sql|fields|format|detail|view)$/;
 const LIST_ITEM = /\/\d+(\/|$)/;
 
-/** Returns whether a value says what the call is about. Lists, quantities, ranges and queries only say how much. */
+/** Returns whether a value says what the call is about. Lists, limits, ranges and queries only say how much of it. */
 export function isIdentifier(path: string, value: Scalar): boolean {
-  if (isListItem(path) || FORM_FIELD.test(path)) return false;
-  if (typeof value === 'string' && !ISO_DATE.test(value)) return !isLongText(value);
-  return ID_FIELD.test(path);
+  if (isListItem(path) || FORM_FIELD.test(toFieldName(path))) return false;
+  if (typeof value === 'number') return isIdField(path) || !(isPageSize(path) || EXTENT_FIELD.test(toFieldName(path)));
+  return typeof value === 'string' && (ISO_DATE.test(value) ? isIdField(path) : !isLongText(value));
 }
 
-export const isPageSize = (path: string) => PAGE_SIZE_FIELD.test(path);
+export const isIdField = (path: string) => ID_FIELD.test(toFieldName(path));
+export const isPageSize = (path: string) => PAGE_SIZE_FIELD.test(toFieldName(path));
 export const isListItem = (path: string) => LIST_ITEM.test(path);
 
 /** Returns whether a value is too long to be a name: a sentence, a query or a document. */
@@ -60,6 +62,11 @@ export function isRespelling(before: Scalar, after: Scalar): boolean {
 /** Splits a value into its words and numbers, without letter case, punctuation or leading zeros. */
 export function toTokens(value: Scalar): string[] {
   return normalizeKey(String(value).slice(0, MAX_NAME_LENGTH)).split(' ');
+}
+
+function toFieldName(path: string): string {
+  const field = path.slice(path.lastIndexOf('/') + 1);
+  return field.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
 }
 
 function isOverlong(value: Scalar): boolean {
