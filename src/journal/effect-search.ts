@@ -68,16 +68,6 @@ export function searchEffects(sql: Sql, search: EffectSearch): Promise<LedgerEnt
   );
 }
 
-/** Returns the cell of each earlier call in the run that has the same tool and input, and may have had an effect. */
-export async function readIdenticalWrites(sql: Sql, { runId, seq, digest }: OpenCall): Promise<(string | null)[]> {
-  const rows = await sql.query<{ cell: string | null }>(
-    `select cell from durable_ptc._calls
-     where run_id = $1 and digest = $2 and keyed_by_input and seq < $3 and lost is null and state <> 'declined'`,
-    [runId, digest, seq],
-  );
-  return rows.map(({ cell }) => cell);
-}
-
 /** Returns writes of the call's tool that were done in a lost cell, and that Claude has not requested again. */
 export function readUnrepeatedWrites(sql: Sql, { runId, tool }: OpenCall): Promise<{ id: string; input: unknown }[]> {
   return sql.query(

@@ -47,5 +47,5 @@ function checkSameRequest(
 }
 
 function throwIdTaken(kind: string, id: string, detail = ''): never {
-  throw new UsageError(`A ${kind} with the id "${id}" exists already${detail}. Use another id.`);
+  throw new UsageError(`A ${kind} with the id "${id}" already exists${detail}. Use another id.`);
 }

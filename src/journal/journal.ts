@@ -10,7 +10,10 @@ export interface Transaction extends Sql {
   connection: pg.PoolClient;
 }
 
-/** Errors that a retry may fix: a lost connection, a failover, a login, a deadlock, low resources or a shutdown. */
+/**
+ * Errors that a retry may fix: a lost connection, a failover, a failed login, a missing database, a deadlock, low
+ * resources or a shutdown.
+ */
 const TRANSIENT_SQLSTATES = /^(08|25006|25P03|28|3D|40|53|57|58)/;
 /** A trigger in the schema raises this when a purged id is used again. */
 const PURGED_ID_SQLSTATE = 'DP001';

@@ -24,14 +24,19 @@ export interface Claim extends EffectKey {
 
 /**
  * Leases an effect to one attempt. Every write must get this lease before it runs. Returns the attempt's number, or
- * undefined if the call already has an outcome, its run must stop, or the key or another spelling of it is taken.
+ * undefined if the call has an outcome or was rejected, its run must stop, or any spelling of the key is taken.
  */
 export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promise<number | undefined> {
   const [row] = await sql.query<{ attempts: number }>(
     `with call as (
-       update durable_ptc._calls set effect_id = $3, waits = null
+       update durable_ptc._calls c set effect_id = $3, waits = null
        where run_id = $1 and seq = $2 and state = 'open'
          and not exists (select from durable_ptc._runs r where r.id = $1 and ${MUST_STOP})
+         -- A decision on this one effect overrules a decision on all calls with this input.
+         and 'rejected' is distinct from (
+           select verdict from durable_ptc._decisions
+           where run_id = $1 and digest = c.digest and verdict in ('approved', 'rejected') and repeat_id in ('', $3)
+           order by repeat_id desc limit 1)
          and (select durable_ptc._key_is_clear($8, $9))
        returning tool, digest)
      insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until,
