@@ -1,3 +1,4 @@
+import { backfillEffectDigests } from './backfill.js';
 import { json, msFromNow, type Sql } from './journal.js';
 
 /** The outcome that a repeated write gets once the tool's own result has been purged. */
@@ -58,6 +59,8 @@ export async function lockCandidates(sql: Sql, ids: string[]): Promise<PurgeCand
 
 /** Deletes runs and batches. Their ids stay reserved, and their ledger entries are kept without keys or results. */
 export async function deleteRuns(sql: Sql, ids: string[]): Promise<void> {
+  // If no worker has started since an upgrade, this is the last chance to compute digests from the keys and inputs.
+  await backfillEffectDigests(sql);
   await sql.query(
     `with runs as (
        delete from durable_ptc._runs where id = any($1) or batch_id = any($1) returning id

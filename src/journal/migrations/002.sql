@@ -1,21 +1,21 @@
--- The ledger records enough about each effect to recognise a write that resembles it.
+-- The ledger records enough about each effect to recognise a write that resembles it. For the effects of format 1,
+-- `backfillEffectDigests` fills in these columns, so that this migration does not lock the ledger for long.
 alter table durable_ptc._effects
   add scope text,
   add job text,
   add as_of timestamptz,
   -- Of the key without letter case, punctuation or leading zeros.
   add key_digest text,
-  -- Of the input without the tool's name and notes. Workers fill in both digests for the effects of format 1.
+  -- Of the input without the tool's name and notes.
   add input_digest text;
-update durable_ptc._effects e set job = r.job, as_of = r.as_of from durable_ptc._runs r where r.id = e.run_id;
-update durable_ptc._effects set as_of = coalesce(done_at, now()) where as_of is null;
 create index on durable_ptc._effects (key_digest);
 create index on durable_ptc._effects (input_digest, as_of);
 create index on durable_ptc._effects (id) where input_digest is null and digest is not null;
 
 -- Tests that no spelling of a key has been claimed, other than the effects that the caller has already considered.
 -- The function is volatile, so its query sees every claim that committed before it got the lock.
-create function durable_ptc._key_is_clear(wanted text, considered text[]) returns boolean language plpgsql as $$
+create function durable_ptc._key_is_clear(wanted text, considered text[]) returns boolean
+language plpgsql set enable_seqscan = off as $$
 begin
   if not pg_try_advisory_xact_lock(hashtextextended('durable_ptc.key.' || wanted, 0)) then return false; end if;
   return not exists (
@@ -57,6 +57,7 @@ drop index durable_ptc._decisions_run_id_digest_idx;
 create unique index on durable_ptc._decisions (run_id, digest, repeat_id) where verdict in ('approved', 'rejected');
 
 -- A call needs no decision once its effect is done, or while another call is doing it.
+-- Without `offset 0`, a plan that was cached while the tables were small reads each of them whole.
 create or replace view durable_ptc._waiting as
 select c.*
 from durable_ptc._calls c
@@ -65,13 +66,13 @@ where c.state = 'open' and case
     not exists (
       select from durable_ptc._decisions d
       where d.run_id = c.run_id and d.digest = c.digest and d.verdict in ('approved', 'rejected')
-        and d.repeat_id = case when c.waits = 'approval' then '' else c.effect_id end)
-    and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running')
+        and d.repeat_id = case when c.waits = 'approval' then '' else c.effect_id end offset 0)
+    and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running' offset 0)
     and not exists (
       select from durable_ptc._effects e
-      where e.id = c.effect_id and (e.state = 'done' or (e.state = 'open' and e.held_until > now())))
+      where e.id = c.effect_id and (e.state = 'done' or (e.state = 'open' and e.held_until > now())) offset 0)
   when c.waits = 'in_doubt' then
-    exists (select from durable_ptc._effects e where e.id = c.effect_id and e.state = 'in_doubt')
+    exists (select from durable_ptc._effects e where e.id = c.effect_id and e.state = 'in_doubt' offset 0)
   else false
 end;
 
