@@ -9,12 +9,13 @@ import {
 } from '../definitions/effect-key.js';
 import { callDigest } from '../definitions/ids.js';
 import type { KeyContext, WriteTool } from '../definitions/tool.js';
-import type { OpenCall, Outcome } from '../journal/calls.js';
+import type { OpenCall, Settlement } from '../journal/calls.js';
 import type { LedgerEntry } from '../journal/effect-search.js';
 import { searchEffects } from '../journal/effect-search.js';
 import type { EffectKey } from '../journal/ledger.js';
 import type { CallContext } from './context.js';
 import { checkInputKeyedWrite } from './input-keyed-writes.js';
+import { rejectionOutcome } from './outcome.js';
 import { failureOutcome } from './retries.js';
 import type { ValidCall } from './validate.js';
 import { validateCall } from './validate.js';
@@ -25,19 +26,21 @@ export type KeyedWrite = ValidCall & EffectKey & { resembles?: string };
 /** More values than this are unlikely to be keys, and each one costs an index lookup. */
 const MAX_VALUES_TO_SEARCH = 20;
 
-/** Validates a write and computes its key. An invalid write gets its outcome instead. */
+/** Validates a write and computes its key. An invalid or already rejected write gets its outcome instead. */
 export async function identifyWrite(
   context: CallContext,
   tool: WriteTool,
   call: OpenCall,
-): Promise<KeyedWrite | Outcome> {
+): Promise<KeyedWrite | Settlement> {
   const checked = await validateCall(context, tool, call);
   if (!('call' in checked)) return checked;
   const computed = await settle(() => computeKey(tool, checked.input, checked.keyContext));
   if (computed.kind === 'threw') return failureOutcome(context, tool, call, computed);
   if (!isKeyedByInput(tool)) return { ...checked, ...toEffectKey(tool, call, computed.value) };
-  const { key, resembles } = await checkInputKeyedWrite(context.journal, tool, call, computed.value);
-  return { ...checked, ...toEffectKey(tool, call, key), resembles };
+  const { key, resembles, rejection } = await checkInputKeyedWrite(context.journal, tool, call, computed.value);
+  const effectKey = toEffectKey(tool, call, key);
+  if (rejection) return { ...rejectionOutcome(rejection), effectId: effectKey.id };
+  return { ...checked, ...effectKey, resembles };
 }
 
 /** Calls the user's `key`, and throws if it returns something that cannot name an effect. */

@@ -6,6 +6,8 @@ import { computeEffectId } from '../definitions/effect-key.js';
 import type { WriteTool } from '../definitions/tool.js';
 import type { OpenCall } from '../journal/calls.js';
 import { readIdenticalCalls, readWritesOfCells } from '../journal/calls.js';
+import type { Decision } from '../journal/decisions.js';
+import { readLostRejections } from '../journal/decisions.js';
 import { readUnrepeatedWrites } from '../journal/effect-search.js';
 import { readPosition } from '../journal/entries.js';
 import type { Sql } from '../journal/journal.js';
@@ -13,13 +15,24 @@ import type { Sql } from '../journal/journal.js';
 /** Text of this length is content, such as a body or an attachment, and does not say whom or what a write is for. */
 const MIN_CONTENT_LENGTH = 200;
 
-/** Returns the key to use, and the id of the effect that the write resembles, if there is one. */
-export async function checkInputKeyedWrite(sql: Sql, tool: WriteTool, call: OpenCall, key: string) {
-  const { unfinishedCells = [] } = await readPosition(sql, call.runId, call.entry);
+type DoneWrite = { id: string; input: unknown };
+
+/** Returns the key to use, with the id of the effect that the write resembles, or a rejection that applies to it. */
+export async function checkInputKeyedWrite(
+  sql: Sql,
+  tool: WriteTool,
+  call: OpenCall,
+  key: string,
+): Promise<{ key: string; resembles?: string; rejection?: Decision }> {
+  const { unfinishedCells = [], lastCut } = await readPosition(sql, call.runId, call.entry);
   const cellIds = unfinishedCells.map(({ id }) => id);
   const count = await countIdenticalWrites(sql, call, cellIds);
   if (count > 0) return { key: `${key}#${count + 1}`, resembles: computeEffectId(tool, key) };
-  return { key, resembles: await findChangedWrite(sql, call, cellIds) };
+
+  const lost = lastCut ? await readUnrepeatedWrites(sql, call) : [];
+  const failed = cellIds.length > 0 ? await readWritesOfCells(sql, call, cellIds) : [];
+  const rejection = lastCut ? await findRejection(sql, call, lost) : undefined;
+  return { key, resembles: findClosestWrite(call, lost, failed), rejection };
 }
 
 /**
@@ -33,19 +46,33 @@ async function countIdenticalWrites(sql: Sql, call: OpenCall, unfinishedCells: s
   return calls.filter(({ entry, cell }) => pauses.has(entry) && !unfinishedCells.includes(cell ?? '')).length;
 }
 
-/** Returns the id of the closest write that an earlier run of the cell did, and that has not been requested again. */
-async function findChangedWrite(sql: Sql, call: OpenCall, unfinishedCells: string[]): Promise<string | undefined> {
-  const values = [...flatten(call.input)];
-  const compare = ({ id, input }: { id: string; input: unknown }) => {
-    const earlier = flatten(input);
-    return { id, changed: values.filter(([path, value]) => earlier.get(path) !== value) };
-  };
-  const lost = (await readUnrepeatedWrites(sql, call)).map(compare);
-  const failed = unfinishedCells.length > 0 ? (await readWritesOfCells(sql, call, unfinishedCells)).map(compare) : [];
+/** Returns the id of the closest write that a lost or failed cell did, if the call may be a changed copy of it. */
+function findClosestWrite(call: OpenCall, lost: DoneWrite[], failed: DoneWrite[]): string | undefined {
+  const compare = ({ id, input }: DoneWrite) => ({ id, changes: listChanges(call.input, input) });
+  const maxChanges = Math.ceil(flatten(call.input).size / 2);
   const candidates = [
-    ...lost.filter(({ changed }) => changed.length <= Math.ceil(values.length / 2)),
+    ...lost.map(compare).filter(({ changes }) => changes.length <= maxChanges),
     // After an error, Claude may rightly skip the writes that were done and continue with similar ones.
-    ...failed.filter(({ changed }) => changed.every(([, value]) => String(value).length >= MIN_CONTENT_LENGTH)),
+    ...failed.map(compare).filter(({ changes }) => changes.every(({ isContent }) => isContent)),
   ];
-  return candidates.sort((a, b) => a.changed.length - b.changed.length)[0]?.id;
+  return candidates.sort((a, b) => a.changes.length - b.changes.length)[0]?.id;
+}
+
+/**
+ * A late decision causes a recovery, in which the input may change again. A rejection must outlast that, or the person
+ * would be asked for ever. It does so if only content has changed, or fields that the person has already seen change.
+ */
+async function findRejection(sql: Sql, call: OpenCall, lost: DoneWrite[]): Promise<Decision | undefined> {
+  return (await readLostRejections(sql, call)).find(({ input, resembles }) => {
+    const earlier = lost.find(({ id }) => id === resembles);
+    const seen = earlier ? listChanges(input, earlier.input).map(({ path }) => path) : [];
+    return listChanges(call.input, input).every(({ path, isContent }) => isContent || seen.includes(path));
+  });
+}
+
+function listChanges(input: unknown, other: unknown): { path: string; isContent: boolean }[] {
+  const [values, otherValues] = [flatten(input), flatten(other)];
+  return [...new Set([...values.keys(), ...otherValues.keys()])]
+    .filter((path) => values.get(path) !== otherValues.get(path))
+    .map((path) => ({ path, isContent: String(values.get(path)).length >= MIN_CONTENT_LENGTH }));
 }

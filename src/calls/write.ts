@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WriteTool } from '../definitions/tool.js';
-import type { OpenCall, Outcome, Settlement } from '../journal/calls.js';
+import type { OpenCall, Settlement } from '../journal/calls.js';
 import { readOpenCall, settleWrite } from '../journal/calls.js';
 import { readApprovals } from '../journal/decisions.js';
 import type { Sql } from '../journal/journal.js';
@@ -68,7 +68,7 @@ export async function runWrite(context: CallContext, tool: WriteTool, call: Open
  * Validation is the user's code, and may refuse today a write that was attempted yesterday. Claude would then change
  * the input and write again. So if the call has reached the ledger before, the ledger overrules the refusal.
  */
-async function settleInvalidWrite(context: CallContext, tool: WriteTool, call: OpenCall, refusal: Outcome) {
+async function settleInvalidWrite(context: CallContext, tool: WriteTool, call: OpenCall, refusal: Settlement) {
   const { journal } = context;
   const id = call.effectId;
   if (id === null) return settleWrite(journal, call, refusal).then(() => undefined);

@@ -17,8 +17,9 @@ const adopted = await Promise.all([adopt({ approval: false }), adopt({ name: 'ap
 const harness = sharedHarness({ jobs: hostedAndLocalJobs({ tools: [...adopted.flat(), ...BANK_TOOLS] }) });
 
 const REJECTED = 'Error: A person rejected this call.';
-/** Python for an attachment that is different in every process. The sandbox cannot replay where an object is in memory. */
-const CHANGING_BODY = `'x' * 200 + str(id(object())) + __import__('os').urandom(8).hex()`;
+/** Python for text that is different every time. The sandbox replays `os.urandom`, but not the device. */
+const CHANGING_TEXT = `open('/dev/urandom', 'rb').read(8).hex()`;
+const CHANGING_BODY = `'x' * 200 + ${CHANGING_TEXT}`;
 
 function scenario(job) {
   const { bank, runScript } = harness.scenario();
@@ -101,21 +102,33 @@ describe.concurrent.each(EXECUTIONS)('a write to an MCP server (%s)', (job) => {
   });
 });
 
-test.each(EXECUTIONS)(
-  'a mail whose bytes change across a recovery waits, and shows the mail to the same person (%s)',
-  async (job) => {
+describe.concurrent.each(EXECUTIONS)('a mail that changes in every recovery (%s)', (job) => {
+  test.each([
+    ['an attachment', CHANGING_BODY],
+    ['a short text', CHANGING_TEXT],
+  ])('with %s waits, shows the mail to the same person, and stays rejected', async (_, body) => {
     const { run, mail, received } = scenario(job);
-    const mails = inParallel(mail('ann', CHANGING_BODY), mail('bob', CHANGING_BODY));
-    const { id } = await run(`${mails}\n${inSequence(pay('A', 5000))}`);
+    const { id } = await run(`${inParallel(mail('ann', body), mail('bob', body))}\n${inSequence(pay('A', 5000))}`);
     await waitForDays(id);
-    if (job === 'local') await harness.restartWorker();
     await harness.client.approve(id);
     const { waiting } = await harness.waitUntilIdle(id);
 
     expect(waiting).toMatchObject(Array(2).fill({ reason: 'possible_repeat' }));
     for (const { input, earlier } of waiting) expect(earlier.input.to).toBe(input.to);
+    await waitForDays(id);
     await harness.client.reject(id);
-    expect((await harness.waitUntilIdle(id)).status).toBe('completed');
+    expect(await harness.waitUntilIdle(id)).toMatchObject({ status: 'completed', recoveries: 2 });
     expect(received()).toEqual(['ann', 'bob']);
-  },
-);
+  });
+
+  test('stays rejected, and the rejection does not spread to the next mail to that person', async () => {
+    const { run, mail, received } = scenario(job);
+    const { id } = await run(inSequence(...Array(2).fill(mail('ann', CHANGING_BODY, 'approved_mail'))));
+    await waitForDays(id);
+    await harness.client.reject(id);
+
+    expect(await harness.waitUntilIdle(id)).toMatchObject({ recoveries: 1, waiting: [{ reason: 'approval' }] });
+    expect(await harness.sql('select from durable_ptc._calls where run_id = $1', [id])).toHaveLength(3);
+    expect(received()).toEqual([]);
+  });
+});
