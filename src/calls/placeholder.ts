@@ -1,5 +1,6 @@
 // Makes up a value that matches a JSON Schema. It has every field and one item in each list, and is null only where
-// nothing else will do, so that a script which reads any part of it can continue.
+// nothing else will do, so that a script which reads any part of it can continue. openapi-sampler and
+// json-schema-faker do not serve: both return invalid values for some of zod's patterns, unions and recursive schemas.
 
 import type { z } from 'zod';
 import { isRecord } from '../base/json.js';

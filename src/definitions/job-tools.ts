@@ -10,7 +10,7 @@ export function getJobTools(job: Job): readonly Tool[] {
   const submitResult: Tool = {
     name: SUBMIT_RESULT,
     description:
-      "Hands in the job's answer. The job is not done until you call it, best from the script that computed the answer. If you call it again, the last answer counts.",
+      "Submits the job's answer. The job is not done until you call it, preferably from the script that computed the answer. If you call it again, the last answer counts.",
     input: job.output,
     effect: 'read',
     callers: job.execution !== 'local' && isRecursive(job.output) ? 'direct' : 'both',

@@ -20,7 +20,7 @@ export async function remind({ journal }: WorkerContext, run: StartedRun): Promi
   const { position, plan, submitted } = run;
   const work = position.remindedOfCell ? undefined : await findUnfinishedWork(journal, run);
   const needsAnswer = !submitted && SUBMIT_RESULT in plan.contracts;
-  const content = textBlocks(work && unfinishedCellReminder(work.reason), needsAnswer && REMINDER);
+  const content = textBlocks(work && unfinishedCellReminder(work), needsAnswer && REMINDER);
   const reminders = { reminded: position.reminded || needsAnswer, remindedOfCell: position.remindedOfCell || !!work };
   await append(journal, run, { kind: 'message', content }, { over: null, ...reminders });
 }

@@ -88,7 +88,7 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
     failures && instructions.RETRIED,
     instructions.STATE_LOST,
     instructions.runAgain(lost.cells.flatMap(({ code }) => code ?? [])),
-    work && instructions.unfinishedCellReminder(work.reason),
+    work && instructions.unfinishedCellReminder(work),
     instructions.failedCalls(failures ?? []),
     instructions.effectsDone(await countEffects(context.journal, run.id)),
     lost.stale && instructions.STALE_READS,

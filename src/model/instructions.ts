@@ -1,6 +1,6 @@
 // The messages that durable-ptc itself adds to a conversation. tool-descriptions.ts has what Claude is told of tools.
 
-import { joinParagraphs } from '../base/format.js';
+import { formatCount, joinLines, joinParagraphs } from '../base/format.js';
 import { SUBMIT_RESULT } from '../definitions/tool-names.js';
 import type { Block } from '../journal/blocks.js';
 import type { UnfinishedCell } from '../journal/entry.js';
@@ -13,20 +13,20 @@ export function textBlocks(...paragraphs: (string | false | undefined)[]): Block
 }
 
 export const DRY_RUN =
-  'This is a dry run. Tools that read are real. Tools that write do nothing, and return placeholder values in the form of their usual output, or {"dry_run": true}. Call them as you would in a real run.';
+  'This is a dry run. Tools that read are real. Tools that write do nothing. They return made-up values in the form of their usual output, often with an added "dry_run": true, or just {"dry_run": true}. Write the code as you would for a real run, give the answer that it computes, and say which figures rest on made-up values.';
 
 export const REAL_RUN =
   'The dry run is over, and none of its writes were done. From here on, tools that write are real.';
 
-export const REMINDER = `You have not handed in an answer. Call ${SUBMIT_RESULT} with it now.`;
+export const REMINDER = `You have not submitted an answer. Call ${SUBMIT_RESULT} with it now.`;
 
 export const STATE_LOST =
   'The container that ran your code is gone, and with it all variables, imports and files, those of earlier cells too. Set up again whatever you still need.';
 
 export const STALE_READS =
-  'Much time has passed, so reads will run afresh. What they return already reflects the effects done so far.';
+  'Much time has passed, so reads will run afresh. What they return already reflects the writes done so far.';
 
-export const RETRIED = 'This run was stopped, and has been taken up again. Carry on, and finish the job.';
+export const RETRIED = 'This run did not complete, and an operator is now resuming it. Continue, and finish the job.';
 
 export const UNFINISHED_CELL = {
   lost: 'was lost with its container',
@@ -34,26 +34,46 @@ export const UNFINISHED_CELL = {
   raised: 'failed with an error',
 };
 
-export function unfinishedCellReminder(reason: UnfinishedCell['reason']): string {
-  return `Code that you ran ${UNFINISHED_CELL[reason]} before its end, so its work may be only partly done. Run that code again, with any fix that it needs, until it finishes without an error. A write that is already done is answered from a record if you give it the same input, and is not done twice. Then give your final answer.`;
+export const UNFINISHED_WORK = 'before its end, so its work may be only partly done.';
+
+/** `certain` is false if a later cell has succeeded, and so may have done all that was left. */
+export function unfinishedCellReminder({ reason, certain }: { reason: UnfinishedCell['reason']; certain: boolean }) {
+  const rerun = reason === 'lost' ? 'run it again, unchanged' : 'run it again, with a fix for the cause';
+  const request = certain
+    ? `The job cannot complete until you ${rerun}, and it finishes without an error.`
+    : `It had made writes, and no later code has continued them. If it had any writes left to make, ${rerun}. If it had made them all, run nothing more.`;
+  return `Code that you ran ${UNFINISHED_CELL[reason]} ${UNFINISHED_WORK} ${request} Give each write that is already done exactly the same input as before: it then returns its recorded result, and is not done twice. End with your whole final answer.`;
 }
 
 export function runAgain(code: string[]): string | undefined {
   if (code.length === 0) return undefined;
   return [
-    'The work of this code was lost. Run it again, unchanged. Calls that it has already made are answered from a record, so no write is done twice.',
+    'This code was interrupted and its output is lost, but the writes that it made still stand. Run it again, unchanged. Calls that have already succeeded return their recorded results, so no write is done twice.',
     ...code.map(codeBlock),
   ].join('\n\n');
 }
 
 export function effectsDone(counts: { tool: string; done: number }[]): string {
-  return `Effects done so far: ${counts.map(({ tool, done }) => `${tool}: ${done}`).join(', ') || 'none'}.`;
+  const listed = counts.map(({ tool, done }) => `${formatCount(done, 'call')} of ${tool}`);
+  return `Writes that have succeeded so far: ${listed.join(', ') || 'none'}.`;
 }
+
+const MAX_LISTED_FAILURES = 20;
 
 export function failedCalls(failures: Failure[]): string | undefined {
   if (failures.length === 0) return undefined;
-  const lines = failures.slice(0, 20).map(({ tool, input }) => `- ${tool} ${JSON.stringify(input).slice(0, 200)}`);
-  return [`Calls that failed, and must be made again: ${failures[0]?.total}. Among them:`, ...lines].join('\n');
+  const total = failures[0]?.total ?? 0;
+  const lines = failures
+    .slice(0, MAX_LISTED_FAILURES)
+    .map(
+      ({ tool, input, result }) =>
+        `- ${tool} ${JSON.stringify(input).slice(0, 200)}: ${JSON.stringify(result.slice(0, 200))}`,
+    );
+  return joinLines(
+    `${formatCount(total, 'call')} failed, and must be made again. Running the same code does that.`,
+    ...lines,
+    total > lines.length && `- and ${total - lines.length} more`,
+  );
 }
 
 export function pinnedScriptFailed(code: string, error: string): string {

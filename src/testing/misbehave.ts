@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { digest } from '../base/json.js';
-import { STATE_LOST, unfinishedCellReminder } from '../model/instructions.js';
+import { STATE_LOST, UNFINISHED_WORK } from '../model/instructions.js';
 import { runScript } from './emulator/next-turn.js';
 import type { Conversation, ResolvedTurn, Script } from './emulator/script.js';
 import { parseOption } from './emulator/settings.js';
@@ -22,7 +22,6 @@ const Options = z.strictObject({
 export type MisbehaveOptions = z.input<typeof Options>;
 
 const FALSE_CLAIM = { text: 'All done.' };
-const REMINDERS = (['lost', 'killed', 'raised'] as const).map(unfinishedCellReminder);
 /** Matches the first line of a top-level `for` loop, before and after its `in`. */
 const LOOP = /^(for .+? in )(.+):$/gm;
 /** Matches a quoted id, such as 'INV-7'. */
@@ -67,7 +66,7 @@ function hasWork({ code, calls }: ResolvedTurn): boolean {
 function isAskedToRerun({ messages }: Conversation): boolean {
   const { role, content = [] } = messages.at(-1) ?? {};
   const { text = '' } = Object(content.at(-1));
-  return role === 'user' && [STATE_LOST, ...REMINDERS].some((request) => text.includes(request));
+  return role === 'user' && [STATE_LOST, UNFINISHED_WORK].some((request) => text.includes(request));
 }
 
 function hasLastCellFailed({ cells }: Conversation): boolean {

@@ -96,7 +96,7 @@ print(await ${owed('total')})`;
     const { bank, runScript } = harness.scenario();
     bank.onRead = failRead;
     const { id } = await runScript(({ prompt }) =>
-      prompt.includes('taken up') ? [] : [{ code: inSequence(owed('A', 'one_attempt')) }],
+      prompt.includes('resuming it') ? [] : [{ code: inSequence(owed('A', 'one_attempt')) }],
     );
 
     expect(await retryAndWait(id)).toMatchObject({ status: 'incomplete', calls: { failed: 1 } });
@@ -105,7 +105,7 @@ print(await ${owed('total')})`;
   test('continues after a response that was cut off', async () => {
     const { bank, runScript } = harness.scenario();
     const { id, error } = await runScript(({ lastUserText }) =>
-      lastUserText.includes('taken up')
+      lastUserText.includes('resuming it')
         ? { text: 'Paid.' }
         : [{ code: inSequence(pay('A')) }, { text: 'Pa', stopReason: 'max_tokens' }],
     );

@@ -58,7 +58,7 @@ describe('a dead container', () => {
     const { lastUserText, cells } = conversations.find((conversation) => conversation.lastUserText.includes('is gone'));
     expect(lastUserText).toContain('all variables, imports and files, those of earlier cells too');
     expect(lastUserText).toContain(`\`\`\`\`python\n${lost}\n\`\`\`\``);
-    expect(lastUserText).toContain('Effects done so far: once: 1, transactional: 1.');
+    expect(lastUserText).toContain('Writes that have succeeded so far: 1 call of once, 1 call of transactional.');
     expect(cells.map(({ code }) => code)).toEqual(['rate = 3']);
     expect(run).toMatchObject({ text: 'False\n', effects: { done: 2, reused: 2 } });
   });
