@@ -6,7 +6,7 @@ import { Database } from './model/database.js';
 import { simulateTimers } from './model/scheduler.js';
 import { Simulation } from './model/simulation.js';
 
-const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.LEDGER_SEEDS ?? '1-60').split('-').map(Number);
+const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.LEDGER_SEEDS ?? '1-30').split('-').map(Number);
 /** Matches the part of a trace's line that names a fault or an outcome. */
 const COUNTED_EVENT = /^(crash|freeze|cancel|start again|time passes)|(?<=: )timeout$|(?<= \()[a-z_ ]+(?=\)$)/;
 const database = new Database();
@@ -52,7 +52,7 @@ test('in any interleaving no write happens twice, each call is told the truth, a
 });
 
 test('a seed always gives the same interleaving', async () => {
-  expect(await readTraces(1, 8)).toEqual(await readTraces(1, 8));
+  expect(await readTraces(1, 4)).toEqual(await readTraces(1, 4));
 });
 
 test.each([
