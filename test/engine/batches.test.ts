@@ -79,7 +79,7 @@ test('an id belongs to one batch or one run, and a refused start stores nothing'
   await expect(start(numberedItems(2).reverse())).rejects.toThrow('different items');
   await expect(start(numberedItems(2), { dryRun: true })).rejects.toThrow('different mode');
   await expect(start(numberedItems(2), { asOf: new Date(0) })).rejects.toThrow('different asOf');
-  await expect(client.start('job', { n: 1 }, { id })).rejects.toThrow(`A batch with the id "${id}" exists`);
+  await expect(client.start('job', { n: 1 }, { id })).rejects.toThrow(`A batch with the id "${id}" already exists`);
   await expect(start(numberedItems(2), { id: `${runId}/2` })).rejects.toThrow('A run with the id');
   await expect(start(numberedItems(2), { id: runId })).rejects.toThrow('one of those is taken');
   await expect(start([{ n: 1 }, { n: 'two' }], { id: runId })).rejects.toThrow(/^Item 2: .*n: /);

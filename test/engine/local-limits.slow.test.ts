@@ -35,7 +35,7 @@ test('an endless loop is stopped at its limit, and the worker can still run jobs
   const config = { jobs: [jobWith({ execution: 'local' })], sandbox: { limits: { cellSeconds: 0.5 } } };
   const { client } = await testHarness(config, { model: cellTurns('while True: pass') });
   for (const run of [await client.run('job'), await client.run('job')]) {
-    expect(run).toMatchObject({ status: 'completed', text: expect.stringContaining('sandbox.limits.cellSeconds') });
+    expect(run).toMatchObject({ status: 'incomplete', text: expect.stringContaining('sandbox.limits.cellSeconds') });
   }
 });
 
