@@ -54,7 +54,7 @@ function findCorrectedInCell(
   );
   const laterTokens = new Set(laterCalls.flatMap(tokensOf));
   const correctable = calls.filter(
-    (call) => call.state === 'refused' && !call.hasEffect && !dropsListItems(call, laterTokens),
+    (call) => (call.state === 'refused' || !call.isWrite) && !call.hasEffect && !dropsListItems(call, laterTokens),
   );
 
   const isRespelled = (call: CheckedCall, later: CheckedCall) =>

@@ -20,8 +20,8 @@ export interface WriteState extends Approvals {
   /** An effect with another key that the call may be repeating. */
   similar?: { leased?: boolean };
   needsApproval: boolean;
-  /** Whether the write is idempotent, so that an attempt of unknown outcome may be retried. */
-  repeatable: boolean;
+  /** If so, an attempt of unknown outcome may be retried. */
+  idempotent: boolean;
 }
 
 /** Decides whether a write is attempted, answered from the ledger, refused, or made to wait for a person. */
@@ -44,7 +44,7 @@ export function decideWrite(state: WriteState): WriteAction {
     }
     // A rejection cannot stop a write that this run has already attempted.
     const rejectedTooLate = rejection && effect.runId === call.runId;
-    const mayRetry = effect.state === 'open' && state.repeatable && !rejectedTooLate;
+    const mayRetry = effect.state === 'open' && state.idempotent && !rejectedTooLate;
     if (!mayRetry) return { kind: 'wait', reason: 'in_doubt' };
     // The other system may refuse an idempotency key that comes with other notes, so the first call does the retries.
     if (effect.digest !== call.digest && !rejection) return { kind: 'busy' };

@@ -84,7 +84,7 @@ export async function attemptExternalWrite(
       return false;
     }
     await recordFailure(journal, call, outcome.detail ?? String(outcome.result));
-    if (claim.repeatable && outcome.state === 'failed' && hasAttemptsLeft(tool, attempt)) {
+    if (claim.idempotent && outcome.state === 'failed' && hasAttemptsLeft(tool, attempt)) {
       throw new RetryableError('The tool failed.', toolRetryDelayMs(config, attempt));
     }
     await markEffectInDoubt(journal, claim.id, claim.holder);

@@ -14,7 +14,7 @@ export async function planWrite(context: CallContext, tool: WriteTool, keyed: Ke
   const similar = await findSimilarEffect(context, tool, keyed, others);
   const write = { ...keyed, id: effect?.id ?? keyed.id, resembles: similar?.id };
   const approvals = await readApprovals(context.journal, call, write.id);
-  const repeatable = tool.effect === 'idempotent';
+  const idempotent = tool.effect === 'idempotent';
   const action = decideWrite({
     call,
     effect,
@@ -22,9 +22,9 @@ export async function planWrite(context: CallContext, tool: WriteTool, keyed: Ke
     similar,
     ...approvals,
     needsApproval: write.needsApproval || isSpellingOfRejectedKey(context.config, tool, write, others),
-    repeatable,
+    idempotent,
   });
   const approved = (approvals.repeatApproval ?? approvals.approval)?.verdict === 'approved';
   const considered = others.filter(({ state }) => state !== 'free').map(({ id }) => id);
-  return { write, action, claim: { ...write, holder: randomUUID(), repeatable, approved, considered } };
+  return { write, action, claim: { ...write, holder: randomUUID(), idempotent, approved, considered } };
 }

@@ -15,8 +15,8 @@ export type AttemptFailure = Exclude<TimedResult, { kind: 'returned' }>;
 /** The call's outcome if this attempt is its last. An exception may hold secrets, so Claude gets only a reference. */
 export function failureOutcome(context: CallContext, tool: Tool, call: OpenCall, failure: AttemptFailure): Outcome {
   if (failure.kind === 'threw' && isToolError(failure.error)) {
-    const { message, expected } = failure.error;
-    return { ...errorOutcome('declined', message), unexpected: tool.effect !== 'read' && !expected };
+    const { message, expected = tool.effect === 'read' } = failure.error;
+    return { ...errorOutcome('declined', message), unexpected: !expected };
   }
   const id = callId(call.runId, call.seq);
   const what = failure.kind === 'threw' ? 'threw an exception' : 'timed out';

@@ -3,8 +3,8 @@ import type { WriteTool } from '../definitions/tool.js';
 import type { OpenCall, Settlement } from '../journal/calls.js';
 import { readOpenCall, settleWrite } from '../journal/calls.js';
 import { readApprovals } from '../journal/decisions.js';
-import type { Sql } from '../journal/journal.js';
-import { markEffectInDoubt } from '../journal/ledger.js';
+import type { Journal } from '../journal/journal.js';
+import { lockCallAndFindClaim, markEffectInDoubt } from '../journal/ledger.js';
 import { markWaiting } from '../journal/waiting.js';
 import type { CallReport } from '../workflows/call-group.js';
 import { acquirePermit, getBackoffMs } from './backoff.js';
@@ -14,6 +14,7 @@ import { dryRunOutcome } from './dry-run.js';
 import { attemptExternalWrite } from './external-write.js';
 import { hasSameInput, identifyWrite, readLedger, toEffectKey } from './identify-write.js';
 import { lookUpWrite } from './look-up.js';
+import { wakeRunsWaitingOn } from './on-waiting.js';
 import { enforceResultLimits } from './outcome.js';
 import { planWrite } from './plan-write.js';
 import { attemptInTransaction } from './transactional-write.js';
@@ -41,6 +42,8 @@ export async function runWrite(context: CallContext, tool: WriteTool, call: Open
         if (action.reason === 'in_doubt') {
           await markEffectInDoubt(journal, write.id);
           if (await lookUpWrite(context, tool, write)) break;
+          // Runs that wait for approval of this effect now wait for its resolution instead.
+          await wakeRunsWaitingOn(context, write.id);
         }
         await markWaiting(journal, call, action.reason, write);
         return 'waiting';
@@ -75,7 +78,7 @@ async function settleInvalidWrite(context: CallContext, tool: WriteTool, call: O
   const { own: effect } = await readLedger(context, tool, call, toEffectKey(tool, call, ''));
   const sameInput = !!effect && hasSameInput(effect, tool, call);
   const approvals = await readApprovals(journal, call, id);
-  const action = decideWrite({ call, effect, sameInput, ...approvals, needsApproval: false, repeatable: false });
+  const action = decideWrite({ call, effect, sameInput, ...approvals, needsApproval: false, idempotent: false });
   if (action.kind === 'busy') return 'throttled';
   if (action.kind !== 'wait' || action.reason !== 'in_doubt') {
     return settleFromLedger(journal, tool, call, id, action.kind === 'settle' ? action.settlement : refusal);
@@ -85,7 +88,18 @@ async function settleInvalidWrite(context: CallContext, tool: WriteTool, call: O
   return 'waiting';
 }
 
-async function settleFromLedger(sql: Sql, tool: WriteTool, call: OpenCall, effectId: string, settlement: Settlement) {
-  await settleWrite(sql, call, { ...settlement, ...enforceResultLimits(settlement, tool, call.direct), effectId });
-  return undefined;
+async function settleFromLedger(
+  journal: Journal,
+  tool: WriteTool,
+  call: OpenCall,
+  effectId: string,
+  given: Settlement,
+) {
+  const settlement = { ...given, ...enforceResultLimits(given, tool, call.direct), effectId };
+  if ('reusedFrom' in given) return settleWrite(journal, call, settlement).then(() => undefined);
+  // This worker may have been frozen since it read the ledger, while another worker attempted the same call.
+  return journal.transaction(async (sql) => {
+    if (await lockCallAndFindClaim(sql, call)) return 'throttled';
+    return settleWrite(sql, call, settlement).then(() => undefined);
+  });
 }

@@ -7,10 +7,10 @@ const TOOL_ERROR = Symbol.for('durable-ptc.ToolError');
 export class ToolError extends Error {
   override readonly name = 'ToolError';
   readonly [TOOL_ERROR] = true;
-  /** A declined write makes its run incomplete, unless this marks it as an ordinary outcome. The default is false. */
-  readonly expected: boolean;
+  /** Whether this is an ordinary answer. If not, the run is incomplete. The default is true for a read only. */
+  readonly expected?: boolean;
 
-  constructor(message?: string, { expected = false, ...options }: ErrorOptions & { expected?: boolean } = {}) {
+  constructor(message?: string, { expected, ...options }: ErrorOptions & { expected?: boolean } = {}) {
     super(message, options);
     this.expected = expected;
   }

@@ -17,7 +17,7 @@ export interface Outcome {
   result: string | ResultBlocks;
   /** The error's own text. It is only stored in the journal, since it may contain secrets. */
   detail?: string;
-  /** Marks a declined write that makes the run incomplete. */
+  /** Marks a declined call that makes the run incomplete. */
   unexpected?: boolean;
 }
 

@@ -1,4 +1,5 @@
 import type { CallKey, OpenCall, Outcome } from './calls.js';
+import type { Transaction } from './journal.js';
 import { json, msFromNow, type Sql } from './journal.js';
 import { MUST_STOP } from './runs.js';
 
@@ -16,7 +17,7 @@ export interface EffectKey {
 export interface Claim extends EffectKey {
   holder: string;
   /** Whether the write may be retried when the outcome of an attempt is unknown. */
-  repeatable: boolean;
+  idempotent: boolean;
   approved: boolean;
   /** The effects with a similar key that the caller has seen. Any other one makes the claim fail. */
   considered: string[];
@@ -57,7 +58,7 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
       claim.id,
       json(claim.key),
       claim.holder,
-      claim.repeatable,
+      claim.idempotent,
       claim.approved,
       claim.keyDigest,
       [claim.id, ...claim.considered],
@@ -68,6 +69,13 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
     ],
   );
   return row?.attempts;
+}
+
+/** Stops the call from claiming an effect until the transaction ends, and returns whether it has claimed one already. */
+export async function lockCallAndFindClaim(sql: Transaction, { runId, seq }: CallKey): Promise<boolean> {
+  await sql.query('select from durable_ptc._calls where run_id = $1 and seq = $2 for update', [runId, seq]);
+  const text = `select from durable_ptc._effects where run_id = $1 and seq = $2 and state <> 'free'`;
+  return (await sql.query(text, [runId, seq])).length > 0;
 }
 
 /** Renews the claim's lease, or releases it if `ms` is zero. */

@@ -88,8 +88,10 @@ export async function markAnnounced(sql: Sql, runId: string, seqs: number[]): Pr
 
 /** Returns SQL that flags the runs with a call that waits on an effect, so that a batch no longer skips them. */
 export function flagWaitingRuns(effectId: string): string {
-  return `update durable_ptc._runs set decided = true where status = 'running' and id = any(array(
-    select run_id from durable_ptc._calls where effect_id = ${effectId} and waits is not null and state = 'open'))`;
+  // The run's status is tested inside, or a plan that was cached while the tables were small scans all running runs.
+  return `update durable_ptc._runs set decided = true where id = any(array(
+    select c.run_id from durable_ptc._calls c where c.effect_id = ${effectId} and c.waits is not null and c.state = 'open'
+      and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running' offset 0)))`;
 }
 
 /** Call this when an effect's outcome has become known. Returns the ids of the runs to wake. */

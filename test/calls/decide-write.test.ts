@@ -18,7 +18,7 @@ const [approved, rejected] = ['approved', 'rejected'].map((verdict) => ({ verdic
 
 function decide(state) {
   const sameInput = state.effect?.digest !== 'other';
-  const action = decideWrite({ call, sameInput, needsApproval: false, repeatable: false, ...state });
+  const action = decideWrite({ call, sameInput, needsApproval: false, idempotent: false, ...state });
   if (action.kind === 'settle') return action.settlement.reusedFrom ? 'reused' : action.settlement.state;
   return action.kind === 'wait' ? action.reason : action.kind;
 }
@@ -30,8 +30,8 @@ test.each([
   ['an effect in progress', { effect: effectIn('open', { leased: true }) }, 'busy'],
   ['another input in progress', { effect: effectIn('open', { leased: true, digest: 'other' }) }, 'busy'],
   ['an attempt that died', { effect: effectIn('open') }, 'in_doubt'],
-  ['an idempotent attempt that died', { effect: effectIn('open'), repeatable: true }, 'attempt'],
-  ['an idempotent effect in doubt', { effect: effectIn('in_doubt'), repeatable: true }, 'in_doubt'],
+  ['an idempotent attempt that died', { effect: effectIn('open'), idempotent: true }, 'attempt'],
+  ['an idempotent effect in doubt', { effect: effectIn('in_doubt'), idempotent: true }, 'in_doubt'],
   ['an effect that is done', { effect: effectIn('done'), needsApproval: true }, 'reused'],
   ['an effect that this call did', { effect: effectIn('done', { runId: 'this' }) }, 'succeeded'],
   ['an effect done with another input', { effect: effectIn('done', { digest: 'other' }) }, 'refused'],
@@ -40,13 +40,13 @@ test.each([
   ['a rejection', { approval: rejected }, 'declined'],
   [
     'a rejection after an attempt',
-    { effect: effectIn('open', { runId: 'this' }), repeatable: true, approval: rejected },
+    { effect: effectIn('open', { runId: 'this' }), idempotent: true, approval: rejected },
     'in_doubt',
   ],
   ['a key that was once rejected', { effect: effectIn('free', { rejected: true }) }, 'approval'],
   ['that key, approved', { effect: effectIn('free', { rejected: true }), approval: approved }, 'attempt'],
   ['an effect done with other notes', { effect: effectIn('done', { digest: 'other notes' }) }, 'reused'],
-  ['retries with other notes', { effect: effectIn('open', { digest: 'other notes' }), repeatable: true }, 'busy'],
+  ['retries with other notes', { effect: effectIn('open', { digest: 'other notes' }), idempotent: true }, 'busy'],
   ['a similar effect', { similar: {} }, 'possible_repeat'],
   ['a similar effect in progress', { similar: { leased: true } }, 'busy'],
   ['a similar effect and an ordinary approval', { similar: {}, approval: approved }, 'possible_repeat'],
@@ -54,7 +54,7 @@ test.each([
   ['a similar effect, when its own is done', { similar: {}, effect: effectIn('done') }, 'reused'],
   [
     'a similar effect, when its own may be retried',
-    { similar: {}, effect: effectIn('open'), repeatable: true },
+    { similar: {}, effect: effectIn('open'), idempotent: true },
     'attempt',
   ],
   ['an approved repeat', { similar: {}, needsApproval: true, repeatApproval: approved }, 'attempt'],
@@ -81,14 +81,14 @@ test('a write is attempted only if that can be neither a second effect nor an un
     approval: fc.constantFrom(undefined, approved, rejected),
     repeatApproval: fc.constantFrom(undefined, approved, rejected),
     needsApproval: fc.boolean(),
-    repeatable: fc.boolean(),
+    idempotent: fc.boolean(),
   });
 
   fc.assert(
     fc.property(anyState, (state) => {
-      const { effect = effectIn('free'), similar, approval, repeatApproval, needsApproval, repeatable } = state;
+      const { effect = effectIn('free'), similar, approval, repeatApproval, needsApproval, idempotent } = state;
       const decision = repeatApproval ?? approval;
-      const repeats = repeatable && effect.state === 'open' && effect.digest === 'same';
+      const repeats = idempotent && effect.state === 'open' && effect.digest === 'same';
       const safe = !effect.leased && (repeats || (effect.state === 'free' && (!similar || !!repeatApproval)));
       const allowed = decision ? decision === approved : !needsApproval && !effect.rejected;
       expect(decide(state) === 'attempt').toBe(safe && allowed);

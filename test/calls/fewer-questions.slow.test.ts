@@ -14,7 +14,7 @@ import {
   WRITE_EFFECTS,
 } from '../support/bank.js';
 import { EXECUTIONS, hostedAndLocalJobs, sharedHarness } from '../support/shared-harness.js';
-import { createGate, waitUntil } from '../support/waiting.js';
+import { createGate, LONG_POLL, waitUntil } from '../support/waiting.js';
 
 const lookUp = (payment, context) => findBank(context.runId).onLookUp(payment, context);
 const tools = [
@@ -38,6 +38,20 @@ describe.concurrent.each(EXECUTIONS)('%s', (job) => {
     expect(await harness.client.reject(nights[1].id)).toEqual([]);
     await expect(harness.client.reject(`${nights[2].id}#1`)).rejects.toThrow('does not wait for approval');
     for (const { id } of nights) expect(linesOf(await harness.client.wait(id))).toEqual([receipt('A', 5000)]);
+    expect(await bank.paid()).toEqual(['A:5000']);
+  });
+
+  test('runs that wait on one refund wait for its resolution instead once it is in doubt', async () => {
+    const { bank, runScript } = harness.scenario();
+    bank.onPay = applyThenDisconnect;
+    const [first, second] = await Promise.all([1, 2].map(() => runScript(inSequence(pay('A', 5000)), { job })));
+    await harness.client.approve(first.id);
+    const waiting = async () => (await harness.client.status(second.id)).waiting;
+    await expect.poll(waiting, LONG_POLL).toMatchObject([{ reason: 'in_doubt' }]);
+
+    expect(await harness.client.reject(second.id)).toEqual([]);
+    await harness.client.resolve(second.id, { done: { receipt: 'A:5000' } });
+    for (const { id } of [first, second]) expect(linesOf(await harness.client.wait(id))).toEqual([receipt('A', 5000)]);
     expect(await bank.paid()).toEqual(['A:5000']);
   });
 

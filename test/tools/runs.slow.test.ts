@@ -19,6 +19,19 @@ print(await query_database({'sql': 'delete from sale'}))`;
   expect(await query(databaseUrl, 'select from sale')).toHaveLength(2);
 });
 
+test.for([
+  ['gives up', [], 'incomplete'],
+  ['narrows the query', ['select count(*) from generate_series(1, 5)'], 'completed'],
+])('if a result is too large and Claude %s, the run says so', async ([, laterQueries, status]) => {
+  const { databaseUrl } = (await freshEndpoints()).endpoints;
+  const queries = ['select * from generate_series(1, 5)', ...laterQueries];
+  const model = queries.map((sql) => ({ code: `print(await query_database({'sql': '${sql}'}))` }));
+  const jobs = [jobWith({ tools: [sqlTool({ connectionString: databaseUrl, maxRows: 2 })] })];
+  const { client } = await testHarness({ jobs }, { model });
+
+  expect(await client.run('job')).toMatchObject({ status, calls: { declined: 1 } });
+});
+
 test("a script calls an MCP server's tools, and its writes wait for approval", async () => {
   const server = {
     command: process.execPath,

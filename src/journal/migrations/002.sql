@@ -30,7 +30,7 @@ alter table durable_ptc._calls
   add resembles text,
   -- A write whose tool has no business key, so that its input is all that identifies it.
   add keyed_by_input boolean not null default false,
-  -- A write that its tool declined without marking that as expected. It makes the run incomplete.
+  -- A call that its tool declined, where that was not an ordinary answer. It makes the run incomplete.
   add unexpected boolean not null default false,
   -- A refused or declined call whose work a later call has done. It is set when the run ends.
   add corrected boolean not null default false;
@@ -56,7 +56,7 @@ alter table durable_ptc._decisions add repeat_id text not null default '';
 drop index durable_ptc._decisions_run_id_digest_idx;
 create unique index on durable_ptc._decisions (run_id, digest, repeat_id) where verdict in ('approved', 'rejected');
 
--- A call needs no decision once its effect is done, or while another call is doing it.
+-- A call needs no decision once its effect is done or in doubt, or while another call is doing it.
 -- Without `offset 0`, a plan that was cached while the tables were small reads each of them whole.
 create or replace view durable_ptc._waiting as
 select c.*
@@ -70,7 +70,7 @@ where c.state = 'open' and case
     and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running' offset 0)
     and not exists (
       select from durable_ptc._effects e
-      where e.id = c.effect_id and (e.state = 'done' or (e.state = 'open' and e.held_until > now())) offset 0)
+      where e.id = c.effect_id and (e.state in ('done', 'in_doubt') or (e.state = 'open' and e.held_until > now())) offset 0)
   when c.waits = 'in_doubt' then
     exists (select from durable_ptc._effects e where e.id = c.effect_id and e.state = 'in_doubt' offset 0)
   else false

@@ -24,7 +24,10 @@ export function classifyQueryError(error: unknown, elapsedMs: number, timeoutMs:
   // A timeout and pg_cancel_backend share one code, and messages are localized, so check the elapsed time.
   if (data.code === QUERY_CANCELLED_CODE && elapsedMs >= timeoutMs) {
     const advice = 'Nothing was returned. Make it cheaper, or split it into ranges.';
-    return new ToolError(`The query timed out after ${formatDuration(timeoutMs)}. ${advice}`, { cause: error });
+    return new ToolError(`The query timed out after ${formatDuration(timeoutMs)}. ${advice}`, {
+      cause: error,
+      expected: false,
+    });
   }
   if (!INVALID_QUERY_CODES.test(data.code)) return error;
   const rule =

@@ -39,16 +39,18 @@ export async function selectJson(
     query.on('row', ({ line }) => {
       bytes += line === null ? Infinity : Buffer.byteLength(line) + 1;
       if (line !== null && bytes <= SIZE_LIMITS.result) lines.push(line);
-      else
-        controller.abort(
-          new ToolError(`The result is larger than ${formatBytes(SIZE_LIMITS.result)}. ${TOO_LARGE_ADVICE}`),
-        );
+      else controller.abort(tooLargeError(`is larger than ${formatBytes(SIZE_LIMITS.result)}`));
     });
     db.query(query.on('end', resolve).on('error', reject));
   });
   controller.signal.throwIfAborted();
-  if (lines.length > maxRows) throw new ToolError(`The result has more than ${maxRows} rows. ${TOO_LARGE_ADVICE}`);
+  if (lines.length > maxRows) throw tooLargeError(`has more than ${maxRows} rows`);
   return `[${lines}]`;
+}
+
+/** The data that Claude wanted is missing, so the run is incomplete unless Claude asks again in another way. */
+function tooLargeError(problem: string): ToolError {
+  return new ToolError(`The result ${problem}. ${TOO_LARGE_ADVICE}`, { expected: false });
 }
 
 /** Returns a query's columns without reading a row. A cursor needs a read, so other statements are rejected. */
