@@ -10,7 +10,7 @@ import { setNotice } from '../journal/runs.js';
 import type { CallContext } from './context.js';
 import type { Permit } from './throttle.js';
 
-/** Returns how long the tool's calls must still wait, because one of them has thrown `RetryLater`. */
+/** Returns how long the tool's calls must still wait after one of them threw `RetryLater`, or 0. */
 export function getBackoffMs({ toolBackoffs }: { toolBackoffs: ToolBackoffs }, tool: Tool): number {
   const name = qualifyName(tool);
   return toolBackoffs?.find((backoff) => backoff.tool === name)?.ms ?? 0;

@@ -8,7 +8,7 @@ import type { KeyContext, Tool } from '../definitions/tool.js';
 import type { CheckedInput } from './compare-inputs.js';
 import { computeKey } from './identify-write.js';
 
-/** Returns a function that finds out what the tool's schema and key make of an input, which may be invalid. */
+/** Returns a function that finds an input's invalid fields and, for a write, computes its key despite them. */
 export function createInputChecker(tool: Tool, keyContext: KeyContext): (input: unknown) => Promise<CheckedInput> {
   const schema = toInputJsonSchema(tool.input, tool.name) as Schema;
   const notes = (tool.effect !== 'read' && tool.notes) || [];
@@ -21,7 +21,7 @@ export function createInputChecker(tool: Tool, keyContext: KeyContext): (input: 
     return {
       values,
       invalidPaths: findInvalidPaths(issues, schema, input),
-      // An unknown field is not the mistake if the schema has accepted the input.
+      // Unknown fields count as mistakes only if the schema has rejected the input.
       unknownPaths: new Set(issues.length > 0 ? [...values.keys()].filter((path) => !hasPath(schema, path)) : []),
       key: key?.kind === 'returned' ? normalizeKey(key.value) : undefined,
     };
@@ -33,8 +33,9 @@ function findInvalidPaths(issues: z.core.$ZodIssue[], schema: Schema, input: unk
   const paths = issues
     .filter(({ code }) => code !== 'unrecognized_keys')
     .map(({ path }) => path.map((part) => `/${String(part)}`).join(''));
-  // An adopted tool may report only its first issue, or blame the whole input. Its JSON Schema can say more.
+  // An adopted tool may report only its first issue, or no field at all. Its JSON Schema gives the exact paths.
   if (issues.some(({ code }) => code === 'custom')) paths.push(...findJsonSchemaViolations(schema, input));
+  // Keep only the most specific paths.
   const parents = new Set(paths.flatMap((path) => (path ? path.slice(0, path.lastIndexOf('/')) : [])));
   return [...new Set(paths)].filter((path) => !parents.has(path));
 }

@@ -18,28 +18,29 @@ export interface CheckedInput {
   invalidPaths: string[];
   /** The paths of the values that the schema has no field for. */
   unknownPaths: Set<string>;
-  /** For a write, the normalized key. For an invalid input it is a best effort, and may be missing. */
+  /** For a write, the normalized key. It is missing if `key` cannot be computed from an invalid input. */
   key?: string;
 }
 
 /**
- * - `respelled`: the later input says the same in a form that the tool accepts, or asks for a smaller page.
- * - `revised`: it keeps what was right, and has new values where the refused input was wrong or asked for too much.
- * - `different`: it is other work.
+ * How a later input relates to a refused input.
+ * - `respelled`: it has the same values in a form that the tool accepts, or asks for a smaller page.
+ * - `revised`: it keeps the valid values, and replaces those that were invalid or asked for too much.
+ * - `different`: it asks for other work.
  */
 export type Match = 'respelled' | 'revised' | 'different';
 
 export function compareInputs(refused: CheckedInput, later: CheckedInput): Match {
-  const blamesFields = refused.invalidPaths.some((path) => path !== '') || refused.unknownPaths.size > 0;
+  const hasBadFields = refused.invalidPaths.some((path) => path !== '') || refused.unknownPaths.size > 0;
   let match: Match = 'respelled';
-  for (const each of blamesFields ? compareFields(refused, later) : compareIdentifiers(refused, later)) {
+  for (const each of hasBadFields ? compareFields(refused, later) : compareIdentifiers(refused, later)) {
     if (each === 'different') return each;
     if (each === 'revised') match = each;
   }
   return match;
 }
 
-/** If the input or the result was too large, or the input was invalid as a whole, all but the identifiers may change. */
+/** For a refusal that names no field, such as an oversized input or result. Only the identifiers must be kept. */
 function* compareIdentifiers(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
   for (const [path, value] of refused.values) {
     const after = later.values.get(path);
@@ -48,7 +49,7 @@ function* compareIdentifiers(refused: CheckedInput, later: CheckedInput): Iterab
   }
 }
 
-/** If certain fields were invalid, each valid value must be kept, and each invalid one must be fixed. */
+/** For a refusal that names fields. Each valid value must be kept, and each invalid value must be fixed. */
 function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
   const invalidPaths = new Set(refused.invalidPaths);
   const invalidValues = new Map(refused.invalidPaths.map((path) => [path, new Set<Scalar>()]));
@@ -73,19 +74,19 @@ function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Ma
   }
 }
 
-/** Only a read has pages. */
+/** Returns whether a read now asks for fewer results. An input with a `key` is a write, which has no pages. */
 function isSmallerPage(path: string, before: unknown, after: unknown, { key }: CheckedInput): boolean {
   return key === undefined && typeof before === 'number' && Number(after) < before && isPageSize(path);
 }
 
 /** Returns whether `after` can be a fix for the invalid value `before`, although it is not another spelling of it. */
 function isPlausibleFix(path: string, before: Scalar, after: Scalar, key: string | undefined): boolean {
-  // Another value in a write's key is another effect.
+  // If the new value is part of a write's key, the later call is a different effect.
   if (key !== undefined && ` ${key} `.includes(` ${toTokens(after).join(' ')} `)) return false;
   // A quantity was out of range, or a text was too long.
   if (typeof before === 'number' && typeof after === 'number') return !isIdField(path);
   if (isLongText(before) && isLongText(after)) return true;
-  // Other digits name another thing. So does, for a write, an id or an address that the refused call did not have.
+  // Values with different digits refer to different things. For a write, so does a new id or email address.
   if (/\d/.test(String(before)) && /\d/.test(String(after))) return false;
   return key === undefined || !(typeof after === 'string' && isIdentifier(path, after) && /[\d@]/.test(after));
 }

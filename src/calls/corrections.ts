@@ -1,13 +1,14 @@
 // Decides which refused or declined calls of one tool were corrected. Any other such call makes its run incomplete.
 //
-// A call is corrected by a later call that got an answer, under the first of these rules that applies:
+// A call is corrected by a later call that was answered, which means that it succeeded or was declined as expected.
+// The first of these rules that applies is used:
 // 1. The later call is a write with the same key. Only this rule applies to a write that reached the ledger.
 // 2. The later call has the same input, respelled.
 // 3. The later call has a revised input, and is new: it was first made after the refused call's cell had ended.
 //    Within a cell, a call with other values is more likely the next item of a loop.
 //
-// One later call corrects only one of a cell's calls, so a fan-out must be made again in full. It can correct a call
-// in each of several cells, since Claude may need several tries. compare-inputs.ts defines respelled and revised.
+// A later call corrects at most one call of each cell, so a fan-out must be made again in full. It can correct calls
+// of several cells, since Claude may need several tries. compare-inputs.ts defines "respelled" and "revised".
 
 import { groupBy } from '../base/group-by.js';
 import type { Scalar } from '../base/json.js';
@@ -69,7 +70,10 @@ function findCorrectedInCell(
   return corrected;
 }
 
-/** Lists the words and numbers of an input. A repeated one is numbered, so that invoice 10 for $10 is easy to find. */
+/**
+ * Lists the words and numbers of an input, by which similar calls are looked up. A token that repeats gets a suffix, so
+ * that an input with two 10s can be told from the many inputs that have one.
+ */
 function listTokens({ values }: CheckedCall): string[] {
   const groups = groupBy([...values.values()].flatMap(toTokens), (token) => token);
   return [...groups].flatMap(([token, repeats]) =>

@@ -20,7 +20,7 @@ export interface WriteState extends Approvals {
   /** An effect with another key that the call may be repeating. */
   similar?: { leased?: boolean };
   needsApproval: boolean;
-  /** If so, an attempt of unknown outcome may be retried. */
+  /** Whether the write may be retried when the outcome of an attempt is unknown. */
   idempotent: boolean;
 }
 
@@ -46,7 +46,8 @@ export function decideWrite(state: WriteState): WriteAction {
     const rejectedTooLate = rejection && effect.runId === call.runId;
     const mayRetry = effect.state === 'open' && state.idempotent && !rejectedTooLate;
     if (!mayRetry) return { kind: 'wait', reason: 'in_doubt' };
-    // The other system may refuse an idempotency key that comes with other notes, so the first call does the retries.
+    // This call has other notes than the call that claimed the key. The other system may refuse an idempotency key that
+    // is sent again with a different input, so only the claiming call retries.
     if (effect.digest !== call.digest && !rejection) return { kind: 'busy' };
   }
   if (rejection) return { kind: 'settle', settlement: rejectionOutcome(rejection) };

@@ -27,7 +27,8 @@ const MAX_CLAIM_AGE_MS = 1000;
 
 /**
  * Makes one attempt at a write to another system, which cannot be rolled back. The claim is committed before the tool
- * runs, so after any crash the ledger shows that the write may have happened. Returns false if the call may be open.
+ * runs, so after any crash the ledger shows that the write may have happened. Returns true if this attempt has
+ * settled the call. Otherwise the call may still be open, and the caller must read it again.
  */
 export async function attemptExternalWrite(
   context: CallContext,

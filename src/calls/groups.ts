@@ -9,12 +9,15 @@ import { getBackoffMs } from './backoff.js';
 import type { CallContext } from './context.js';
 import { getConcurrency } from './throttle.js';
 
-/** For all of a run's tools together. Temporal allows a workflow 2,000 pending activities. */
+/** The limit on a run's calls in flight, across all its tools. Temporal allows a workflow 2,000 pending activities. */
 const MAX_IN_FLIGHT = 500;
 const DEFAULT_BULK_SIZE = 500;
 const MAX_QUICK_TIMEOUT_MS = 30_000;
 
-/** Claude wrote the name of a tool that does not exist, and Claude's text must stay out of workflow history. */
+/**
+ * The policy for calls of a tool that does not exist. Claude made up that name, so it is replaced: no text from Claude
+ * may enter a workflow's history.
+ */
 const UNKNOWN_TOOL = { tool: 'unknown', sweep: true, chunk: 1, timeoutMs: MAX_QUICK_TIMEOUT_MS };
 
 /** Groups a run's open calls by tool, and says how to run each group. Tools that are backing off are left out. */

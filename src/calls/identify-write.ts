@@ -23,7 +23,7 @@ import { validateCall } from './validate.js';
 /** A valid write, with the key of its effect. `resembles` is the id of an effect that it may be repeating. */
 export type KeyedWrite = ValidCall & EffectKey & { resembles?: string };
 
-/** More values than this are unlikely to be keys, and each one costs an index lookup. */
+/** The ledger is searched for only this many of an input's values, because each value costs an index lookup. */
 const MAX_VALUES_TO_SEARCH = 20;
 
 /** Validates a write and computes its key. An invalid or already rejected write gets its outcome instead. */
@@ -64,12 +64,12 @@ export function toEffectKey(tool: WriteTool, call: OpenCall, key: string): Effec
   };
 }
 
-/** Returns the write's own ledger entry, under the tool's name or a former one, and the entries that may resemble it. */
+/** Returns the write's own ledger entry, under any name that its tool has had, and the entries it may resemble. */
 export async function readLedger({ journal, config }: CallContext, tool: WriteTool, call: OpenCall, effect: EffectKey) {
   const names = listLedgerNames(tool, config);
   const ids = [effect.id, ...names.slice(1).map((name) => computeEffectId(name, effect.key))];
   const values = [...flatten(call.input).values()].slice(0, MAX_VALUES_TO_SEARCH).map(String);
-  // Format 1 knew no notes, and kept only the call's digest for a purged effect.
+  // Journal format 1 included the notes in an input's digest. For a purged effect, it kept only the call's digest.
   const olderDigests = [digest(call.input), ...names.map(({ name }) => callDigest({ tool: name, input: call.input }))];
   const entries = await searchEffects(journal, {
     ids,

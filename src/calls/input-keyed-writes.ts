@@ -12,7 +12,7 @@ import { readUnrepeatedWrites } from '../journal/effect-search.js';
 import { readPosition } from '../journal/entries.js';
 import type { Sql } from '../journal/journal.js';
 
-/** Text of this length is content, such as a body or an attachment, and does not say whom or what a write is for. */
+/** Text at least this long counts as "content", such as an email's body. Content does not identify a write. */
 const MIN_CONTENT_LENGTH = 200;
 
 type DoneWrite = { id: string; input: unknown };
@@ -36,8 +36,9 @@ export async function checkInputKeyedWrite(
 }
 
 /**
- * The count is part of the key, so it must be the same whenever it is taken, and again after a recovery. A declined
- * call therefore counts, unless it was in an earlier pause whose identical calls were all declined.
+ * Counts the run's earlier identical writes. The count is part of the key, so it must not depend on when it is taken,
+ * or change in a recovery. A declined call therefore counts too, unless it was in an earlier pause in which all the
+ * identical calls were declined.
  */
 async function countIdenticalWrites(sql: Sql, call: OpenCall, unfinishedCells: string[]): Promise<number> {
   const calls = await readIdenticalCalls(sql, call);
@@ -59,8 +60,9 @@ function findClosestWrite(call: OpenCall, lost: DoneWrite[], failed: DoneWrite[]
 }
 
 /**
- * A late decision causes a recovery, in which the input may change again. A rejection must outlast that, or the person
- * would be asked for ever. It does so if only content has changed, or fields that the person has already seen change.
+ * Finds a rejection of a lost call that also applies to this call. A decision that comes after the deadline causes a
+ * recovery, in which Claude may change the input again, so without this the person could be asked endlessly. A
+ * rejection applies if the inputs differ only in content, or in fields that the person has already seen change.
  */
 async function findRejection(sql: Sql, call: OpenCall, lost: DoneWrite[]): Promise<Decision | undefined> {
   return (await readLostRejections(sql, call)).find(({ input, resembles }) => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const RENEW_INTERVAL_MS = 1000;
-/** A tool that runs on after its timeout keeps its lease for this many more timeouts, within these bounds. */
+/** A tool that is still running after its timeout keeps its lease for `timeouts` times as long, within these bounds. */
 const EXTENSION = { timeouts: 4, minMs: 10_000, maxMs: 10 * 60_000 };
 
 /** Keeps renewing an effect's claim or a throttle's slot. If the worker dies, the lease expires by itself. */

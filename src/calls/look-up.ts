@@ -12,7 +12,7 @@ import { hasAttemptsLeft, toolRetryDelayMs } from './retries.js';
 
 /**
  * Asks the other system about a write in doubt, through the tool's `lookUp`. Returns true if that resolved the write.
- * If the system does not have it, the request could still be on its way, so only a person can say that it was not done.
+ * If the write is not found, its request could still be in transit, so only a person can resolve it as not done.
  */
 export async function lookUpWrite(context: CallContext, tool: WriteTool, write: KeyedWrite): Promise<boolean> {
   const { config, journal, log } = context;

@@ -6,8 +6,8 @@ const ZERO_WIDTH = ['^', '$', '\\b', '\\B'];
 const CHARACTERS = [...'0aA123456789', ...Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))];
 
 /**
- * Returns short text that matches a regular expression. It takes the first of any alternatives, and repeats each part
- * `extra` times more than it must, where it may. Lookarounds and backreferences are ignored.
+ * Returns short text that matches a regular expression. The first alternative is always chosen. Each quantifier gets
+ * its minimum count plus `extra`, up to its maximum. Lookarounds and backreferences are ignored.
  */
 export function createMatchingText(pattern: string, extra = 0): string {
   const tokens: string[] = pattern.match(TOKEN) ?? [];

@@ -6,7 +6,7 @@ import type { CallContext } from './context.js';
 
 const HOOK_TIMEOUT_MS = 5000;
 
-/** Calls the config's `onWaiting` hook with the run's waiting calls that it has not been told about yet. */
+/** Calls the config's `onWaiting` hook with the run's waiting calls that have not been announced yet. */
 export async function announceWaitingCalls(context: CallContext, runId: string, only?: 'in_doubt'): Promise<void> {
   const { config, journal, log } = context;
   if (!config.onWaiting) return;

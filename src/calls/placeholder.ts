@@ -1,6 +1,6 @@
-// Makes up a value that matches a JSON Schema. It has every field and one item in each list, and is null only where
-// nothing else will do, so that a script which reads any part of it can continue. openapi-sampler and
-// json-schema-faker do not serve: both return invalid values for some of zod's patterns, unions and recursive schemas.
+// Generates a value that matches a JSON Schema. The value has every field and one item in each list, and avoids null
+// where the schema allows, so that a script can read any part of it. openapi-sampler and json-schema-faker are not
+// used, because both return invalid values for some of zod's patterns, unions and recursive schemas.
 
 import type { z } from 'zod';
 import { isRecord } from '../base/json.js';
@@ -10,7 +10,7 @@ import { createMatchingText } from './match-pattern.js';
 type Schema = z.core.JSONSchema.BaseSchema;
 type Create = (schema: Schema | boolean) => unknown;
 
-/** `undefined` means that no value could be made, because the schema leads back to one of `refs`. */
+/** Returns undefined if the schema allows no value, or refers back to one of `refs`, which are being expanded. */
 export function createPlaceholder(schema: Schema | boolean, root = schema, refs: string[] = []): unknown {
   if (typeof schema === 'boolean') return schema ? {} : undefined;
   const { $ref, allOf, anyOf, oneOf, ...rest } = schema;
@@ -20,12 +20,12 @@ export function createPlaceholder(schema: Schema | boolean, root = schema, refs:
   }
   const create = (inner: Schema | boolean) => createPlaceholder(inner, root, refs);
   if ('const' in schema) return schema.const;
-  if (schema.enum) return preferValue(schema.enum);
+  if (schema.enum) return firstPreferringNonNull(schema.enum);
   if (allOf) return merge([create(rest), ...allOf.map(create)]);
   const alternatives = anyOf ?? oneOf ?? (Array.isArray(rest.type) && rest.type.map((type) => ({ type })));
   if (alternatives) {
     const values = alternatives.map((each) => create({ ...rest, ...each }));
-    return merge([create({ properties: rest.properties }), preferValue(values)]);
+    return merge([create({ properties: rest.properties }), firstPreferringNonNull(values)]);
   }
   switch (schema.type) {
     case 'null':
@@ -44,7 +44,7 @@ export function createPlaceholder(schema: Schema | boolean, root = schema, refs:
   }
 }
 
-function preferValue(values: unknown[]): unknown {
+function firstPreferringNonNull(values: unknown[]): unknown {
   return values.find((value) => value != null) ?? values.find((value) => value === null);
 }
 
@@ -70,7 +70,7 @@ function createArray({ prefixItems, items = !prefixItems, minItems = 0, maxItems
   return tuple || minItems > 0 ? undefined : [];
 }
 
-/** Prefers 1, which a script can divide by and which an id or an amount could be. */
+/** Prefers 1, because a script can divide by it, and it is a plausible id or amount. */
 function createNumber(schema: Schema): number {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf: step = 1 } = schema;
   const above = typeof exclusiveMinimum === 'number' ? exclusiveMinimum : -Infinity;

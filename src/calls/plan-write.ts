@@ -25,6 +25,7 @@ export async function planWrite(context: CallContext, tool: WriteTool, keyed: Ke
     idempotent,
   });
   const approved = (approvals.repeatApproval ?? approvals.approval)?.verdict === 'approved';
+  // The claim fails if another spelling of the key has been claimed since these entries were read.
   const considered = others.filter(({ state }) => state !== 'free').map(({ id }) => id);
   return { write, action, claim: { ...write, holder: randomUUID(), idempotent, approved, considered } };
 }

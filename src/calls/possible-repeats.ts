@@ -45,7 +45,7 @@ export function isSpellingOfRejectedKey(config: Config, tool: WriteTool, write: 
   );
 }
 
-/** Returns whether the entry is this tool's, or that of a tool which has gone and may be this one by another name. */
+/** Returns whether the entry belongs to this tool, or to a tool that has left the config and may have been renamed. */
 function mayBeSameTool(config: Config, tool: WriteTool, { call }: KeyedWrite, entry: LedgerEntry): boolean {
   const recordedName = { name: entry.tool, scope: entry.scope };
   if (listLedgerNames(tool, config).map(qualifyName).includes(qualifyName(recordedName))) return true;
@@ -55,6 +55,7 @@ function mayBeSameTool(config: Config, tool: WriteTool, { call }: KeyedWrite, en
   // Another project can share the journal. Its runs have another task queue.
   const otherQueue = entry.taskQueue !== null && entry.taskQueue !== taskQueueOf(config);
   if (otherQueue && (!job || (entry.scope && tool.scope && entry.scope !== tool.scope))) return false;
+  // If the entry's run had both tools, this tool is not the other one renamed.
   if (!sameName && entry.hadNewTool) return false;
   // One job can have renamed its tool, or given it a scope, while another job keeps the old one.
   const jobs = job && (sameName || job.name === call.job) ? [job] : config.jobs;
@@ -62,8 +63,9 @@ function mayBeSameTool(config: Config, tool: WriteTool, { call }: KeyedWrite, en
 }
 
 /**
- * Computes today's key for the entry's input, run and date. If that is the new write's key, then only a change to `key`
- * keeps the two apart. An effect that recurs, such as one with the month in its key, still gets another key.
+ * Applies the tool's current `key` function to the entry's input, run and date. If that gives the new write's key, the
+ * recorded key differs only because the function has changed. An effect that is meant to recur, such as a payment with
+ * the month in its key, gives a different key and is not flagged.
  */
 async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: KeyedWrite, entry: LedgerEntry) {
   const purged = entry.input === null;
@@ -77,7 +79,10 @@ async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: Ke
   return key.kind === 'returned' && computeKeyDigest(key.value) === write.keyDigest;
 }
 
-/** A `key` that needs the input of a purged run cannot be computed. That run may have been for another tenant or month. */
+/**
+ * Makes a `key` function throw if it reads a purged run's input. The current run's input is no substitute, because the
+ * purged run may have been for another tenant or month.
+ */
 function createPurgedContext(run: Omit<KeyContext, 'input'>): KeyContext {
   return {
     ...run,
@@ -88,8 +93,9 @@ function createPurgedContext(run: Omit<KeyContext, 'input'>): KeyContext {
 }
 
 /**
- * A `key` that reads the clock gives today's date to any input, so computing it again proves nothing. The sign of one
- * is a date that is not from the input, and that is the only difference between the keys, as far as that is known.
+ * Returns whether the tool's `key` seems to read the clock. Such a function gives today's date even to an old input, so
+ * recomputing the old key would prove nothing. It is detected by a date in the new key that is not from the input. If
+ * the recorded key has not been purged, the two keys must also be equal apart from their dates.
  */
 function mayDifferByClock(write: KeyedWrite, entry: LedgerEntry): boolean {
   const values = [...flatten(write.call.input).values()].map((value) => String(value).toLowerCase());

@@ -37,7 +37,7 @@ export async function runReads(context: CallContext, tool: ReadTool, calls: Open
     const run = (signal: AbortSignal) => invoke(tool, inputs, { ...toolContext, signal });
     const interrupt = giveUp ? AbortSignal.any([context.signal, giveUp.signal]) : context.signal;
     result = await attemptTool(context, { tool, call, permit, interrupt }, run);
-    // This comes before the permit is released, so that the call which gets the slot next sees the back-off.
+    // Recorded before the permit is released, so that the next call to get the slot sees the back-off.
     await backOffIfAsked(context, tool, call, result.kind === 'returned' ? result.value : [result]);
   } catch (error) {
     if (!giveUp?.signal.aborted) throw error;

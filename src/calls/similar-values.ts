@@ -1,9 +1,9 @@
-// What a single value of a call's input says about the call's work.
+// Heuristics on single input values: which ones identify a call's work, and which are spellings of the same thing.
 
 import type { Scalar } from '../base/json.js';
 import { normalizeKey } from '../definitions/effect-key.js';
 
-/** Longer text is not a name. It is compared only for equality, which also bounds the time that it takes. */
+/** Longer text is not treated as a name. It is only compared for equality, which keeps comparisons fast. */
 const MAX_NAME_LENGTH = 200;
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
@@ -12,14 +12,14 @@ const ISO_DATE = /^\d{4}-\d\d(-\d\d(T.*)?)?$/;
 // These match a field's name in lower case, with a space between its words.
 const ID_FIELD = /\b(id|number|no)$|^(year|quarter|month|period|date|day)$/;
 const PAGE_SIZE_FIELD = /^(limit|size|count|top|n|page ?size|per page|max\b.*)$/;
-const EXTENT_FIELD = /\b(min|offset|page|days|weeks|months|rows|bytes|depth|from|to|start|end|since|until)\b/;
-const FORM_FIELD = /\b(query|sql|fields|format|detail|view)$/;
+const RANGE_FIELD = /\b(min|offset|page|days|weeks|months|rows|bytes|depth|from|to|start|end|since|until)\b/;
+const QUERY_OR_FORMAT_FIELD = /\b(query|sql|fields|format|detail|view)$/;
 const LIST_ITEM = /\/\d+(\/|$)/;
 
-/** Returns whether a value says what the call is about. Lists, limits, ranges and queries only say how much of it. */
+/** Returns whether a value identifies what the call is about. Lists, limits, ranges and queries do not. */
 export function isIdentifier(path: string, value: Scalar): boolean {
-  if (isListItem(path) || FORM_FIELD.test(toFieldName(path))) return false;
-  if (typeof value === 'number') return isIdField(path) || !(isPageSize(path) || EXTENT_FIELD.test(toFieldName(path)));
+  if (isListItem(path) || QUERY_OR_FORMAT_FIELD.test(toFieldName(path))) return false;
+  if (typeof value === 'number') return isIdField(path) || !(isPageSize(path) || RANGE_FIELD.test(toFieldName(path)));
   return typeof value === 'string' && (ISO_DATE.test(value) ? isIdField(path) : !isLongText(value));
 }
 
@@ -27,27 +27,27 @@ export const isIdField = (path: string) => ID_FIELD.test(toFieldName(path));
 export const isPageSize = (path: string) => PAGE_SIZE_FIELD.test(toFieldName(path));
 export const isListItem = (path: string) => LIST_ITEM.test(path);
 
-/** Returns whether a value is too long to be a name: a sentence, a query or a document. */
+/** Returns whether a value is a sentence, a query or a document, and so is not a name. */
 export function isLongText(value: Scalar): boolean {
-  return typeof value === 'string' && (isOverlong(value) || value.trim().split(/\s+/).length >= 4);
+  return typeof value === 'string' && (exceedsNameLength(value) || value.trim().split(/\s+/).length >= 4);
 }
 
 /** Returns whether two values are equal, apart from a name's letter case and punctuation. */
 export function isSameValue(before: Scalar, after: Scalar = null): boolean {
   if (before === after) return true;
   if (typeof before !== 'string' || typeof after !== 'string') return false;
-  return !isOverlong(before) && !isOverlong(after) && normalizeKey(before) === normalizeKey(after);
+  return !exceedsNameLength(before) && !exceedsNameLength(after) && normalizeKey(before) === normalizeKey(after);
 }
 
 /** Returns whether two values can be spellings of one thing, as `7` and `INV-2026-007`, or `euro` and `EUR` can. */
 export function isRespelling(before: Scalar, after: Scalar): boolean {
-  if (isOverlong(before) || isOverlong(after)) return false;
+  if (exceedsNameLength(before) || exceedsNameLength(after)) return false;
   if (typeof after === 'number') {
     const amount = String(before).match(/^\D*?(-?\d[\d,]*(\.\d+)?)\D*$/)?.[1];
     return Number(amount?.replaceAll(',', '')) === after;
   }
   const isDate = ISO_DATE.test(String(after));
-  const [one, other] = [split(before, isDate), split(after, isDate)];
+  const [one, other] = [splitNumbersAndLetters(before, isDate), splitNumbersAndLetters(after, isDate)];
   const [dropped, added] = [subtract(one.numbers, other.numbers), subtract(other.numbers, one.numbers)];
   const sharesNumber = dropped.length < one.numbers.length;
   // A date may gain or lose its day or its time. Any other value may only gain or lose a year.
@@ -69,11 +69,11 @@ function toFieldName(path: string): string {
   return field.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
 }
 
-function isOverlong(value: Scalar): boolean {
+function exceedsNameLength(value: Scalar): boolean {
   return String(value).length > MAX_NAME_LENGTH;
 }
 
-function split(value: Scalar, isDate: boolean) {
+function splitNumbersAndLetters(value: Scalar, isDate: boolean) {
   const tokens = toTokens(value).map((token) => (isDate && toMonthNumber(token)) || token);
   const isNumber = (token: string) => /^\d/.test(token);
   return { numbers: tokens.filter(isNumber), letters: tokens.filter((token) => !isNumber(token)).join('') };

@@ -10,7 +10,7 @@ const POLL_INTERVAL_MS = 15;
 
 /** Leases the journal's slots to this worker's calls, first come first served. */
 export class Slots {
-  /** By pool. Only the first call in a queue polls the journal, and `pollNow` ends its sleep early. */
+  /** One queue for each pool. Only the first call in a queue polls the journal, and `pollNow` ends its sleep early. */
   readonly #queues = new Map<string, { enqueue: LimitFunction; pollNow?: () => void }>();
 
   constructor(private readonly journal: Journal) {}

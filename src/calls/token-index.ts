@@ -1,7 +1,7 @@
-/** A small pool is searched in full. A large one shares this many comparisons, so that its time stays linear. */
-const COMPARISONS = 250_000;
+/** This budget is divided among a pool's items, so a small pool is searched in full and a large one in linear time. */
+const COMPARISON_BUDGET = 250_000;
 
-/** A pool of items, from which an item that is similar to another can be taken without comparing it with them all. */
+/** A pool of items, indexed by token, so that a similar item can be found without comparing every item. */
 export class TokenIndex<Item> {
   readonly #all: Set<Item>;
   readonly #byToken = new Map<string, Set<Item>>();
@@ -12,7 +12,7 @@ export class TokenIndex<Item> {
     private readonly tokensOf: (item: Item) => string[],
   ) {
     this.#all = new Set(items);
-    this.#maxTries = Math.max(25, COMPARISONS / items.length);
+    this.#maxTries = Math.max(25, COMPARISON_BUDGET / items.length);
     for (const item of items) {
       for (const token of tokensOf(item)) this.#byToken.set(token, (this.#byToken.get(token) ?? new Set()).add(item));
     }
@@ -22,7 +22,7 @@ export class TokenIndex<Item> {
   take(similarTo: Item, matches: (item: Item) => boolean): boolean {
     const groups = this.tokensOf(similarTo).flatMap((token) => this.#byToken.get(token) ?? []);
     const [rarest = new Set<Item>(), ...others] = groups.filter(({ size }) => size > 0).sort((a, b) => a.size - b.size);
-    // The likeliest items share all the tokens, and the next likeliest share the rarest one.
+    // Try the items that share all the tokens, then those that share the rarest token, then any item.
     for (const candidates of [intersect(rarest, others), rarest, this.#all]) {
       let tries = 0;
       for (const item of candidates) {

@@ -93,10 +93,10 @@ async function settleFromLedger(
   tool: WriteTool,
   call: OpenCall,
   effectId: string,
-  given: Settlement,
+  decided: Settlement,
 ) {
-  const settlement = { ...given, ...enforceResultLimits(given, tool, call.direct), effectId };
-  if ('reusedFrom' in given) return settleWrite(journal, call, settlement).then(() => undefined);
+  const settlement = { ...decided, ...enforceResultLimits(decided, tool, call.direct), effectId };
+  if ('reusedFrom' in decided) return settleWrite(journal, call, settlement).then(() => undefined);
   // This worker may have been frozen since it read the ledger, while another worker attempted the same call.
   return journal.transaction(async (sql) => {
     if (await lockCallAndFindClaim(sql, call)) return 'throttled';

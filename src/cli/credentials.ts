@@ -22,7 +22,9 @@ export async function requireCredentials(config: Config): Promise<void> {
   if (!(await hasCredentials(config))) throw new UsageError(NO_API_KEY);
 }
 
-/** An in-process worker gets every run on the queue. With this client, runs that need Claude wait and do not fail. */
+/**
+ * An in-process worker gets every run on the queue. With this client, runs that need Claude wait instead of failing.
+ */
 export const CLIENT_WITHOUT_KEY: AnthropicClient = {
   beta: {
     messages: {

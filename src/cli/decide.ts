@@ -40,7 +40,8 @@ export function approveOrReject(verb: keyof typeof VERBS, options: DecideOptions
     const { runId } = parseCallId(id);
     const readWaiting = async () => (await client.status(runId)).waiting.filter(({ reason }) => reason !== 'in_doubt');
     const listed = (await readWaiting()).filter(({ call }) => id === runId || id === call);
-    // An approved call can then wait as a possible repeat, which the same command must not approve unseen.
+    // A possible repeat is always shown before it is approved. The call may have become one only after an earlier
+    // approval, so a person who runs the same command again might not have seen the earlier write.
     const approvesRepeat = verb === 'approve' && listed[0]?.reason === 'possible_repeat';
     if (id !== runId && !approvesRepeat) return decide(id);
     if (listed.length === 0) return [];

@@ -1,4 +1,4 @@
-// Renders text that comes from a user, a tool or Claude, so that it cannot pass for the command's own output.
+// Renders text from a user, a tool or Claude so that it cannot be mistaken for the command's own output.
 
 import { toUnicodeEscapes } from '../base/format.js';
 import type { WaitingCall } from '../definitions/run.js';

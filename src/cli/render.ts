@@ -72,7 +72,7 @@ export function renderRun(run: Run): string {
 function selectOrdinaryDeclines({ calls, failures, declinedCalls }: Run) {
   const listed = declinedCalls.filter(({ call }) => !failures.some((failure) => failure.call === call));
   if (listed.length === declinedCalls.length) return { listed, total: calls.declined };
-  // Both lists stop at a hundred calls, and any of the declined calls beyond that may be failures too.
+  // Both lists hold at most 100 calls, so it is not known which of the unlisted declined calls are also failures.
   return { listed, total: Math.max(listed.length, calls.declined - calls.failed) };
 }
 

@@ -84,7 +84,7 @@ async function checkContinuable(context: ClientContext, id: string): Promise<voi
   if (pinned !== null) throw new UsageError(`Run "${id}" ran a pinned script, so it has no conversation to continue.`);
   if (status === 'incomplete') {
     throw new UsageError(
-      `Run "${id}" is incomplete, and a run that continued it would hide its failed calls. Complete it first with \`durable-ptc retry\`.`,
+      `Run "${id}" is incomplete, and a run that continued it would hide its undone work. Complete it first with \`durable-ptc retry\`.`,
     );
   }
   if (status !== 'completed') {

@@ -3,15 +3,15 @@ import { hasWriteTool, isKeyedByInput } from './effect-key.js';
 import type { Job } from './job.js';
 import type { WriteTool } from './tool.js';
 
-/** The ledger knows a tool by its name and scope, so two tools that share both would take each other's effects. */
+/** The ledger identifies a tool by name and scope, so two tools that share both would reuse each other's effects. */
 export function checkWriteNames(jobs: readonly Job[]): void {
   const firstByName = new Map<string, { job: string; tool: WriteTool }>();
   for (const job of jobs) {
     for (const tool of job.tools) {
-      // The key of a tool that is keyed by its input has the run's id in it.
+      // Such a tool's keys contain the run's id, so they cannot collide with those of another job.
       if (tool.effect === 'read' || isKeyedByInput(tool)) continue;
       checkFormerNames(tool, jobs);
-      // To give two tools the same scope is to say that they share their effects.
+      // Tools with the same explicit scope share their effects on purpose.
       if (tool.scope) continue;
       const first = firstByName.get(tool.name) ?? { job: job.name, tool };
       firstByName.set(tool.name, first);

@@ -31,7 +31,10 @@ export interface AnthropicClient {
 }
 
 export interface Sandbox {
-  /** A command that starts Python, in place of bubblewrap: `['docker', 'run', '-i', '--rm', 'python:3.11', 'python3']`. */
+  /**
+   * A command that starts Python in place of bubblewrap, such as
+   * `['docker', 'run', '-i', '--rm', 'python:3.11', 'python3']`.
+   */
   command?: string[];
   /** A Python executable or a virtual environment with the packages you need. The default is `python3` on the PATH. */
   python?: string;

@@ -22,7 +22,10 @@ export function qualifyName({ name, scope }: LedgerName): string {
   return scope ? `${name}/${scope}` : name;
 }
 
-/** Lists the tool's own name first. A former name also counts without a scope, unless another tool still has it. */
+/**
+ * Lists the names under which the tool's effects may be recorded, starting with its current name. Each former name is
+ * listed with and without the tool's scope, unless a tool in the config still uses it.
+ */
 export function listLedgerNames({ name, scope, formerNames = [] }: WriteTool, config: Config): LedgerName[] {
   const former = formerNames.flatMap((name) => (scope ? [{ name, scope }, { name }] : [{ name }]));
   return [{ name, scope }, ...former.filter((each) => !config.jobs.some((job) => hasWriteTool(job, each)))];
@@ -36,7 +39,7 @@ export function hasWriteTool({ tools }: Job, ledgerName: LedgerName): boolean {
 export function normalizeKey(key: string): string {
   // Upper case comes first, so that ß and SS become the same letters.
   const text = key.normalize('NFKC').toUpperCase().toLowerCase();
-  // Words are joined, but numbers are not: INV-1-23 is another invoice than INV-12-3.
+  // Words are joined, but numbers are not: INV-1-23 and INV-12-3 are different invoices.
   const parts = text.replace(/(?<=\p{L})[^\p{L}\p{M}\p{N}]+(?=\p{L})/gu, '').match(/[\p{L}\p{M}]+|\p{N}+/gu);
   return parts?.map((part) => part.replace(/^0+(?=\d)/, '')).join(' ') ?? text.trim();
 }

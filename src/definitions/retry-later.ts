@@ -14,7 +14,7 @@ export class RetryLater extends Error {
   readonly [RETRY_LATER] = true;
   readonly delayMs: number;
 
-  /** `after` is a duration, a date, or the text of a `Retry-After` header. The default is 5 s, and the maximum a day. */
+  /** `after` is a duration, a date, or a `Retry-After` header's text. The default is 5 s, and the maximum is a day. */
   constructor({ after }: { after?: Duration | Date | null } = {}) {
     super('The tool asked to be called again later.');
     // An exception here would leave a write in doubt, so a delay that cannot be read becomes the default.

@@ -14,7 +14,7 @@ export interface RunOptions {
   after?: string;
   /** The path of a pinned script, or `false` to use the model. The default is the job's `pinned`. */
   pinned?: string | false;
-  /** Makes Claude call each tool directly and run no code. `compare` uses this as its baseline. The default is false. */
+  /** Makes Claude call each tool directly and run no code, as `compare` does for its baseline. The default is false. */
   direct?: boolean;
   /** The run's date, which its prompt, tools and script can read. The default is now. */
   asOf?: Date;

@@ -7,7 +7,10 @@ const TOOL_ERROR = Symbol.for('durable-ptc.ToolError');
 export class ToolError extends Error {
   override readonly name = 'ToolError';
   readonly [TOOL_ERROR] = true;
-  /** Whether this is an ordinary answer. If not, the run is incomplete. The default is true for a read only. */
+  /**
+   * Whether this is a normal outcome. If not, the run ends `incomplete`. The default is true for a read, and false for
+   * a write.
+   */
   readonly expected?: boolean;
 
   constructor(message?: string, { expected, ...options }: ErrorOptions & { expected?: boolean } = {}) {

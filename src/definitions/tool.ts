@@ -21,7 +21,9 @@ export interface ToolBase<Input extends z.ZodType = z.ZodType, Output extends z.
   callers?: 'code' | 'direct' | 'both';
   /** The time limit for one attempt. The default is an eighth of `callWindow`, which is normally 30 seconds. */
   timeout?: Duration;
-  /** The maximum number of attempts at a call that throws or times out. The default is 3. */
+  /**
+   * The maximum number of attempts at a call that throws or times out. The default is 3. A `once` write is not retried.
+   */
   attempts?: number;
   /** Allows a `timeout` that is too long for the call window. The default is false. */
   longRunning?: boolean;

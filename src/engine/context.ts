@@ -4,5 +4,6 @@ import type { PythonPool } from './local/python-pool.js';
 
 /** What the engine needs from the worker, during one attempt of an activity. */
 export interface WorkerContext extends CallContext, ModelContext {
+  /** The worker's Python processes, which run local cells. */
   pythons: PythonPool;
 }

@@ -11,7 +11,9 @@ import type { RunState } from '../journal/run-state.js';
 import { requireStoredRun } from '../journal/runs.js';
 import type { WorkerContext } from './context.js';
 
-/** The user's schemas and keys run here. If they take longer, no call counts as corrected. */
+/**
+ * The check runs the user's schemas and `key` functions. If it takes longer than this, it marks no call as corrected.
+ */
 const TIMEOUT_MS = 60_000;
 
 /** Finds the refused and declined calls whose work a later call has done, and marks them as corrected. */
@@ -36,7 +38,7 @@ export async function markCorrectedCalls(context: WorkerContext, run: RunState):
   if (result.kind === 'returned') await markCorrected(context.journal, run.id, result.value.flat());
 }
 
-/** A valid answer corrects all the invalid ones before it, whatever they were. */
+/** A valid `submit_result` call corrects all the invalid ones before it, whatever their input. */
 function findReplacedAnswers(answers: SettledCall[]): number[] {
   const lastValid = answers.findLast(({ undone }) => !undone)?.seq ?? 0;
   return answers.filter(({ undone, seq }) => undone && seq < lastValid).map(({ seq }) => seq);

@@ -25,7 +25,10 @@ export async function remind({ journal }: WorkerContext, run: StartedRun): Promi
   await append(journal, run, { kind: 'message', content }, { over: null, ...reminders });
 }
 
-/** Journals how the run ended. With no `stop`, Claude has finished, and the journal decides whether the run has. */
+/**
+ * Journals how the run ended. With no `stop`, Claude has finished: the run is then completed or incomplete, unless
+ * Claude must first be reminded of an unfinished cell.
+ */
 export async function finishRun(context: WorkerContext, run: RunState, stop: StopReason | null): Promise<void> {
   const { journal, log, metrics } = context;
   if (stop) {

@@ -8,13 +8,13 @@ import type { RunState, StartedRun, StopReason } from '../journal/run-state.js';
 import type { Step } from '../workflows/protocol.js';
 import { BACK_OFF } from '../workflows/protocol.js';
 
-/** Unlike a limit that the job sets, the default does not apply if the model's price is unknown. */
+/** This default is not enforced if the model's price is unknown. A limit that the job sets fails such a run instead. */
 const DEFAULT_COST_LIMIT_USD = 50;
 
 /** After a gap this long, a recovery runs the lost reads again, and does not reuse their results. */
 export const STALE_AFTER_MS = 3_600_000;
 
-/** A run whose tool has asked for a longer pause wakes this often, to check its limits. */
+/** While a tool is backing off after `RetryLater`, its run wakes at least this often to check the run's limits. */
 const MAX_TOOL_BACKOFF_STEP_MS = 60_000;
 
 /** The steps that only change the journal. `advance` takes them itself, so the workflow never sees them. */

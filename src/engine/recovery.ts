@@ -82,7 +82,8 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
   const failedIds = new Set(failures?.map(({ cell, useId }) => cell ?? useId));
   const cut = findCut(entries, (id) => failedIds.has(id));
   const lost = await checkStaleness(context, run, cut);
-  // A retry may be for a cell that is unfinished although none of its calls failed. Nothing is cut for such a cell.
+  // A run can be incomplete because of an unfinished cell with no failed call. Nothing is cut for such a cell, so
+  // Claude is reminded of it instead.
   const work = failures && lost.cells.length === 0 && (await findUnfinishedWork(context.journal, run));
   const content = textBlocks(
     failures && instructions.RETRIED,

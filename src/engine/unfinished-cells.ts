@@ -39,13 +39,13 @@ function findCellEndings({ plan, position }: StartedRun, body: EntryBody): { id:
 export interface UnfinishedWork {
   reason: Reason;
   /**
-   * False for a cell that failed before a successful one, since it may have failed after its last write. Claude is
-   * reminded of such a cell, and its word is then accepted.
+   * Whether work is known to be missing. It is false for a cell that failed before a successful cell, since the failure
+   * may have come after its last write. Claude is reminded of such a cell once, and may then complete the run.
    */
   certain: boolean;
 }
 
-/** Finds a cell whose work may be half done when Claude ends: the last cell, or one that no later call has continued. */
+/** Finds an unfinished cell that may have left work undone: the last cell, or one that no later call has continued. */
 export async function findUnfinishedWork(sql: Sql, { id, position }: RunState): Promise<UnfinishedWork | undefined> {
   const { unfinishedCells: cells = [], lastCellUnfinished, pinned } = position;
   const last = cells.at(-1);
@@ -62,10 +62,10 @@ function isAbandoned(cell: UnfinishedCell, calls: CellCall[]): boolean {
   const own = calls.filter((call) => call.cell === cell.id);
   const later = calls.filter((call) => call.cell !== cell.id && call.entry >= cell.entry);
   const writes = own.filter(({ effectId }) => effectId !== null);
-  // Claude has seen the error of a cell that only read, but it has seen nothing of a lost one.
+  // A cell that only read matters only if it was lost and nothing followed. Otherwise Claude has seen its error.
   if (writes.length === 0) return cell.reason === 'lost' && own.length > 0 && later.length === 0;
 
-  // The work was continued if later calls got further than the cell did, or at least as far.
+  // The work was continued if later calls made a new write with one of the cell's tools, or repeated its last writes.
   const tools = new Set(writes.map(({ tool }) => tool));
   const effects = new Set(writes.map(({ effectId }) => effectId));
   const gotFurther = later.some(({ tool, effectId }) => tools.has(tool) && effectId !== null && !effects.has(effectId));

@@ -12,8 +12,9 @@ interface OldEffect {
 }
 
 /**
- * Fills in the columns by which `searchEffects` finds the effects that format 1 recorded. SQL cannot compute the
- * digests, so each worker does it before it starts. A purged effect has no input left, and keeps its call's digest.
+ * Fills in the columns that `searchEffects` needs, for effects that were recorded in journal format 1. SQL cannot
+ * compute the digests, so each worker calls this before it starts. A purged effect has no input left, so its call's
+ * digest is used instead.
  */
 export async function backfillEffectDigests(sql: Sql): Promise<void> {
   let effects = await readOldEffects(sql, '');

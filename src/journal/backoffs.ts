@@ -11,7 +11,7 @@ export async function recordApiBackoff(sql: Sql, model: string, repliesMs: numbe
   );
 }
 
-/** The time left for each tool that has asked for a pause, or null if none has. */
+/** The back-off time left for each tool that has thrown `RetryLater`, or null if no tool is backing off. */
 export type ToolBackoffs = { tool: string; ms: number }[] | null;
 
 /** SQL for the `ToolBackoffs`. */

@@ -109,7 +109,7 @@ export function stopBatch(journal: Journal, id: string, stop: BatchStop): Promis
   return journal.transaction(async (sql) => {
     // Locking the batch's row first keeps a scheduled batch from getting its items between these statements.
     await sql.query('select from durable_ptc._batches where id = $1 and digest is null for update', [id]);
-    // An item that was queued for a retry has run before, so its earlier result is restored from `former`.
+    // An item that was queued for a retry has run before, so its earlier result is restored from the column `former`.
     const stopped = await sql.query(
       `update durable_ptc._runs
        set stop = coalesce(stop, $3), queued = queued and (former).status is null,

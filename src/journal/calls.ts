@@ -68,7 +68,7 @@ export function readIdenticalCalls(sql: Sql, { runId, seq, digest }: OpenCall) {
   );
 }
 
-/** Returns the latest writes that these cells did with the call's tool, unless an identical call has followed. */
+/** Returns the latest writes that these cells did with the call's tool, except those that were requested again. */
 export function readWritesOfCells(sql: Sql, { runId, tool }: OpenCall, cells: string[]) {
   return sql.query<{ id: string; input: unknown }>(
     `select effect_id as id, input from durable_ptc._calls c

@@ -39,18 +39,18 @@ export function readDecisions(sql: Sql, { runId, seq }: CallKey): Promise<Decisi
 }
 
 /**
- * Returns the rejections of lost calls that have not been requested again, and that this call may stand in for: they
- * have its tool, and were made in the same pause of their cell.
+ * Returns the rejections of lost calls that this call may be replacing. Such a lost call has not been requested again,
+ * has the same tool, and was made at the same point of its cell, such as the second pause.
  */
 export function readLostRejections(sql: Sql, { runId, seq, tool }: OpenCall) {
-  const pauseOf = (call: string) => `(select count(distinct entry) from durable_ptc._calls
+  const pauseNumberOf = (call: string) => `(select count(distinct entry) from durable_ptc._calls
     where run_id = $1 and cell = ${call}.cell and seq <= ${call}.seq)`;
   return sql.query<Decision & { input: unknown; resembles: string | null }>(
     `select d.verdict, d.decided_by as by, d.reason, lost.input, lost.resembles
      from durable_ptc._decisions d join durable_ptc._calls lost using (run_id, seq)
      join durable_ptc._calls call on call.run_id = $1 and call.seq = $2
      where d.run_id = $1 and d.verdict = 'rejected' and lost.tool = $3 and lost.lost is not null and not lost.repeated
-       and ${pauseOf('lost')} = ${pauseOf('call')}`,
+       and ${pauseNumberOf('lost')} = ${pauseNumberOf('call')}`,
     [runId, seq, tool],
   );
 }

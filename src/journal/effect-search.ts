@@ -1,4 +1,4 @@
-// Finds the ledger entries that bear on a new write: its own, and those that it may be repeating.
+// Finds the ledger entries that matter to a new write: its own, and those that it may be repeating.
 
 import type { CallKey, OpenCall, Outcome } from './calls.js';
 import type { Sql } from './journal.js';
@@ -11,7 +11,7 @@ export interface LedgerEntry extends CallKey {
   state: 'free' | 'open' | 'in_doubt' | 'done';
   /** Whether an attempt is still running. */
   leased: boolean;
-  /** It is read only for the write's own entries. */
+  /** Null unless the entry's id is one of the search's `ids`. */
   outcome: Outcome | null;
   /** Whether a person has ever rejected a call with this key. */
   rejected: boolean;
@@ -21,11 +21,11 @@ export interface LedgerEntry extends CallKey {
   inputDigest: string | null;
   job: string | null;
   asOf: Date;
-  /** These four are null once the run that claimed the effect has been purged. */
+  /** `key`, `input`, `taskQueue` and `hadNewTool` are null once the run that claimed the effect has been purged. */
   key: string | null;
   input: unknown;
   taskQueue: string | null;
-  /** Whether that run was also offered the tool of the new write. */
+  /** Whether the run that claimed the effect also had the new write's tool. */
   hadNewTool: boolean | null;
 }
 
@@ -40,7 +40,7 @@ export interface EffectSearch {
   asOf: Date;
 }
 
-/** An effect that recurs has the same input every time, so only this many on each side of the run's date are read. */
+/** A recurring effect can have many entries with one input. Only this many before and after the run's date are read. */
 const MAX_WITH_SAME_INPUT = 10;
 
 export function searchEffects(sql: Sql, search: EffectSearch): Promise<LedgerEntry[]> {

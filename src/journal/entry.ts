@@ -91,7 +91,7 @@ export interface Position {
     /** The entry that cut the transcript, and the number of the last call before it. */
     entry: number;
     seq: number;
-    /** The count of recoveries without progress: those in a row, before this one, that finished no new call. */
+    /** The number of recoveries in a row, before this one, that finished no new call. */
     barren: number;
     /** Whether a retry of the run caused the cut. */
     byRetry: boolean;

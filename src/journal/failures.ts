@@ -17,8 +17,8 @@ export interface Failure {
 export const LEFT_UNDONE = `(state in ('failed', 'refused') or unexpected)`;
 
 /**
- * Returns the first `limit` calls that make a run incomplete. A call that left its work undone no longer counts once
- * the same call or the same effect gets an answer, or once the engine has marked it as corrected.
+ * Returns the first `limit` calls that make a run incomplete. A call that left its work undone no longer counts once a
+ * later call with the same input or effect succeeds or is declined as expected, or once it is marked as corrected.
  */
 export function readFailures(sql: Sql, runId: string, limit: number): Promise<Failure[]> {
   const lastAnswer = `max(entry) filter (where state <> 'open' and not ${LEFT_UNDONE})`;
@@ -43,7 +43,7 @@ export interface SettledCall {
   entry: number;
   /** The entry in which the run first made a call with this tool and input. */
   firstEntry: number;
-  /** The call's cell, or for a direct call its turn. */
+  /** The id of the call's cell or, for a direct call, the number of its entry. */
   step: string;
   tool: string;
   input: unknown;
@@ -73,7 +73,7 @@ export function readCallsToCorrect(sql: Sql, runId: string): Promise<SettledCall
   );
 }
 
-/** Marks exactly these calls as corrected. A retried run is judged afresh. */
+/** Marks these calls as corrected, and clears the mark on all others, because a retried run is checked again. */
 export async function markCorrected(sql: Sql, runId: string, seqs: number[]): Promise<void> {
   await sql.query(
     `update durable_ptc._calls set corrected = not corrected
@@ -91,7 +91,9 @@ export interface CellCall {
   effectId: string | null;
 }
 
-/** Returns the run's calls in order, apart from its answers. Of a cell's reads with one tool, only the last is listed. */
+/**
+ * Returns the run's calls in order, except `submit_result`. Of a cell's reads with one tool, only the last is listed.
+ */
 export function readCellCalls(sql: Sql, runId: string): Promise<CellCall[]> {
   return sql.query(
     `select cell, tool, max(entry) as entry, effect_id as "effectId" from durable_ptc._calls

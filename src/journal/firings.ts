@@ -5,7 +5,10 @@ import { type Reservation, readStoredBatch, reserveBatch } from './batches.js';
 import { json, type Sql } from './journal.js';
 import type { RunRequest } from './runs.js';
 
-/** Returns the kind that has the id, which can differ from `kind` if an earlier version of the schedule fired. */
+/**
+ * Returns whether the id belongs to a run or a batch. That differs from `kind` if the schedule has changed since it
+ * first fired with this id.
+ */
 export async function reserveFiring(sql: Sql, firing: Reservation, kind: 'run' | 'batch'): Promise<'run' | 'batch'> {
   if (kind === 'batch') await reserveBatch(sql, firing);
   else {

@@ -19,7 +19,9 @@ export interface Claim extends EffectKey {
   /** Whether the write may be retried when the outcome of an attempt is unknown. */
   idempotent: boolean;
   approved: boolean;
-  /** The effects with a similar key that the caller has seen. Any other one makes the claim fail. */
+  /**
+   * The ids of the similar effects that the caller has checked. The claim fails if any other has a spelling of its key.
+   */
   considered: string[];
 }
 
@@ -71,7 +73,7 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
   return row?.attempts;
 }
 
-/** Stops the call from claiming an effect until the transaction ends, and returns whether it has claimed one already. */
+/** Keeps the call from claiming an effect until the transaction ends. Returns whether it already has a claim. */
 export async function lockCallAndFindClaim(sql: Transaction, { runId, seq }: CallKey): Promise<boolean> {
   await sql.query('select from durable_ptc._calls where run_id = $1 and seq = $2 for update', [runId, seq]);
   const text = `select from durable_ptc._effects where run_id = $1 and seq = $2 and state <> 'free'`;
@@ -106,7 +108,9 @@ export async function freeEffect(sql: Sql, { id, holder }: Claim): Promise<void>
   await sql.query(FREE_EFFECT, [id, holder]);
 }
 
-/** Takes back an attempt that changed nothing. After an earlier attempt of unknown outcome, the key stays taken. */
+/**
+ * Undoes the claim of an attempt that changed nothing. If an earlier attempt's outcome is unknown, the key stays taken.
+ */
 export async function undoAttempt(sql: Sql, claim: Claim, attempt: number): Promise<void> {
   if (attempt === 1) return freeEffect(sql, claim);
   const text = 'update durable_ptc._effects set attempts = $3 where id = $1 and holder = $2';

@@ -172,7 +172,8 @@ export interface WriteRecord extends Pick<CallRecord, 'id' | 'tool' | 'input' | 
 }
 
 export function readWrites(sql: Sql, runIds: string[]): Promise<WriteRecord[]> {
-  // A call with other notes, or under a new tool name, has another digest than the entry that it reuses or waits on.
+  // Matching digests is not enough: a call with other notes, or under a new tool name, has a different digest from the
+  // entry that it reuses or waits on.
   return sql.query(
     `select c.run_id || '#' || c.seq as id, c.run_id as "runId", c.tool, c.input, c.state, c.result, c.digest,
        c.effect_id as "effectId", c.skipped, c.waits is not null and c.state = 'open' as "mayBeWaiting",

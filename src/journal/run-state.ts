@@ -52,12 +52,12 @@ export type StartedRun = RunState & { plan: Plan; settings: RunSettings };
 const MAX_OPEN_CALLS = 10_000;
 
 /** SQL that tests whether run `r` has exceeded its duration limit. */
-export const IS_OVERTIME = '(r.waiting_since is null and coalesce(r.overtime_at < now(), false))';
+export const IS_DURATION_EXCEEDED = '(r.waiting_since is null and coalesce(r.overtime_at < now(), false))';
 
 export async function readRunState(sql: Sql, id: string): Promise<RunState | undefined> {
   const [row] = await sql.query<Omit<RunState, 'position'> & { position: Position | null }>(
     `select r.id, r.job, r.status, r.dry_run as "dryRun", r.retries, r.plan, r.settings, r.stop,
-       ${IS_OVERTIME} as "durationExceeded", r.cost_usd as "costUsd", r.waiting_since is not null as "markedWaiting",
+       ${IS_DURATION_EXCEEDED} as "durationExceeded", r.cost_usd as "costUsd", r.waiting_since is not null as "markedWaiting",
        r.notice is not null as "hasNotice",
        (select max_cost_usd from durable_ptc._batches where id = r.batch_id and cost_usd >= max_cost_usd)
          as "reachedBatchLimitUsd",

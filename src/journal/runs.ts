@@ -4,7 +4,7 @@ import type { FinalStatus, Usage } from '../definitions/run.js';
 import { groupQueries } from './group-queries.js';
 import { json, msFromNow, type Sql } from './journal.js';
 import type { Plan, RunSettings } from './plan.js';
-import { IS_OVERTIME, type StopReason } from './run-state.js';
+import { IS_DURATION_EXCEEDED, type StopReason } from './run-state.js';
 
 export interface RunRequest {
   id: string;
@@ -59,8 +59,9 @@ export async function isFirstContinuation(sql: Sql, id: string, after: string): 
 }
 
 /**
- * Stores the run's plan and settings and starts its clock. Returns false if another attempt already has. This also
- * clears `queued`, because an item that is retried before its old workflow has closed is begun by that workflow.
+ * Stores the run's plan and settings and starts its clock. Returns false if another attempt has done so. This also
+ * clears `queued`, because if an item is retried before its old workflow has closed, that workflow starts the item
+ * without the batch releasing it.
  */
 export async function beginRun(sql: Sql, id: string, plan: Plan, settings: RunSettings): Promise<boolean> {
   const rows = await sql.query(
@@ -79,7 +80,7 @@ export async function stopRun(sql: Sql, id: string, stop: StopReason): Promise<v
 }
 
 /** SQL that tests whether run `r` may start no more calls. */
-export const MUST_STOP = `(r.stop is not null or r.status <> 'running' or ${IS_OVERTIME})`;
+export const MUST_STOP = `(r.stop is not null or r.status <> 'running' or ${IS_DURATION_EXCEEDED})`;
 
 export const mustStop = groupQueries(async (sql, ids: string[]) => {
   const rows = await sql.query<{ id: string }>(

@@ -1,6 +1,6 @@
-// The view `_waiting` is the only truth about whether a call waits for a person. It is derived from `_calls.waits`, the
-// decisions and the ledger. The columns `waiting_since`, `decided` and `asleep` of `_runs` only stop the run's clock
-// and let a batch skip the item.
+// Only the view `_waiting` says whether a call waits for a person. It is derived from `_calls.waits`, the decisions and
+// the ledger. The columns `waiting_since`, `decided` and `asleep` of `_runs` only stop the run's clock and let a batch
+// skip the item.
 
 import { callId } from '../definitions/ids.js';
 import type { EarlierWrite, WaitingCall } from '../definitions/run.js';
@@ -38,7 +38,10 @@ export async function markWaiting(
   );
 }
 
-/** The second of two identical calls resembles the first even before the first has reached the ledger. */
+/**
+ * SQL for the `EarlierWrite` of waiting call `w`. If that write has no ledger entry yet, it is the run's first
+ * identical call.
+ */
 const EARLIER_WRITE = `
   select json_build_object('call', coalesce(e.run_id || '#' || e.seq, c.run_id || '#' || c.seq),
     'tool', coalesce(e.tool, c.tool), 'key', e.key, 'input', c.input, 'result', c.result, 'doneAt', ${toIso('e.done_at')},
@@ -88,7 +91,8 @@ export async function markAnnounced(sql: Sql, runId: string, seqs: number[]): Pr
 
 /** Returns SQL that flags the runs with a call that waits on an effect, so that a batch no longer skips them. */
 export function flagWaitingRuns(effectId: string): string {
-  // The run's status is tested inside, or a plan that was cached while the tables were small scans all running runs.
+  // The run's status is tested in the subquery. Otherwise a plan that was cached while the tables were small would scan
+  // all running runs.
   return `update durable_ptc._runs set decided = true where id = any(array(
     select c.run_id from durable_ptc._calls c where c.effect_id = ${effectId} and c.waits is not null and c.state = 'open'
       and exists (select from durable_ptc._runs r where r.id = c.run_id and r.status = 'running' offset 0)))`;

@@ -1,4 +1,4 @@
-// Decides which fields of its input a pinned script must read, and words the refusal if it does not.
+// Decides which fields of its input a pinned script must read, and builds the error for a script that does not.
 
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../base/json.js';
@@ -7,12 +7,12 @@ import { parseHeader } from './script-header.js';
 
 const MAX_FIELDS_LISTED = 10;
 
-/** Returns the fields in which `input` differs from the input in the script's header. With no header, that is all. */
+/** Returns the fields in which `input` differs from the input in the script's header, or all if there is no header. */
 export function findFieldsToRead(script: string, input: unknown): FieldPath[] {
   return findChangedFields(parseHeader(script)?.input, input);
 }
 
-/** Lists the fields that were changed, added or removed. A list is one field, and so is an object that is gone. */
+/** Lists the fields that were changed, added or removed. A list counts as one field, and so does a removed object. */
 export function findChangedFields(original: unknown, current: unknown): FieldPath[] {
   if (!isRecord(current)) return [];
   const before = new Map(isRecord(original) ? Object.entries(original) : []);

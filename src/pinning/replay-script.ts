@@ -36,7 +36,10 @@ export async function replayScript(recording: Recording, code: string, cells: Ce
   return { difference, callCount: replay.callsMade.length, unreadFields: replay.unreadFields ?? [] };
 }
 
-/** Finds the titles that `pin` gave the cells. Zip files and workbooks store the time, so each cell needs its own. */
+/**
+ * Finds where each cell starts in a pinned script, from the titles that `pin` wrote. The replay sets the clock for each
+ * cell, because zip files and workbooks store the time at which they were made.
+ */
 function findCellStarts({ pinned, cells, clockAt }: Recording, code: string): CellStart[] {
   // A pinned run was one cell, whatever titles its script has.
   if (pinned) return [];

@@ -13,7 +13,7 @@ const CLOCK_CALL = /\.(now|utcnow|today)\(/;
 const IGNORES_INPUT = 'The script does not read job_input, so it is refused for any other input.';
 const IGNORES_DATE = 'The prompt takes the date and the script does not read as_of, so it is refused on any other day.';
 const USES_CLOCK = "The script reads the clock. In a late or backfilled run, only as_of has the run's date.";
-const IGNORES_DECLINE = 'If that write is declined, the script goes on as if it were done.';
+const IGNORES_DECLINE = 'If that write is declined, the script continues as if the write had succeeded.';
 const ONLY_PRINTS = "The job has no output schema, so a pinned run's text is what the script prints.";
 
 /** Returns the literals and warnings to show to the person who reviews a newly pinned script. */

@@ -29,7 +29,7 @@ export function formatHeader({ tools, ...fields }: ScriptHeader): string {
   return `${INTRODUCTION}${lines.join('\n')}\n`;
 }
 
-/** JSON has no line break to end the comment. Characters that an editor would hide or reorder are escaped too. */
+/** JSON keeps the value on one line. Characters that an editor would hide or reorder are escaped too. */
 export function formatHeaderLine(name: string, value: unknown): string {
   return `# pinned ${name}: ${JSON.stringify(value).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, toUnicodeEscapes)}`;
 }

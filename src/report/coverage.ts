@@ -6,7 +6,7 @@ import { type CallCounts, countCalls } from '../journal/report-queries.js';
 
 export interface ToolCoverage extends Omit<CallCounts, 'runsWithErrors'> {
   failed: number;
-  /** The number of calls that left their work undone, but that a later call corrected. */
+  /** The number of corrected calls: those that left their work undone, which a later call then did. */
   madeGood: number;
 }
 

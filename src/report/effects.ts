@@ -25,7 +25,7 @@ export interface EffectRecord extends Pick<WriteRecord, 'tool' | 'key' | 'input'
   decisions: Pick<DecisionRecord, 'verdict' | 'possibleRepeat' | 'by' | 'reason' | 'at'>[];
 }
 
-/** Returns each write of these runs with its outcome, and all the decisions that bear on the runs or their writes. */
+/** Returns each write of these runs with its outcome, and all the decisions on the runs or their writes. */
 export async function readEffects(sql: Sql, runIds: string[]) {
   const writes = await readWrites(sql, runIds);
   const effectOwnerRunIds = writes.flatMap(({ ledgerRun }) => ledgerRun ?? []);
@@ -82,7 +82,10 @@ function buildEffectRecord(write: WriteRecord, candidates: DecisionRecord[], wai
   };
 }
 
-/** Identical calls can be separate effects. An ordinary approval or rejection covers them all, and no other decision does. */
+/**
+ * An ordinary approval or rejection covers all of a run's identical calls, even if they are separate effects. Any other
+ * decision covers one effect.
+ */
 function coversIdenticalCalls({ verdict, possibleRepeat }: DecisionRecord): boolean {
   return !possibleRepeat && (verdict === 'approved' || verdict === 'rejected');
 }

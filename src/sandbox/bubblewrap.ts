@@ -31,7 +31,7 @@ export function buildBubblewrapCommand(python: Installation, limits: Limits) {
     ['--remount-ro', '/', '--chdir', '/tmp', '--', python.executable],
   ].flat();
   // The kernel counts processes by user and exempts root, even inside a user namespace. So each sandbox of a root
-  // worker gets its own user id, from a range that systemd and the usual subordinate ids leave free.
+  // worker gets its own user id, from a range that neither systemd nor the default /etc/subuid uses.
   return asRoot ? { command, uid: randomInt(0x7000_0000, 0x7ffe_0000) } : { command };
 }
 

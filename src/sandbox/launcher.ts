@@ -7,7 +7,7 @@ export interface Launcher {
   /** The last argument is a Python executable. */
   command: string[];
   env: NodeJS.ProcessEnv;
-  /** This limit is set only if the kernel counts the sandbox's processes separately from all others. */
+  /** The limit on processes. It is set only if the kernel counts the sandbox's processes separately from all others. */
   processes?: number;
   uid?: number;
   /** Whether the sandbox is known to have a disk and process ids of its own. */

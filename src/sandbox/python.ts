@@ -58,9 +58,11 @@ export async function startPython(options: {
   tools: string[];
   globals?: Record<string, unknown>;
   seed: number;
-  /** Replaces what depends on the machine and the process. `fileTime` is in epoch seconds. */
+  /**
+   * Fixed values for what would differ between machines: the scratch folder's name, and file times in epoch seconds.
+   */
   machine?: { scratchName: string; fileTime: number };
-  /** The fields of the global `job_input` for which `unreadFields` is kept. */
+  /** The fields of `job_input` to watch. `unreadFields` lists those that the code has not read. */
   watchedFields?: FieldPath[];
 }): Promise<Python> {
   const { sandbox, tools, globals = {}, seed, machine, watchedFields = [] } = options;

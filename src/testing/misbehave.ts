@@ -27,8 +27,10 @@ const LOOP = /^(for .+? in )(.+):$/gm;
 /** Matches a quoted id, such as 'INV-7'. */
 const QUOTED_ID = /(['"])([A-Z]+-\d[\w-]*)\1/g;
 
-/** Each of these returns the turn that the model takes instead, or nothing if it has no occasion to misbehave. */
-const CHANGES: Record<Misbehaviour, (turn: ResolvedTurn, conversation: Conversation) => ResolvedTurn | undefined> = {
+/** Returns the turn that the model takes instead, or undefined if the misbehaviour does not apply to this turn. */
+type TurnRewriter = (turn: ResolvedTurn, conversation: Conversation) => ResolvedTurn | undefined;
+
+const TURN_REWRITERS: Record<Misbehaviour, TurnRewriter> = {
   skip_rerun: (turn, conversation) => (hasWork(turn) && isAskedToRerun(conversation) ? FALSE_CLAIM : undefined),
   claim_success: (turn, conversation) => (hasWork(turn) && hasLastCellFailed(conversation) ? FALSE_CLAIM : undefined),
   change_code: (turn) => editCode(turn, (code) => code.replace(LOOP, '$1list(($2))[::-1]:')),
@@ -38,7 +40,7 @@ const CHANGES: Record<Misbehaviour, (turn: ResolvedTurn, conversation: Conversat
     editCode(turn, (code) => code.replace(LOOP, '$1(lambda items: items[:len(items) // 2])(list(($2))):')),
 };
 
-/** Wraps a script in a model that sometimes departs from it, in the ways that a real model can. */
+/** Wraps a script so that the model sometimes departs from it, in ways that a real model can. */
 export function misbehave(script: Script, options: MisbehaveOptions): Script {
   const { seed, rate, kinds, onMisbehave } = parseOption(Options, options);
   return async (conversation) => {
@@ -46,7 +48,7 @@ export function misbehave(script: Script, options: MisbehaveOptions): Script {
     const isChosen = (kind: Misbehaviour) => kinds.includes(kind) && toFraction([seed, kind, blockCounts]) < rate;
     let turn = await runScript(script, conversation);
     for (const kind of MISBEHAVIOURS.filter(isChosen)) {
-      const changed = CHANGES[kind](turn, conversation);
+      const changed = TURN_REWRITERS[kind](turn, conversation);
       if (changed) onMisbehave?.(kind);
       turn = changed ?? turn;
     }

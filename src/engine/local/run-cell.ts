@@ -77,8 +77,8 @@ async function takeOrStartPython({ config, journal, pythons, signal }: WorkerCon
 }
 
 /**
- * Stops a pinned script that writes or ends without having read a field in which this run's input is new to it.
- * What the script printed is dropped, since it may be the answer for another input.
+ * Stops a pinned script that writes or ends without having read an input field that differs from the pinned run's. What
+ * the script printed is dropped, since it may be the answer for the pinned run's input.
  */
 function refuseUnreadInput(
   { tools }: WorkerContext,
@@ -110,12 +110,13 @@ async function recordEvent(
   const [, ...laterCells] = run.position.cells;
   const python = { since: event.type === 'killed' ? n : run.position.python.since, at: n };
   if (event.type === 'paused') {
-    const asked = digest(event.calls);
+    const callsDigest = digest(event.calls);
     const calls = event.calls.map((call, block) =>
       withDigest({ ...call, block, cell: cell.id, useId: `${n}.${block}` }),
     );
-    const cells = [{ ...cell, firstPause: cell.firstPause ?? asked }, ...laterCells];
-    return appendWithCalls(context, run, { kind: 'pause', cell: cell.id, ...step, asked }, { python, cells }, calls);
+    const cells = [{ ...cell, firstPause: cell.firstPause ?? callsDigest }, ...laterCells];
+    const body = { kind: 'pause', cell: cell.id, ...step, asked: callsDigest } as const;
+    return appendWithCalls(context, run, body, { python, cells }, calls);
   }
 
   const { stdout, stderr, returnCode } = readOutput(event, run.position.pinned);

@@ -23,10 +23,13 @@ function findTurnIndex(turns: Turn[], steps: Transcript['steps'], retryLostCells
   return index;
 }
 
-/** Each conversation carries its place in a list of turns, so that one script can wrap another. */
+/**
+ * A conversation has a function under this key that picks the current turn from a list. A script that wraps another, as
+ * `misbehave` does, needs it to run the inner script.
+ */
 const FIND_TURN = Symbol('findTurn');
 
-type PlacedConversation = Conversation & { [FIND_TURN]?: (turns: Turn[]) => Turn | undefined };
+type ConversationWithTurnFinder = Conversation & { [FIND_TURN]?: (turns: Turn[]) => Turn | undefined };
 
 export function getNextTurn(
   { model, retryLostCells }: Settings,
@@ -50,7 +53,7 @@ export function getNextTurn(
 }
 
 /** Returns the turn that a script takes at this point of a conversation. */
-export async function runScript(script: Script, conversation: PlacedConversation): Promise<ResolvedTurn> {
+export async function runScript(script: Script, conversation: ConversationWithTurnFinder): Promise<ResolvedTurn> {
   const scripted = typeof script === 'function' ? await script(conversation) : script;
   const turn = Array.isArray(scripted) ? conversation[FIND_TURN]?.(scripted) : scripted;
   if (!turn) return { text: conversation.stdout.trim() ? conversation.stdout : 'Done.' };
