@@ -35,7 +35,7 @@ export function createActivities(config: Config, journal: Journal): { activities
     tools: new ToolRegistry(config),
     throttle: new Throttle(new Slots(journal), metrics),
     runInputs: new RunInputs(journal),
-    pythons: new PythonPool(config, journal),
+    pythonPool: new PythonPool(config, journal),
     anthropic: () => (client ??= getAnthropicClient(config)),
   };
   const readJournal = { kind: READ_JOURNAL } as const;
@@ -52,6 +52,6 @@ export function createActivities(config: Config, journal: Journal): { activities
       ...scheduleActivities(shared),
       ...stageActivities(shared),
     },
-    close: () => shared.pythons.closeAll(),
+    close: () => shared.pythonPool.closeAll(),
   };
 }

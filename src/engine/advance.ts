@@ -63,7 +63,7 @@ export async function advance(context: WorkerContext, id: string, allowed?: 'rou
         return step;
       case 'wait':
       case 'ended':
-        context.pythons.close(id);
+        context.pythonPool.close(id);
         return step;
     }
   }

@@ -5,5 +5,5 @@ import type { PythonPool } from './local/python-pool.js';
 /** What the engine needs from the worker, during one attempt of an activity. */
 export interface WorkerContext extends CallContext, ModelContext {
   /** The worker's Python processes, which run local cells. */
-  pythons: PythonPool;
+  pythonPool: PythonPool;
 }

@@ -100,13 +100,13 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
 
 /** In one transaction, journals the entry that starts over in a new container, and marks the old calls as lost. */
 function commitRestart(
-  { journal, pythons }: WorkerContext,
+  { journal, pythonPool }: WorkerContext,
   run: StartedRun,
   body: EntryBody,
   lost: LostWork & { stale: boolean },
   changes: Partial<Position>,
 ): Promise<void> {
-  pythons.close(run.id);
+  pythonPool.close(run.id);
   const entry = run.n + 1;
   const lastCut = { entry, seq: run.position.seq, barren: 0, byRetry: false };
   const reset = { over: null, container: null, thread: null, python: { since: entry, at: entry }, lastCut };

@@ -34,11 +34,11 @@ export async function startRun(context: WorkerContext, { id, plan, job: name }: 
 
 /** Journals the run's prompt, or its pinned script. */
 export async function writeFirstEntry(context: WorkerContext, run: StartedRun): Promise<void> {
-  const { config, journal, pythons } = context;
+  const { config, journal, pythonPool } = context;
   const request = await requireStoredRun(journal, run.id);
   const local = run.plan.execution === 'local';
   // Checked first, so that a machine with no sandbox fails the run before it has cost anything.
-  if (local && !request.direct) await pythons.requireSandbox();
+  if (local && !request.direct) await pythonPool.requireSandbox();
   const job = findJob(config, run.job);
   const threads = job.threads ?? !local;
   // A schema's defaults can depend on the clock or change with a deploy, but a replay must see the same input.

@@ -242,7 +242,7 @@ describe('a run that has made no progress', () => {
     await harness.client.approve(id);
 
     expect(linesOf(await harness.client.wait(id))).toEqual([amount, receipt('A'), receipt('B', 5000)]);
-    expect(conversations.at(-1).lastUserText.includes('already reflects the effects done')).toBe(isTold);
+    expect(conversations.at(-1).lastUserText.includes('already reflects the writes done')).toBe(isTold);
     expect(bank.requests).toHaveLength(2);
   });
 
@@ -263,6 +263,6 @@ describe('a run that has made no progress', () => {
     outage.remove();
 
     expect(await run.wait()).toMatchObject({ status: 'completed', recoveries: 1, text: `90\n${receipt('A')}\n` });
-    expect(conversations.at(-1).lastUserText).toContain('already reflects the effects done');
+    expect(conversations.at(-1).lastUserText).toContain('already reflects the writes done');
   });
 });

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { recordApproval } from '../../src/journal/decisions.js';
 import { appendEntry } from '../../src/journal/entries.js';
 import { Journal } from '../../src/journal/journal.js';
-import { claimEffect } from '../../src/journal/ledger.js';
+import { claimEffect, lockCallAndFindClaim } from '../../src/journal/ledger.js';
 import { migrate } from '../../src/journal/migrate.js';
 import { insertRun } from '../../src/journal/runs.js';
 import { markWaiting } from '../../src/journal/waiting.js';
@@ -77,4 +77,13 @@ test('an approved call cannot be claimed once a person has rejected it as a repe
 
   // The worker read the approval before the rejection was made.
   expect(await claimEffect(journal, call, { ...claim, approved: true })).toBeUndefined();
+});
+
+test('a worker that is about to refuse a call learns whether another worker has claimed its effect', async () => {
+  const claim = await prepareClaim('frozen');
+  const isClaimed = () => journal.transaction((sql) => lockCallAndFindClaim(sql, claim.call));
+
+  expect(await isClaimed()).toBe(false);
+  await claim(journal);
+  expect(await isClaimed()).toBe(true);
 });

@@ -54,7 +54,7 @@ export async function runCell(context: WorkerContext, run: StartedRun): Promise<
     const checked = refuseUnreadInput(context, run, python, event) ?? event;
     const recorded = await recordEvent(context, run, cell, checked, { now: clock.now, driverVersion });
     keepProcess = recorded && checked.type !== 'killed';
-    if (keepProcess) context.pythons.keep(run.id, { python, at: run.n + 1, driverVersion });
+    if (keepProcess) context.pythonPool.keep(run.id, { python, at: run.n + 1, driverVersion });
   } finally {
     signal.removeEventListener('abort', close);
     if (!keepProcess) close();
@@ -62,9 +62,9 @@ export async function runCell(context: WorkerContext, run: StartedRun): Promise<
 }
 
 /** A kept process is behind the journal if another worker has run some of the run's steps meanwhile. */
-async function takeOrStartPython({ config, journal, pythons, signal }: WorkerContext, run: StartedRun) {
+async function takeOrStartPython({ config, journal, pythonPool, signal }: WorkerContext, run: StartedRun) {
   const { since, at } = run.position.python;
-  const kept = pythons.take(run.id);
+  const kept = pythonPool.take(run.id);
   if (kept && kept.at > since && kept.at <= at) return kept;
   kept?.python.close();
   const [globals, entries] = await Promise.all([
@@ -73,7 +73,7 @@ async function takeOrStartPython({ config, journal, pythons, signal }: WorkerCon
   ]);
   const options = getProcessOptions(entries, since, globals.input);
   const launch = () => startRunPython(config, { id: run.id, tools: run.plan.functions, ...globals }, options);
-  return { python: await pythons.start(launch, signal), at: since, driverVersion: options.driverVersion };
+  return { python: await pythonPool.start(launch, signal), at: since, driverVersion: options.driverVersion };
 }
 
 /**
