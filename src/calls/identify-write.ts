@@ -1,4 +1,4 @@
-import { digest, flatten } from '../base/json.js';
+import { digest } from '../base/json.js';
 import { settle } from '../base/timeout.js';
 import {
   computeEffectId,
@@ -12,6 +12,7 @@ import type { KeyContext, WriteTool } from '../definitions/tool.js';
 import type { OpenCall, Settlement } from '../journal/calls.js';
 import type { LedgerEntry } from '../journal/effect-search.js';
 import { searchEffects } from '../journal/effect-search.js';
+import { listKeyValuesDigests } from '../journal/key-values.js';
 import type { EffectKey } from '../journal/ledger.js';
 import type { CallContext } from './context.js';
 import { checkInputKeyedWrite } from './input-keyed-writes.js';
@@ -22,9 +23,6 @@ import { validateCall } from './validate.js';
 
 /** A valid write, with the key of its effect. `resembles` is the id of an effect that it may be repeating. */
 export type KeyedWrite = ValidCall & EffectKey & { resembles?: string };
-
-/** The ledger is searched for only this many of an input's values, because each value costs an index lookup. */
-const MAX_VALUES_TO_SEARCH = 20;
 
 /** Validates a write and computes its key. An invalid or already rejected write gets its outcome instead. */
 export async function identifyWrite(
@@ -68,14 +66,13 @@ export function toEffectKey(tool: WriteTool, call: OpenCall, key: string): Effec
 export async function readLedger({ journal, config }: CallContext, tool: WriteTool, call: OpenCall, effect: EffectKey) {
   const names = listLedgerNames(tool, config);
   const ids = [effect.id, ...names.slice(1).map((name) => computeEffectId(name, effect.key))];
-  const values = [...flatten(call.input).values()].slice(0, MAX_VALUES_TO_SEARCH).map(String);
   // Journal format 1 included the notes in an input's digest. For a purged effect, it kept only the call's digest.
   const olderDigests = [digest(call.input), ...names.map(({ name }) => callDigest({ tool: name, input: call.input }))];
   const entries = await searchEffects(journal, {
     ids,
     tool: tool.name,
     keyDigest: effect.keyDigest,
-    valueDigests: values.filter((value) => value.length <= 200).map(computeKeyDigest),
+    keyValuesDigests: listKeyValuesDigests(call.input),
     inputDigests: [...new Set([effect.inputDigest, ...olderDigests])],
     asOf: call.asOf,
   });

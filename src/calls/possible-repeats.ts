@@ -13,6 +13,7 @@ import {
 } from '../definitions/effect-key.js';
 import type { KeyContext, WriteTool } from '../definitions/tool.js';
 import type { LedgerEntry } from '../journal/effect-search.js';
+import { listKeyValuesDigests } from '../journal/key-values.js';
 import type { CallContext } from './context.js';
 import type { KeyedWrite } from './identify-write.js';
 import { computeKey, hasSameInput } from './identify-write.js';
@@ -76,7 +77,20 @@ async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: Ke
     const input = purged ? write.input : ((await tool.input.safeParseAsync(entry.input)).data ?? entry.input);
     return computeKey(tool, input, keyContext);
   });
-  return key.kind === 'returned' && computeKeyDigest(key.value) === write.keyDigest;
+  if (key.kind === 'returned' && !/\b(undefined|null|NaN)\b/.test(key.value)) {
+    return computeKeyDigest(key.value) === write.keyDigest;
+  }
+  // Today's `key` needs a field that the recorded call did not have, unless it has always returned this text.
+  return !(key.kind === 'returned' && key.value === entry.key) && hasValuesOfKey(tool, write, entry);
+}
+
+/** Returns whether the write has the values that the entry's key was made from, and is not for another period. */
+function hasValuesOfKey(tool: WriteTool, { call, key }: KeyedWrite, entry: LedgerEntry): boolean {
+  if (entry.key === null) return false;
+  const [oldDates, newDates] = [entry.key, key].map((each): string[] => each.toLowerCase().match(DATE) ?? []);
+  const overlaps = (old: string) => newDates?.some((date) => date.startsWith(old) || old.startsWith(date));
+  if (newDates?.length && !oldDates?.every(overlaps)) return false;
+  return hasSameInput(entry, tool, call) || listKeyValuesDigests(call.input).includes(entry.keyValuesDigest ?? '');
 }
 
 /**

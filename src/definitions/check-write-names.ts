@@ -3,6 +3,9 @@ import { hasWriteTool, isKeyedByInput } from './effect-key.js';
 import type { Job } from './job.js';
 import type { WriteTool } from './tool.js';
 
+/** A copy of a tool that shares these, such as one with another `approval`, is the same tool. */
+const IDENTIFYING_FIELDS = ['run', 'key', 'description'] as const;
+
 /** The ledger identifies a tool by name and scope, so two tools that share both would reuse each other's effects. */
 export function checkWriteNames(jobs: readonly Job[]): void {
   const firstByName = new Map<string, { job: string; tool: WriteTool }>();
@@ -15,7 +18,7 @@ export function checkWriteNames(jobs: readonly Job[]): void {
       if (tool.scope) continue;
       const first = firstByName.get(tool.name) ?? { job: job.name, tool };
       firstByName.set(tool.name, first);
-      if (first.tool.run === tool.run) continue;
+      if (IDENTIFYING_FIELDS.every((field) => first.tool[field] === tool[field])) continue;
       throw new UsageError(
         `Jobs "${first.job}" and "${job.name}" have different write tools named "${tool.name}". If they write to different systems, give each a \`scope\` of its own. If not, define the tool once and use it in both jobs.`,
       );

@@ -38,7 +38,9 @@ export function hasWriteTool({ tools }: Job, ledgerName: LedgerName): boolean {
 /** Drops letter case, punctuation and leading zeros, so that `INV-007`, `inv 7` and `Inv7` are the same text. */
 export function normalizeKey(key: string): string {
   // Upper case comes first, so that ß and SS become the same letters.
-  const text = key.normalize('NFKC').toUpperCase().toLowerCase();
+  const folded = key.normalize('NFKC').toUpperCase().toLowerCase();
+  // A spreadsheet or pandas turns the id 1001 into 1001.0.
+  const text = folded.replace(/(?<=\d)\.0+(?![\d.])/g, '');
   // Words are joined, but numbers are not: INV-1-23 and INV-12-3 are different invoices.
   const parts = text.replace(/(?<=\p{L})[^\p{L}\p{M}\p{N}]+(?=\p{L})/gu, '').match(/[\p{L}\p{M}]+|\p{N}+/gu);
   return parts?.map((part) => part.replace(/^0+(?=\d)/, '')).join(' ') ?? text.trim();

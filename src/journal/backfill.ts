@@ -1,5 +1,6 @@
 import { computeInputDigest, computeKeyDigest } from '../definitions/effect-key.js';
 import type { Sql } from './journal.js';
+import { computeKeyValuesDigest } from './key-values.js';
 
 const PAGE_SIZE = 1000;
 
@@ -21,15 +22,17 @@ export async function backfillEffectDigests(sql: Sql): Promise<void> {
   while (effects.length > 0) {
     await sql.query(
       `update durable_ptc._effects e
-       set key_digest = d.key_digest, input_digest = d.input_digest, (job, as_of) = (
+       set key_digest = d.key_digest, input_digest = d.input_digest, key_values_digest = d.key_values_digest,
+         (job, as_of) = (
          select r.job, coalesce(r.as_of, e.done_at, now())
          from (select) one_row left join durable_ptc._runs r on r.id = e.run_id)
-       from unnest($1::text[], $2::text[], $3::text[]) d(id, key_digest, input_digest)
+       from unnest($1::text[], $2::text[], $3::text[], $4::text[]) d(id, key_digest, input_digest, key_values_digest)
        where e.id = d.id and e.id = any($1) and e.input_digest is null`,
       [
         effects.map(({ id }) => id),
         effects.map(({ key }) => key && computeKeyDigest(key)),
         effects.map(({ input, digest }) => (input === null ? digest : computeInputDigest(input))),
+        effects.map(({ key, input }) => key && computeKeyValuesDigest(key, input)),
       ],
     );
     effects = await readOldEffects(sql, effects.at(-1)?.id);

@@ -19,6 +19,7 @@ export interface LedgerEntry extends CallKey {
   digest: string | null;
   keyDigest: string | null;
   inputDigest: string | null;
+  keyValuesDigest: string | null;
   job: string | null;
   asOf: Date;
   /** `key`, `input`, `taskQueue` and `hadNewTool` are null once the run that claimed the effect has been purged. */
@@ -34,37 +35,38 @@ export interface EffectSearch {
   ids: string[];
   tool: string;
   keyDigest: string;
-  /** The digests of the input's values. An earlier version of the tool's `key` may have returned one of those. */
-  valueDigests: string[];
+  keyValuesDigests: string[];
   inputDigests: string[];
   asOf: Date;
 }
 
-/** A recurring effect can have many entries with one input. Only this many before and after the run's date are read. */
-const MAX_WITH_SAME_INPUT = 10;
+/** A recurring effect can have many entries with one digest. Only this many before and after the run's date are read. */
+const MAX_WITH_SAME_DIGEST = 10;
 
 export function searchEffects(sql: Sql, search: EffectSearch): Promise<LedgerEntry[]> {
   const ownIds = arrayParam('$1', 'text');
-  const withInput = (comparison: string, order: string) =>
-    `(select id from durable_ptc._effects where input_digest = wanted.digest and as_of ${comparison} $6
-      order by as_of ${order} limit ${MAX_WITH_SAME_INPUT})`;
+  const nearest = (column: string, comparison: string, order: string) =>
+    `(select id from durable_ptc._effects where ${column} = wanted.digest and as_of ${comparison} $6
+      order by as_of ${order} limit ${MAX_WITH_SAME_DIGEST})`;
+  const withDigest = (column: string, digests: string) =>
+    `select e.id from unnest(${arrayParam(digests, 'text')}) wanted(digest),
+       lateral (${nearest(column, '<=', 'desc')} union all ${nearest(column, '>', 'asc')}) e`;
   return sql.query(
     `select e.id, e.tool, e.scope, e.state, e.held_until > clock_timestamp() as leased, e.rejected, e.digest, e.key,
        case when e.id = any(${ownIds}) then e.outcome end as outcome, e.key_digest as "keyDigest",
-       e.input_digest as "inputDigest", e.run_id as "runId", e.seq, e.job, e.as_of as "asOf",
+       e.input_digest as "inputDigest", e.key_values_digest as "keyValuesDigest",
+       e.run_id as "runId", e.seq, e.job, e.as_of as "asOf",
        (select input from durable_ptc._calls where run_id = e.run_id and seq = e.seq),
        r.task_queue as "taskQueue", r.contracts ? $2 as "hadNewTool"
      from unnest(array(
        select unnest(${ownIds})
        union select id from durable_ptc._effects where key_digest = $3
-       union select e.id from unnest(${arrayParam('$4', 'text')}) wanted(digest),
-         lateral (select id from durable_ptc._effects where key_digest = wanted.digest and tool = $2 offset 0) e
-       union select e.id from unnest(${arrayParam('$5', 'text')}) wanted(digest),
-         lateral (${withInput('<=', 'desc')} union all ${withInput('>', 'asc')}) e)) found(id)
+       union ${withDigest('key_values_digest', '$4')}
+       union ${withDigest('input_digest', '$5')})) found(id)
      cross join lateral (select * from durable_ptc._effects where id = found.id limit 1) e
      left join lateral (select task_queue, contracts from durable_ptc._runs where id = e.run_id limit 1) r on true
      order by e.as_of desc`,
-    [search.ids, search.tool, search.keyDigest, search.valueDigests, search.inputDigests, search.asOf],
+    [search.ids, search.tool, search.keyDigest, search.keyValuesDigests, search.inputDigests, search.asOf],
   );
 }
 

@@ -1,6 +1,7 @@
 import type { CallKey, OpenCall, Outcome } from './calls.js';
 import type { Transaction } from './journal.js';
 import { json, msFromNow, type Sql } from './journal.js';
+import { computeKeyValuesDigest } from './key-values.js';
 import { MUST_STOP } from './runs.js';
 
 /** How long after its last renewal the lease on an effect or a slot expires. */
@@ -43,12 +44,13 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
          and (select durable_ptc._key_is_clear($8, $9))
        returning tool, digest)
      insert into durable_ptc._effects as e (id, tool, key, state, digest, run_id, seq, attempts, holder, held_until,
-       key_digest, input_digest, scope, job, as_of)
-     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${msFromNow(String(LEASE_MS))}, $8, $10, $11, $12, $13 from call
+       key_digest, input_digest, scope, job, as_of, key_values_digest)
+     select $3, tool, $4, 'open', digest, $1, $2, 1, $5, ${msFromNow(String(LEASE_MS))}, $8, $10, $11, $12, $13, $14
+     from call
      on conflict (id) do update
        set state = 'open', key = excluded.key, digest = excluded.digest, run_id = $1, seq = $2, holder = $5,
          held_until = excluded.held_until, tool = excluded.tool, key_digest = $8, input_digest = $10, scope = $11,
-         job = $12, as_of = $13,
+         job = $12, as_of = $13, key_values_digest = $14,
          attempts = case when e.state = 'free' then 1 when e.holder = $5 then e.attempts else e.attempts + 1 end
        where (e.holder = $5 and e.state = 'open')
          or (e.held_until <= clock_timestamp() and ($7 or not e.rejected)
@@ -68,6 +70,7 @@ export async function claimEffect(sql: Sql, call: OpenCall, claim: Claim): Promi
       claim.scope,
       call.job,
       call.asOf,
+      computeKeyValuesDigest(claim.key, call.input),
     ],
   );
   return row?.attempts;

@@ -6,6 +6,9 @@ import { bankJob, hostedAndLocalJobs, JOBS_AND_EFFECTS, sharedHarness } from '..
 const input = z.object({ invoice: z.string(), amount: z.number(), reason: z.string() });
 const longerKey = ({ invoice, amount }) => `${invoice}-${amount}`;
 
+/** By a run's input. The runs from before the deployment have no tenant. */
+const tenants = new Map();
+
 /** Each change has its own tools, whose prefix is its name, with `_new` after a rename. `declare` sets `formerNames`. */
 const CHANGES = {
   renamed: { rename: true },
@@ -13,6 +16,11 @@ const CHANGES = {
   declared: { rename: true, declare: true },
   rekeyed: { fields: { key: longerKey } },
   reworded: { fields: { key: longerKey }, reason: 'Billed two times.' },
+  new_field: {
+    fields: { input: input.extend({ company: z.string() }), key: (each) => `${each.company}/${each.invoice}` },
+  },
+  tenant_added: { fields: { key: ({ invoice }, { input }) => `${tenants.get(input)}/${invoice}` } },
+  shortened: { oldKey: longerKey, reason: 'Billed two times.' },
   renamed_and_rekeyed: { rename: true, fields: { key: longerKey } },
   scoped: { fields: { scope: 'uk' } },
   declared_scope: { fields: { scope: 'uk' }, declare: true },
@@ -26,6 +34,9 @@ const CASES = [
   ['rekeyed', 'waits', 'kept'],
   ['rekeyed', 'waits', 'purged'],
   ['reworded', 'waits', 'kept'],
+  ['new_field', 'waits', 'kept'],
+  ['tenant_added', 'waits', 'kept'],
+  ['shortened', 'waits', 'kept'],
   ['renamed_and_rekeyed', 'waits', 'kept'],
   ['scoped', 'waits', 'kept'],
   ['declared_scope', 'is reused', 'kept'],
@@ -37,7 +48,9 @@ const toolsNamed = (prefix, fields = {}, formerPrefix?) =>
     return payTool(`${prefix}_${effect}`, effect, { input, key: ({ invoice }) => invoice, formerNames, ...fields });
   });
 const newPrefix = (change) => (CHANGES[change].rename ? `${change}_new` : change);
-const oldTools = Object.keys(CHANGES).flatMap((change) => toolsNamed(change));
+const oldTools = Object.entries(CHANGES).flatMap(([change, { oldKey }]) =>
+  toolsNamed(change, oldKey && { key: oldKey }),
+);
 const newTools = Object.entries(CHANGES).flatMap(([change, { fields, declare }]) =>
   toolsNamed(newPrefix(change), fields, declare && change),
 );
@@ -49,8 +62,8 @@ const invoiceOf = (bank, index) => `${bank.name}-INV-2026-${index}`;
 /** Returns a cell that gathers the cases' payments. `describeCall` gives each one's tool and reason. */
 function payAll(bank, cases, describeCall) {
   const calls = cases.map((each) => {
-    const { tool, reason = 'Billed twice.' } = describeCall(each[0]);
-    return `${tool}(${JSON.stringify({ invoice: invoiceOf(bank, CASES.indexOf(each)), amount: 10, reason })})`;
+    const { tool, reason = 'Billed twice.', company } = describeCall(each[0]);
+    return `${tool}(${JSON.stringify({ invoice: invoiceOf(bank, CASES.indexOf(each)), amount: 10, reason, company })})`;
   });
   return `import asyncio\nprint(*await asyncio.gather(${calls.join(', ')}), sep='\\n')`;
 }
@@ -74,9 +87,15 @@ beforeAll(async () => {
 
   const unchangedJob = bankJob({ name: 'unchanged', tools: toolsNamed('renamed_in_one_job') });
   await harness.restartWorker({ jobs: [...hostedAndLocalJobs({ tools: newTools }), unchangedJob] });
-  const payAfter = async ({ bank, runScript, job, effect }) => {
-    const code = payAll(bank, CASES, (change) => ({ ...CHANGES[change], tool: `${newPrefix(change)}_${effect}` }));
-    results.set(`${job} ${effect}`, { bank, run: await runScript(code, { job }) });
+  const payAfter = async ({ bank, addScript, job, effect }) => {
+    const code = payAll(bank, CASES, (change) => ({
+      ...CHANGES[change],
+      company: change === 'new_field' ? 'uk' : undefined,
+      tool: `${newPrefix(change)}_${effect}`,
+    }));
+    const id = addScript(code);
+    tenants.set(id, 'uk');
+    results.set(`${job} ${effect}`, { bank, run: await harness.client.run(job, id, { id, until: 'waiting' }) });
   };
   await Promise.all(scenarios.map(payAfter));
 });
@@ -87,7 +106,8 @@ describe.each(JOBS_AND_EFFECTS)('after a deployment (%s, %s)', (job, effect) => 
     const { bank, run } = results.get(`${job} ${effect}`);
     const invoice = invoiceOf(bank, CASES.indexOf(each));
     const waiting = run.waiting.filter(({ input }) => input.invoice === invoice);
-    const record = history === 'kept' ? { key: invoice, input: { invoice } } : { key: null, input: null, result: null };
+    const key = CHANGES[change].oldKey?.({ invoice, amount: 10 }) ?? invoice;
+    const record = history === 'kept' ? { key, input: { invoice } } : { key: null, input: null, result: null };
     const earlier = { tool: `${change}_${effect}`, state: 'done', ...record };
 
     expect(waiting).toMatchObject(expected === 'waits' ? [{ reason: 'possible_repeat', earlier }] : []);

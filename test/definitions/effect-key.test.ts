@@ -9,6 +9,7 @@ describe('two keys', () => {
   test.each([
     ['INV-7', 'inv-7 '],
     ['INV-007', 'Inv7'],
+    ['1001', '1001.0'],
     ['ＩＮＶ－７', 'inv_7'],
     ['Acme Ltd.', 'ACMELTD'],
     ['Straße 1', 'STRASSE-1'],
@@ -45,6 +46,11 @@ describe('a config', () => {
 
   test('is refused if two different write tools have one name and no scope', () => {
     expect(() => configWith(refund(), refund(), refund())).toThrow(/"job0" and "job1" .* "refund".* `scope`/);
+  });
+
+  test('is refused if they only share a `run` function', () => {
+    const run = () => ({ receipt: '' });
+    expect(() => configWith(refund({ run }), refund({ run }))).toThrow('different write tools named "refund"');
   });
 
   test('is refused if any job still has a former name', () => {

@@ -7,9 +7,12 @@ alter table durable_ptc._effects
   -- Of the key without letter case, punctuation or leading zeros.
   add key_digest text,
   -- Of the input without the tool's name and notes.
-  add input_digest text;
+  add input_digest text,
+  -- Of the input's values that appear in the key.
+  add key_values_digest text;
 create index on durable_ptc._effects (key_digest);
 create index on durable_ptc._effects (input_digest, as_of);
+create index on durable_ptc._effects (key_values_digest, as_of);
 create index on durable_ptc._effects (id) where input_digest is null and digest is not null;
 
 -- Tests that no spelling of a key has been claimed, other than the effects that the caller has already considered.
