@@ -2,6 +2,7 @@
 
 import type { Scalar } from '../base/json.js';
 import {
+  differsByPrefix,
   isIdentifier,
   isIdField,
   isLongText,
@@ -40,6 +41,13 @@ export function compareInputs(refused: CheckedInput, later: CheckedInput): Match
   return match;
 }
 
+/** For a write that its tool declined. No value is known to be wrong, so only the spelling of an id may change. */
+export function isRespelledWrite(declined: CheckedInput, later: CheckedInput): boolean {
+  const isKept = ([path, value]: [string, Scalar]) =>
+    isSameValue(value, later.values.get(path)) || differsByPrefix(value, later.values.get(path));
+  return declined.values.size === later.values.size && [...declined.values].every(isKept);
+}
+
 /** For a refusal that names no field, such as an oversized input or result. Only the identifiers must be kept. */
 function* compareIdentifiers(refused: CheckedInput, later: CheckedInput): Iterable<Match> {
   for (const [path, value] of refused.values) {
@@ -69,9 +77,15 @@ function* compareFields(refused: CheckedInput, later: CheckedInput): Iterable<Ma
     if (given?.has(value) || isSmallerPage(path, refused.values.get(path), value, later)) continue;
     const before = [...(given?.size ? given : misplacedValues)].filter((old) => old !== null && old !== '');
     if (before.some((old) => isRespelling(old, value))) continue;
-    const mayReplace = (old: Scalar) => isPlausibleFix(path, old, value, later.key);
+    // A misplaced name was not itself refused, so another name is no fix for it.
+    const isOtherName = (old: Scalar) => !given?.size && isName(path, old) && isName(path, value);
+    const mayReplace = (old: Scalar) => !isOtherName(old) && isPlausibleFix(path, old, value, later.key);
     yield before.length === 0 || before.some(mayReplace) ? 'revised' : 'different';
   }
+}
+
+function isName(path: string, value: Scalar): boolean {
+  return typeof value === 'string' && isIdentifier(path, value) && !/\d/.test(value);
 }
 
 /** Returns whether a read now asks for fewer results. An input with a `key` is a write, which has no pages. */

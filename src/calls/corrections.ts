@@ -2,8 +2,8 @@
 //
 // A call is corrected by a later call that was answered, which means that it succeeded or was declined as expected.
 // The first of these rules that applies is used:
-// 1. The later call is a write with the same key. Only this rule applies to a write that reached the ledger.
-// 2. The later call has the same input, respelled.
+// 1. The later call is a write with the same key. Only this rule applies to a key conflict.
+// 2. The later call has the same input, respelled. This is the last rule that applies to a declined write.
 // 3. The later call has a revised input, and is new: it was first made after the refused call's cell had ended.
 //    Within a cell, a call with other values is more likely the next item of a loop.
 //
@@ -14,7 +14,7 @@ import { groupBy } from '../base/group-by.js';
 import type { Scalar } from '../base/json.js';
 import type { SettledCall } from '../journal/failures.js';
 import type { CheckedInput } from './compare-inputs.js';
-import { compareInputs } from './compare-inputs.js';
+import { compareInputs, isRespelledWrite } from './compare-inputs.js';
 import { isListItem, toTokens } from './similar-values.js';
 import { TokenIndex } from './token-index.js';
 
@@ -54,14 +54,21 @@ function findCorrectedInCell(
     tokensOf,
   );
   const laterTokens = new Set(laterCalls.flatMap(tokensOf));
+  const isDeclinedWrite = ({ isWrite, state }: CheckedCall) => isWrite && state === 'declined';
   const correctable = calls.filter(
-    (call) => (call.state === 'refused' || !call.isWrite) && !call.hasEffect && !dropsListItems(call, laterTokens),
+    (call) =>
+      isDeclinedWrite(call) ||
+      ((call.state === 'refused' || !call.isWrite) && !call.hasEffect && !dropsListItems(call, laterTokens)),
   );
 
   const isRespelled = (call: CheckedCall, later: CheckedCall) =>
-    later.entry > call.entry && compareInputs(call, later) === 'respelled';
+    later.entry > call.entry &&
+    (isDeclinedWrite(call) ? isRespelledWrite(call, later) : compareInputs(call, later) === 'respelled');
   const isRevised = (call: CheckedCall, later: CheckedCall) =>
-    later.step !== call.step && later.firstEntry > lastEntry && compareInputs(call, later) === 'revised';
+    !isDeclinedWrite(call) &&
+    later.step !== call.step &&
+    later.firstEntry > lastEntry &&
+    compareInputs(call, later) === 'revised';
   for (const rule of [isRespelled, isRevised]) {
     for (const call of correctable) {
       if (!corrected.has(call.digest) && unused.take(call, (later) => rule(call, later))) corrected.add(call.digest);

@@ -59,6 +59,13 @@ export function isRespelling(before: Scalar, after: Scalar): boolean {
   return longer.letters.startsWith(shorter.letters) && (sharesNumber || shorter.letters.length >= 3);
 }
 
+/** Returns whether two ids differ only by a prefix that one of them lacks, as `1001` and `INV-1001` do. */
+export function differsByPrefix(before: Scalar, after: Scalar = null): boolean {
+  if (typeof before !== 'string' || typeof after !== 'string' || !/\d/.test(before)) return false;
+  const [one, other] = [` ${toTokens(before).join(' ')}`, ` ${toTokens(after).join(' ')}`];
+  return (one.endsWith(other) || other.endsWith(one)) && isRespelling(before, after);
+}
+
 /** Splits a value into its words and numbers, without letter case, punctuation or leading zeros. */
 export function toTokens(value: Scalar): string[] {
   return normalizeKey(String(value).slice(0, MAX_NAME_LENGTH)).split(' ');

@@ -12,17 +12,17 @@ import { append } from './append.js';
 import type { WorkerContext } from './context.js';
 import { markCorrectedCalls } from './corrected-calls.js';
 import { checkLimits } from './next-step.js';
-import type { UnfinishedWork } from './unfinished-cells.js';
-import { findUnfinishedWork } from './unfinished-cells.js';
+import type { UnfinishedWork } from './unfinished-work.js';
+import { findUnfinishedWork } from './unfinished-work.js';
 
 /** Reopens a conversation that Claude has ended too early. Each kind of reminder is sent once. */
-export async function remind({ journal }: WorkerContext, run: StartedRun): Promise<void> {
+export async function remind(context: WorkerContext, run: StartedRun): Promise<void> {
   const { position, plan, submitted } = run;
-  const work = position.remindedOfCell ? undefined : await findUnfinishedWork(journal, run);
+  const work = position.remindedOfCell ? undefined : await findUnfinishedWork(context, run);
   const needsAnswer = !submitted && SUBMIT_RESULT in plan.contracts;
   const content = textBlocks(work && unfinishedCellReminder(work), needsAnswer && REMINDER);
   const reminders = { reminded: position.reminded || needsAnswer, remindedOfCell: position.remindedOfCell || !!work };
-  await append(journal, run, { kind: 'message', content }, { over: null, ...reminders });
+  await append(context.journal, run, { kind: 'message', content }, { over: null, ...reminders });
 }
 
 /**
@@ -36,7 +36,7 @@ export async function finishRun(context: WorkerContext, run: RunState, stop: Sto
     // If a run ends with a write in doubt, the `onWaiting` hook is called once and not retried.
     await announceWaitingCalls(context, run.id, 'in_doubt').catch(() => {});
   }
-  const work = stop ? undefined : await findUnfinishedWork(journal, run);
+  const work = stop ? undefined : await findUnfinishedWork(context, run);
   const needsReminder = work && !run.position.remindedOfCell;
   // At a limit, Claude could not reply to a reminder. The run then keeps its answer, and a retry can remind Claude.
   const limitError = needsReminder && checkLimits(run as StartedRun);

@@ -15,7 +15,7 @@ import type { LostWork } from './cut.js';
 import { findCut } from './cut.js';
 import { STALE_AFTER_MS } from './next-step.js';
 import { buildPrompt, pinnedScriptEntry } from './start.js';
-import { findUnfinishedWork } from './unfinished-cells.js';
+import { findUnfinishedWork } from './unfinished-work.js';
 
 const MAX_RECOVERIES_WITHOUT_PROGRESS = 3;
 
@@ -84,7 +84,7 @@ async function rewind(context: WorkerContext, run: StartedRun, options: RewindOp
   const lost = await checkStaleness(context, run, cut);
   // A run can be incomplete because of an unfinished cell with no failed call. Nothing is cut for such a cell, so
   // Claude is reminded of it instead.
-  const work = failures && lost.cells.length === 0 && (await findUnfinishedWork(context.journal, run));
+  const work = failures && lost.cells.length === 0 && (await findUnfinishedWork(context, run));
   const content = textBlocks(
     failures && instructions.RETRIED,
     instructions.STATE_LOST,

@@ -108,7 +108,8 @@ export interface Position {
 
 export interface UnfinishedCell {
   id: string;
-  reason: 'lost' | 'killed' | 'raised';
+  /** An `unawaited` cell reached its last line, but left calls or tasks that it had not awaited. */
+  reason: 'lost' | 'killed' | 'raised' | 'unawaited';
   /** The entry that ended it. */
   entry: number;
 }

@@ -30,18 +30,19 @@ export const RETRIED = 'This run did not complete, and an operator is now resumi
 
 export const UNFINISHED_CELL = {
   lost: 'was lost with its container',
-  killed: 'was stopped at a limit',
+  killed: 'was stopped',
   raised: 'failed with an error',
+  unawaited: 'did not await all of its calls and tasks',
 };
 
 export const UNFINISHED_WORK = 'before its end, so its work may be only partly done.';
 
-/** `certain` is false if a later cell has succeeded, and so may have done all that was left. */
+/** `certain` is false if the cell may have had nothing left to do, or a later cell may have done it. */
 export function unfinishedCellReminder({ reason, certain }: { reason: UnfinishedCell['reason']; certain: boolean }) {
   const rerun = reason === 'lost' ? 'run it again, unchanged' : 'run it again, with a fix for the cause';
   const request = certain
     ? `The job cannot complete until you ${rerun}, and it finishes without an error.`
-    : `It had made writes, and no later code has continued them. If it had any writes left to make, ${rerun}. If it had made them all, run nothing more.`;
+    : `It had made writes, and it is not clear that they are complete. If any of its writes are still to be made, ${rerun}. If they have all been made, run nothing more.`;
   return `Code that you ran ${UNFINISHED_CELL[reason]} ${UNFINISHED_WORK} ${request} Give each write that is already done exactly the same input as before: it then returns its recorded result, and is not done twice. End with your whole final answer.`;
 }
 

@@ -1,5 +1,5 @@
 import { betaTool } from '@anthropic-ai/sdk/helpers/beta/json-schema';
-import { defineTool, fromRunnableTool } from 'durable-ptc';
+import { defineTool, fromRunnableTool, ToolError } from 'durable-ptc';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { createInputChecker } from '../../src/calls/check-input.js';
@@ -39,6 +39,9 @@ const getInvoice = read('get_invoice', z.object({ invoice: invoiceId, year: z.nu
 const TOOLS = [
   pay,
   getInvoice,
+  write('refund', z.object({ invoice: z.string(), amount: z.number() }), ({ invoice }) => invoice, {
+    run: ({ invoice, amount }) => (/^INV/.test(invoice) && amount < 100 ? 'ok' : Promise.reject(new ToolError('No.'))),
+  }),
   write('transfer', z.object({ from: z.string(), to: z.string(), amount: z.number() }), ({ from, to }) => from + to),
   write('close_day', z.object({ day: z.iso.date() }), ({ day }) => day),
   write('archive', z.object({ ids: z.array(z.string()).max(2) }), ({ ids }) => ids.join()),
@@ -82,7 +85,11 @@ const TOOLS = [
 ];
 
 const harness = sharedHarness({
-  jobs: [bankJob({ tools: TOOLS }), bankJob({ name: 'answers', tools: [], output: z.object({ total: z.number() }) })],
+  jobs: [
+    bankJob({ name: 'local', execution: 'local', tools: TOOLS }),
+    bankJob({ tools: TOOLS }),
+    bankJob({ name: 'answers', tools: [], output: z.object({ total: z.number() }) }),
+  ],
 });
 
 const call = (tool, input) => `await ${tool}(${JSON.stringify(input)})`;
@@ -202,6 +209,22 @@ describe.concurrent('a run', () => {
 
   test.for(NOT_CORRECTED)('is incomplete if a refused call is followed only by %s', async ([, script, failed = 1]) => {
     expect(await harness.scenario().runScript(script)).toMatchObject({ status: 'incomplete', calls: { failed } });
+  });
+});
+
+describe.concurrent.for([
+  ['hosted', {}],
+  ['local', { job: 'local' }],
+])('a %s run', ([, options]) => {
+  // biome-ignore format: one row for each case
+  test.for([
+    ['completed', 'a declined id is sent again with its prefix', tries('refund', { ...A, invoice: '7' }, A)],
+    ['incomplete', 'a declined id is followed by another', tries('refund', { ...A, invoice: '7' }, B)],
+    ['incomplete', 'a declined id gains its prefix and another amount', tries('refund', { invoice: '7', amount: 500 }, A)],
+    ['incomplete', 'a declined id is followed by one of another series', tries('refund', { ...A, invoice: 'IN-7' }, A)],
+    ['incomplete', 'a name in a wrong field is followed by another name', tries('search', { name: 'Acme' }, { supplier: 'Zed' })],
+  ])('is %s if %s', async ([status, , script]) => {
+    expect(await harness.scenario().runScript(script, options)).toMatchObject({ status });
   });
 });
 

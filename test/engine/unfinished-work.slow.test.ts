@@ -24,6 +24,13 @@ const payAll = (count, from = 0) =>
   `for n in range(${from}, ${count}):\n    await once({'invoice': f'I{n}', 'amount': 10})`;
 const payAtOnce = (count) =>
   `import asyncio\nawait asyncio.gather(*[once({'invoice': f'I{n}', 'amount': 10}) for n in range(${count})])`;
+const PAY_N = "once({'invoice': f'I{n}', 'amount': 10})";
+const RAISE_HALFWAY = `for n in range(4):\n    assert n < 2\n    await ${PAY_N}`;
+const RAISE_FIRST = `rows = missing\n${payAll(4)}`;
+const NO_AWAIT = `for n in range(4):\n    ${PAY_N}`;
+const PAY_ONE = `import asyncio\nasync def one(n):\n    await ${owed('A')}\n    await ${PAY_N}`;
+const PAY_SOME = `async def main():\n    for n in range(4):\n        assert n < 2\n        await ${PAY_N}`;
+const GATHER_LIST = `calls = [${PAY_N} for n in range(4)]\nawait aio.gather(*calls)`;
 const payments = (count) => Array.from({ length: count }, (_, n) => `I${n}:10`).sort();
 
 /** Starts a run whose model takes the `turns` in order, and then claims success. A retry makes it run `onRetry`. */
@@ -94,10 +101,10 @@ describe.concurrent.for(['hosted', 'local'])('a %s run', (job) => {
     expect(run).toMatchObject({ status: 'incomplete', error: expect.stringContaining('was lost') });
   });
 
-  test('completes with no reminder if Claude makes only the payments that a lost cell had left', async () => {
+  test('completes after one reminder if Claude makes only the payments that a lost cell had left', async () => {
     const scenario = harness.scenario();
     const { run, reminders } = await loseCell(scenario, payAll(3), [payAll(6, 3)]);
-    expect([run.status, reminders(), await scenario.bank.paid()]).toEqual(['completed', 0, payments(6)]);
+    expect([run.status, reminders(), await scenario.bank.paid()]).toEqual(['completed', 1, payments(6)]);
   });
 
   // The emulator's `cellError` does not run the cell, so the hosted payments come from the cell before it.
@@ -108,7 +115,7 @@ describe.concurrent.for(['hosted', 'local'])('a %s run', (job) => {
 
   test.for([
     ['failed with an error', [`${payAtOnce(14)}\n1 / 0`]],
-    ['was stopped at a limit', killed],
+    ['was stopped', killed],
   ])('is incomplete if its last cell %s after 14 of 50 payments', async ([reason, turns]) => {
     const scenario = harness.scenario();
     const { run, reminders, messages } = await start(scenario, job, turns, payAtOnce(50));
@@ -133,6 +140,52 @@ describe.concurrent.for(['hosted', 'local'])('a %s run', (job) => {
   ])('completes if a cell raised %s, and a later cell succeeded', async ([, code, expectedReminders]) => {
     const { run, reminders } = await start(harness.scenario(), job, [code, 'print(1)']);
     expect([run.status, reminders()]).toEqual(['completed', expectedReminders]);
+  });
+
+  test.for([
+    ['never awaits its payments', [NO_AWAIT], 'did not await'],
+    ['never awaits its payments, twice', [NO_AWAIT, NO_AWAIT], 'did not await'],
+    [
+      'leaves tasks running',
+      [`${PAY_ONE}\ntask = asyncio.create_task(one(0))\nawait asyncio.sleep(0)`],
+      'did not await',
+    ],
+    ['raises between payments', [RAISE_HALFWAY], 'failed with an error'],
+    ['raises before its first payment', [RAISE_FIRST], 'failed with an error'],
+    ['raises in the input of its payment', ["await once({'invoice': missing})"], 'failed with an error'],
+    ['has a syntax error', [`x = = 1\n${payAll(4)}`], 'failed with an error'],
+    ["raises in an earlier cell's function", [PAY_SOME, 'await main()'], 'failed with an error'],
+    ['raises before it calls a function that pays', [PAY_ONE, '1 / 0\nawait one(0)'], 'failed with an error'],
+    [
+      'is killed',
+      [job === 'local' ? `import os\nos._exit(9)\n${payAll(4)}` : { ...killed[1], code: payAll(4) }],
+      'was stopped before',
+    ],
+  ])('is incomplete if a cell %s, and the next only prints', async ([, turns, reason]) => {
+    const { run, reminders } = await start(harness.scenario(), job, [...turns, 'print(1)']);
+    expect([run.status, run.error, reminders()]).toEqual(['incomplete', expect.stringContaining(reason), 1]);
+  });
+
+  test.for([
+    ['awaits the payments that it had not', [NO_AWAIT, payAll(4)], 0, 4],
+    ['fixes a cell that raised between payments', [RAISE_HALFWAY, payAll(4)], 0, 4],
+    ['fixes a cell, which then finds nothing to pay', [RAISE_FIRST, payAll(0)], 0, 0],
+    ['makes only the remaining payments', [RAISE_HALFWAY, payAll(4, 2)], 1, 4],
+    ['fixes a cell that left a list of calls behind', [GATHER_LIST, `import asyncio as aio\n${GATHER_LIST}`], 1, 4],
+    [
+      'prints after a function paid and then raised',
+      [`${PAY_SOME.replace('n < 2', 'True')}\n    1 / 0\nawait main()`, 'print(1)'],
+      1,
+      4,
+    ],
+  ])('completes if Claude %s', async ([, turns, expectedReminders, paid]) => {
+    const scenario = harness.scenario();
+    const { run, reminders } = await start(scenario, job, turns);
+    expect([run.status, reminders(), await scenario.bank.paid()]).toEqual([
+      'completed',
+      expectedReminders,
+      payments(paid),
+    ]);
   });
 
   test('is incomplete if a script ignores a declined payment, and a retry asks the tool again', async () => {
@@ -186,6 +239,15 @@ test.concurrent.for([
   const pinned = saveScript(`print(job_input)\n${payAll(2)}\n1 / 0`);
   const { run, reminders } = await start(harness.scenario(), 'pinned', turns, undefined, { pinned });
   expect([run.status, reminders()]).toEqual([status, expectedReminders]);
+});
+
+test.concurrent.for([
+  ['fails', 'local', 'failed'],
+  ['falls back to Claude', 'pinned', 'incomplete'],
+])('a run whose pinned script never awaits its payments %s', async ([, job, status]) => {
+  const pinned = saveScript(`print(job_input)\n${NO_AWAIT}`);
+  const { run, messages } = await start(harness.scenario(), job, [], undefined, { pinned });
+  expect([run.status, messages[0] ?? run.error]).toEqual([status, expect.stringContaining('did not await')]);
 });
 
 test('a run that format 1 left waiting, with no record of unfinished cells, is reminded of a later one', async () => {

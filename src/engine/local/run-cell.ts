@@ -11,6 +11,7 @@ import type { OpenCell } from '../../journal/entry.js';
 import type { Sql } from '../../journal/journal.js';
 import type { StartedRun } from '../../journal/run-state.js';
 import { readScriptGlobals } from '../../journal/script-globals.js';
+import { UNFINISHED_CELL } from '../../model/instructions.js';
 import { withDigest } from '../../model/response.js';
 import { describeUnreadFields } from '../../pinning/input-fields.js';
 import { getProcessOptions } from '../../pinning/process-options.js';
@@ -20,6 +21,7 @@ import { startRunPython } from '../../sandbox/run-python.js';
 import { append, appendWithCalls } from '../append.js';
 import type { WorkerContext } from '../context.js';
 import { fallBackToClaude, recover } from '../recovery.js';
+import { hasUnawaitedWork } from '../unfinished-cells.js';
 import { catchUp, resumeCell } from './catch-up.js';
 
 /** Runs a local run's first open cell until it pauses or ends, and journals that. */
@@ -124,17 +126,20 @@ async function recordEvent(
   const body = { kind: 'cell', cell: cell.id, ...step, stdout, stderr, returnCode, killed } as const;
   if (!run.position.pinned) return append(context.journal, run, body, { python, cells: laterCells });
 
-  const missingAnswer = SUBMIT_RESULT in run.plan.contracts && !run.submitted;
-  const error =
-    returnCode !== 0
-      ? stderr.trim() || `Exit status ${returnCode}.`
-      : missingAnswer && `It made no valid call of ${SUBMIT_RESULT}.`;
+  const error = findPinnedError(run, returnCode, stderr);
   if (error && context.config.jobs.find(({ name }) => name === run.job)?.onPinnedFailure === 'claude') {
     await fallBackToClaude(context, run, error);
     return false;
   }
   const over = { error: error ? describePinnedFailure(error) : null };
   return append(context.journal, run, body, { python, cells: laterCells, over, text: stdout });
+}
+
+function findPinnedError(run: StartedRun, returnCode: number, stderr: string): string | undefined {
+  if (returnCode !== 0) return stderr.trim() || `Exit status ${returnCode}.`;
+  if (hasUnawaitedWork(stderr)) return joinLines(stderr.trim(), `It ${UNFINISHED_CELL.unawaited}.`);
+  const missingAnswer = SUBMIT_RESULT in run.plan.contracts && !run.submitted;
+  return missingAnswer ? `It made no valid call of ${SUBMIT_RESULT}.` : undefined;
 }
 
 /** Summaries show only an error's first line, so the traceback's cause, its last unindented line, is put first. */
