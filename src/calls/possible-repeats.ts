@@ -84,12 +84,18 @@ async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: Ke
   return !(key.kind === 'returned' && key.value === entry.key) && hasValuesOfKey(tool, write, entry);
 }
 
+/** A day and its month count as one period. A key with no date is for no period in particular. */
+function isForAnotherPeriod(newKey: string, oldKey: string): boolean {
+  const listDates = (key: string): string[] => key.toLowerCase().match(DATE) ?? [];
+  const newDates = listDates(newKey);
+  const overlaps = (old: string) =>
+    newDates.some((date) => `${date}-`.startsWith(`${old}-`) || old.startsWith(`${date}-`));
+  return newDates.length > 0 && !listDates(oldKey).every(overlaps);
+}
+
 /** Returns whether the write has the values that the entry's key was made from, and is not for another period. */
 function hasValuesOfKey(tool: WriteTool, { call, key }: KeyedWrite, entry: LedgerEntry): boolean {
-  if (entry.key === null) return false;
-  const [oldDates, newDates] = [entry.key, key].map((each): string[] => each.toLowerCase().match(DATE) ?? []);
-  const overlaps = (old: string) => newDates?.some((date) => date.startsWith(old) || old.startsWith(date));
-  if (newDates?.length && !oldDates?.every(overlaps)) return false;
+  if (entry.key === null || isForAnotherPeriod(key, entry.key)) return false;
   return hasSameInput(entry, tool, call) || listKeyValuesDigests(call.input).includes(entry.keyValuesDigest ?? '');
 }
 
@@ -112,6 +118,7 @@ function createPurgedContext(run: Omit<KeyContext, 'input'>): KeyContext {
  * the recorded key has not been purged, the two keys must also be equal apart from their dates.
  */
 function mayDifferByClock(write: KeyedWrite, entry: LedgerEntry): boolean {
+  if (entry.key !== null && !isForAnotherPeriod(write.key, entry.key)) return false;
   const values = [...flatten(write.call.input).values()].map((value) => String(value).toLowerCase());
   const valuesWithDates = values.filter((value) => /20\d\d/.test(value));
   const withoutValues = (key: string) =>

@@ -21,6 +21,10 @@ const CHANGES = {
   },
   tenant_added: { fields: { key: ({ invoice }, { input }) => `${tenants.get(input)}/${invoice}` } },
   shortened: { oldKey: longerKey, reason: 'Billed two times.' },
+  day_to_month: {
+    oldKey: ({ invoice }) => `${invoice} on 2026-03-01`,
+    fields: { key: ({ invoice }) => `${invoice} on 2026-03` },
+  },
   renamed_and_rekeyed: { rename: true, fields: { key: longerKey } },
   scoped: { fields: { scope: 'uk' } },
   declared_scope: { fields: { scope: 'uk' }, declare: true },
@@ -37,6 +41,7 @@ const CASES = [
   ['new_field', 'waits', 'kept'],
   ['tenant_added', 'waits', 'kept'],
   ['shortened', 'waits', 'kept'],
+  ['day_to_month', 'waits', 'kept'],
   ['renamed_and_rekeyed', 'waits', 'kept'],
   ['scoped', 'waits', 'kept'],
   ['declared_scope', 'is reused', 'kept'],
