@@ -2,6 +2,7 @@
 
 import type { EntryBody, Position, UnfinishedCell } from '../journal/entry.js';
 import type { StartedRun } from '../journal/run-state.js';
+import { hasUnawaitedWork } from '../sandbox/output.js';
 
 type Reason = UnfinishedCell['reason'];
 
@@ -10,15 +11,6 @@ export interface CellEnding {
   /** It is missing if the cell ran to its end. */
   reason?: Reason;
   stderr?: string;
-}
-
-/** Python's own warning, and the sandbox's. */
-const UNAWAITED_WARNING =
-  /RuntimeWarning: coroutine '.*' was never awaited|^Warning: tasks that were still running at the end were cancelled/m;
-
-/** Returns whether a cell's `stderr` shows that it started work and ended without waiting for it. */
-export function hasUnawaitedWork(stderr: string): boolean {
-  return UNAWAITED_WARNING.test(stderr);
 }
 
 /** Returns how a new entry changes the position's record of unfinished cells. */

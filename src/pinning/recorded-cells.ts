@@ -1,6 +1,7 @@
 import { type Block, MISSING_CODE_SCRIPT, parseCellStart } from '../journal/blocks.js';
 import type { Entry } from '../journal/entry.js';
 import { buildTurns } from '../journal/turns.js';
+import { hasUnawaitedWork } from '../sandbox/output.js';
 
 export interface Cell {
   id: string;
@@ -13,11 +14,11 @@ export interface Cell {
   /** The entry in which the cell started running. */
   startEntry: number;
   /** It is undefined if the cell was stopped at a limit or never ran. `stdout` is null if the API encrypted it. */
-  result?: { stdout: string | null; returnCode: number };
+  result?: { stdout: string | null; returnCode: number; stderr: string };
 }
 
 export function isSuccessful({ code, result }: Cell): boolean {
-  return code !== undefined && result?.returnCode === 0;
+  return code !== undefined && result?.returnCode === 0 && !hasUnawaitedWork(result.stderr);
 }
 
 /**
@@ -60,8 +61,8 @@ export function extractCells(entries: Entry[]): { cells: Cell[]; lostCellCount: 
             cellsById.set(cell.id, { ...cell, code: cell.code ?? MISSING_CODE_SCRIPT });
           else if (cell) cellsById.set(cell.id, { ...cell, startEntry: n, processStart });
           if (!('tool_use_id' in block && 'content' in block && cellsById.has(block.tool_use_id))) continue;
-          const { stdout = null, return_code: returnCode, error_code: error } = Object(block.content);
-          if (returnCode !== undefined) markStarted(block.tool_use_id, n).result = { stdout, returnCode };
+          const { stdout = null, stderr = '', return_code: returnCode, error_code: error } = Object(block.content);
+          if (returnCode !== undefined) markStarted(block.tool_use_id, n).result = { stdout, stderr, returnCode };
           // One response can end a process and start the next. The fraction keeps their values distinct.
           if (error === 'execution_time_exceeded') processStart = n + index / body.message.content.length;
         }

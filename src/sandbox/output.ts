@@ -7,3 +7,12 @@ export function maskAddresses(stdout: string): string {
 export function toWellFormed(text: string): string {
   return Buffer.from(text).toString();
 }
+
+/** Python's own warning, and the sandbox's. */
+const UNAWAITED_WARNING =
+  /RuntimeWarning: coroutine '.*' was never awaited|^Warning: tasks that were still running at the end were cancelled/m;
+
+/** Returns whether a cell's `stderr` shows that it started work and ended without waiting for it. */
+export function hasUnawaitedWork(stderr: string): boolean {
+  return UNAWAITED_WARNING.test(stderr);
+}

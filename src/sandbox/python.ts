@@ -48,12 +48,12 @@ const MODULES = [
 ].flat();
 /** This is long enough for a container engine to pull an image. */
 const START_TIMEOUT_MS = 120_000;
+const MAX_START_ATTEMPTS = 3;
 
 const toBytes = (megabytes: number) => Math.ceil(megabytes * MB);
 const readModule = (name: string) => readFileSync(new URL(`driver/${name}.py`, import.meta.url), 'utf8');
 
-/** Starts a Python in which each of `tools` is an async function, or throws `SandboxUnavailableError`. */
-export async function startPython(options: {
+interface PythonOptions {
   sandbox: Sandbox;
   tools: string[];
   globals?: Record<string, unknown>;
@@ -64,7 +64,10 @@ export async function startPython(options: {
   machine?: { scratchName: string; fileTime: number };
   /** The fields of `job_input` to watch. `unreadFields` lists those that the code has not read. */
   watchedFields?: FieldPath[];
-}): Promise<Python> {
+}
+
+/** Starts a Python in which each of `tools` is an async function, or throws `SandboxUnavailableError`. */
+export async function startPython(options: PythonOptions, attempt = 1): Promise<Python> {
   const { sandbox, tools, globals = {}, seed, machine, watchedFields = [] } = options;
   const limits = resolveLimits(sandbox);
   const {
@@ -99,6 +102,9 @@ export async function startPython(options: {
     if ('line' in reply && reply.line === '{"type": "ready"}\n') {
       return new Python(driver, limits, new Set(tools), watchedFields);
     }
+    // A process that something else killed as it started says nothing about whether the sandbox works.
+    if ('exitReason' in reply && reply.fromOutside && attempt < MAX_START_ATTEMPTS)
+      return startPython(options, attempt + 1);
     const cause = driver.stderr || ('exitReason' in reply ? reply.exitReason : 'The launcher printed to stdout.');
     throw new SandboxUnavailableError(`The sandbox did not start: ${cause}\n${fix}`);
   } catch (error) {

@@ -145,6 +145,7 @@ describe.concurrent.for(['hosted', 'local'])('a %s run', (job) => {
   test.for([
     ['never awaits its payments', [NO_AWAIT], 'did not await'],
     ['never awaits its payments, twice', [NO_AWAIT, NO_AWAIT], 'did not await'],
+    ['never awaits its payments, nor does an edited copy', [NO_AWAIT, `${NO_AWAIT}\npass`], 'did not await'],
     [
       'leaves tasks running',
       [`${PAY_ONE}\ntask = asyncio.create_task(one(0))\nawait asyncio.sleep(0)`],

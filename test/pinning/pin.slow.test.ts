@@ -25,6 +25,13 @@ describe.for(['hosted', 'local'])('%s', (job) => {
     expect(codeOf(await harness.client.pin(id))).toBe(`# %% Cell 2\n${fetch}\n\n# %% Cell 3\n${SUBMIT}\n`);
   });
 
+  test('a cell that did not await its call is left out', async () => {
+    const fetch = `total = int(await ${owed('a')})\n${SUBMIT}`;
+    const { id } = await harness.scenario().runScript(cellTurns(owed('a'), fetch), { job });
+
+    expect(codeOf(await harness.client.pin(id))).toBe(`# %% Cell 2\n${fetch}\n`);
+  });
+
   test('the start of a failed cell is kept if later cells depend on it', async () => {
     const start = `row = await ${owed('a')}\nfor _ in range(2):\n    await ${pay('a')}`;
     const failing = `${start}\n\n# Add up.\nif row:\n    total = row + 1\nprint(total)`;

@@ -130,7 +130,14 @@ describe('launchers', () => {
     expect((await runCell('print(sys.flags.hash_randomization, await echo())')).stdout).toBe('0 {}\n');
   });
 
+  test('a process that is killed as it starts is started again', async () => {
+    const killOnce = `mkdir ${createTempFolder()}/killed 2>/dev/null && kill -9 $$; exec python3 "$@"`;
+    const { runCell } = await startTestPython({ command: ['sh', '-c', killOnce, 'sh'] });
+    expect((await runCell('print(1)')).stdout).toBe('1\n');
+  });
+
   test.for([
+    [{ command: ['sh', '-c', 'kill -9 $$'] }, 'SIGKILL'],
     [{ command: ['sh', '-c', 'echo no such image >&2; exit 125'] }, 'no such image'],
     [{ command: ['python3'], python: 'python3' }, 'cannot be combined with sandbox.python'],
     [{ python: '/no/such/python' }, 'set sandbox.python'],

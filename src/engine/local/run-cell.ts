@@ -15,13 +15,12 @@ import { UNFINISHED_CELL } from '../../model/instructions.js';
 import { withDigest } from '../../model/response.js';
 import { describeUnreadFields } from '../../pinning/input-fields.js';
 import { getProcessOptions } from '../../pinning/process-options.js';
-import { toWellFormed } from '../../sandbox/output.js';
+import { hasUnawaitedWork, toWellFormed } from '../../sandbox/output.js';
 import type { CellEvent, Python } from '../../sandbox/python.js';
 import { startRunPython } from '../../sandbox/run-python.js';
 import { append, appendWithCalls } from '../append.js';
 import type { WorkerContext } from '../context.js';
 import { fallBackToClaude, recover } from '../recovery.js';
-import { hasUnawaitedWork } from '../unfinished-cells.js';
 import { catchUp, resumeCell } from './catch-up.js';
 
 /** Runs a local run's first open cell until it pauses or ends, and journals that. */

@@ -3,6 +3,7 @@
 import asyncio
 import linecache
 import traceback
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +14,9 @@ def register_cell(number: int, code: str) -> str:
     """Returns a file name for the cell, under which tracebacks can quote its lines."""
     filename = f"{_CELL}{number}>"
     linecache.cache[filename] = (len(code), None, [f"{line}\n" for line in code.split("\n")], filename)
-    return filename
+    # Python warns once for each line number, across cells. Touching the filters makes it forget earlier warnings.
+    with warnings.catch_warnings():
+        return filename
 
 
 def format_error(error: BaseException) -> str:
