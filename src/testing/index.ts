@@ -6,4 +6,4 @@ export type { Cell, Conversation, Script, Turn } from './emulator/script.js';
 export { clockFor, type Harness, type HarnessOptions, startHarness } from './harness.js';
 export { type ApiCheck, type ApiCheckOptions, checkApi, type Reading } from './live-check/check-api.js';
 export { type MisbehaveOptions, type Misbehaviour, misbehave } from './misbehave.js';
-export { type Part, type ScriptedJob, scriptedModel } from './scripted-model.js';
+export { type ScriptedJob, scriptedModel } from './scripted-model.js';

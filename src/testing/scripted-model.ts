@@ -8,9 +8,6 @@ export interface ScriptedJob {
   script: Script;
 }
 
-/** @deprecated Use `ScriptedJob`. */
-export type Part = ScriptedJob;
-
 /**
  * Returns a client for a config's `anthropic` field that runs these jobs offline. Requests for any other job fail.
  * The first request prints a notice and starts an emulator, which runs until the process exits.
