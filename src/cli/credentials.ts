@@ -9,7 +9,7 @@ export async function hasCredentials({ anthropic, jobs }: Config): Promise<boole
   if (scriptedJobs) return jobs.every(({ name }) => scriptedJobs.includes(name));
   if (anthropic || process.env.ANTHROPIC_API_KEY) return true;
   // Only `buildRequest`, which sends nothing, checks all of the SDK's credential sources. Some sources exchange a token
-  // over the network first. That is blocked here, and the attempt shows that they are configured.
+  // over the network first. This `fetch` fails that exchange, so a connection error means that such a source exists.
   const { Anthropic, APIConnectionError } = await import('@anthropic-ai/sdk');
   const offline = new Anthropic({ fetch: () => Promise.reject(new Error('offline')) });
   return offline.buildRequest({ method: 'get', path: '/' }).then(

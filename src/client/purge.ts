@@ -28,7 +28,7 @@ const MAX_IDS_PER_TRANSACTION = 200;
 const OBSTACLE_MESSAGES: Record<NonNullable<PurgeCandidate['obstacle']>, string> = {
   unfinished: 'It has not ended. Wait for it, or cancel it.',
   in_doubt: 'It has a write in doubt, which cannot be resolved without its record. Resolve the write first.',
-  continued: 'A run that continues it has not begun yet. Wait for that run, or cancel it.',
+  continued: 'Another run will continue its conversation, and has not begun yet. Wait for that run, or cancel it.',
 };
 
 export async function purge(context: ClientContext, target: PurgeTarget, options: PurgeOptions): Promise<Purge> {

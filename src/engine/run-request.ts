@@ -6,7 +6,7 @@ import { validateJobInput } from '../definitions/job-input.js';
 import type { RunOptions } from '../definitions/run.js';
 import type { RunRequest } from '../journal/runs.js';
 import { requirePrice } from '../model/prices.js';
-import { loadPinnedGuard, readPinnedScript } from '../pinning/load-script.js';
+import { loadPinnedInputCheck, readPinnedScript } from '../pinning/load-script.js';
 
 /** Validates everything that can be validated before a run starts. */
 export async function createRunRequest(
@@ -35,7 +35,7 @@ export async function prepareRunRequest(
   if (direct && path) throw new UsageError('A pinned script is code, so it cannot run with direct calls.');
   if (job.limits?.costUsd !== undefined) await requirePrice(job, config);
   const pinned = path ? await readPinnedScript(path) : null;
-  const checkPinnedInput = pinned === null ? undefined : await loadPinnedGuard(pinned, job, asOf);
+  const checkPinnedInput = pinned === null ? undefined : await loadPinnedInputCheck(pinned, job, asOf);
   return {
     fields: { id, job: name, dryRun, after, pinned, direct, taskQueue: taskQueueOf(config), asOf },
     validateInput(given) {

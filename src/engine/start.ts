@@ -10,7 +10,7 @@ import { beginRun, requireStoredRun } from '../journal/runs.js';
 import { DRY_RUN, textBlocks } from '../model/instructions.js';
 import { buildDirectPlan, buildPlan, buildSettings } from '../model/plan.js';
 import { requirePrice } from '../model/prices.js';
-import { loadPinnedGuard } from '../pinning/load-script.js';
+import { loadPinnedInputCheck } from '../pinning/load-script.js';
 import { append } from './append.js';
 import type { WorkerContext } from './context.js';
 import { readEarlierConversation } from './continuation.js';
@@ -47,7 +47,7 @@ export async function writeFirstEntry(context: WorkerContext, run: StartedRun): 
 
   if (request.pinned !== null) {
     // Checked again, because this worker may have other tools than the process that requested the run.
-    const checkInput = await loadPinnedGuard(request.pinned, job, request.asOf);
+    const checkInput = await loadPinnedInputCheck(request.pinned, job, request.asOf);
     checkInput(request.input);
     const { body, changes } = pinnedScriptEntry(run, request.pinned);
     await append(journal, run, { ...body, jobInput }, { ...changes, threads });

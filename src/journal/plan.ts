@@ -9,7 +9,7 @@ export interface Plan {
   execution: 'hosted' | 'local';
   /** The tools that a script can call. */
   functions: string[];
-  /** Each tool's contract, keyed by tool name. A contract changes when the tool's calls could mean something else. */
+  /** A hash of each tool's effect kind and schemas, keyed by tool name. It detects a tool that changed during a run. */
   contracts: Record<string, string>;
 }
 

@@ -4,7 +4,7 @@ import type { Job } from '../definitions/job.js';
 import { toScriptInput } from '../definitions/job-input.js';
 
 /** Throws if a pinned script was written for another job or date. Returns a function that checks a run's input. */
-export async function loadPinnedGuard(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
+export async function loadPinnedInputCheck(script: string, job: Job, asOf: Date): Promise<(input: unknown) => void> {
   const guard = (await import('./guard.js')).createGuard(script, job, asOf);
   return (input) => guard(toScriptInput(job, input));
 }

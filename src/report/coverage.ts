@@ -6,10 +6,11 @@ import { type CallCounts, countCalls } from '../journal/report-queries.js';
 
 export interface ToolCoverage extends Omit<CallCounts, 'runsWithErrors'> {
   failed: number;
-  /** The number of corrected calls: those that left their work undone, which a later call then did. */
+  /** The number of corrected calls: a later call did their work. `report --json` prints this name, so it must stay. */
   madeGood: number;
 }
 
+/** A report's Coverage section: how many calls each tool received, and which of them failed. */
 export interface Coverage {
   tools: ToolCoverage[];
   /** The calls that make a run incomplete. `error` is the message sent to Claude, never the tool's exception. */

@@ -2,7 +2,7 @@ import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { WorkflowControl } from './control.js';
 import { ItemWorkflows } from './item-workflows.js';
 import { MAX_ACTIVE_ITEMS } from './protocol.js';
-import { ptcBatchCancel, ptcItems, readBatchStep } from './proxies.js';
+import { ptcItems as loadItems, ptcBatchCancel, readBatchStep } from './proxies.js';
 
 /** A batch is not signalled when an item starts to wait for a person, so it polls, backing off while idle. */
 const POLL_INTERVAL_MS = { min: 1000, max: 60_000 };
@@ -24,7 +24,7 @@ export function durablePtcBatch(): Promise<string> {
       control.woken = false;
       const step = await readBatchStep(id);
       if (step.kind === 'items') {
-        await ptcItems(id);
+        await loadItems(id);
         continue;
       }
       if (step.kind === 'ended') {
@@ -32,9 +32,10 @@ export function durablePtcBatch(): Promise<string> {
         if (control.woken) continue;
         return step.status;
       }
-      await children.ensureRunning(step.items, step.begun);
+      const { items, begun: startedEarlier } = step;
+      await children.ensureRunning(items, startedEarlier);
       await Promise.all(step.stopping.map((item) => children.wake(item)));
-      if (step.items.length > 0) pollIntervalMs = POLL_INTERVAL_MS.min;
+      if (items.length > 0) pollIntervalMs = POLL_INTERVAL_MS.min;
       if (!control.woken) await control.sleep(pollIntervalMs);
       pollIntervalMs = Math.min(2 * pollIntervalMs, POLL_INTERVAL_MS.max);
     }

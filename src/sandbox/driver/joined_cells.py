@@ -1,4 +1,4 @@
-"""Replays a script that `pin` joined from cells, so that each part sees the time that its cell saw."""
+"""`pin` joins a run's cells into one script. For a replay, this sets the clock to each original cell's start time."""
 
 import ast
 import builtins
