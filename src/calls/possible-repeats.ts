@@ -17,6 +17,7 @@ import { listKeyValuesDigests } from '../journal/key-values.js';
 import type { CallContext } from './context.js';
 import type { KeyedWrite } from './identify-write.js';
 import { computeKey, hasSameInput } from './identify-write.js';
+import { subtract } from './similar-values.js';
 
 /** Matches a year with the rest of its date, as in 2026-03, 20260301, 2026-q1, 03/2026 or march 2026. */
 const DATE =
@@ -84,13 +85,17 @@ async function wouldHaveSameKey(context: CallContext, tool: WriteTool, write: Ke
   return !(key.kind === 'returned' && key.value === entry.key) && hasValuesOfKey(tool, write, entry);
 }
 
-/** A day and its month count as one period. A key with no date is for no period in particular. */
+/**
+ * A day and its month count as one period. A key with no date is for no period in particular. Dates that both keys
+ * have, such as the year in an invoice number, are ignored.
+ */
 function isForAnotherPeriod(newKey: string, oldKey: string): boolean {
   const listDates = (key: string): string[] => key.toLowerCase().match(DATE) ?? [];
-  const newDates = listDates(newKey);
+  const [inNewKey, inOldKey] = [listDates(newKey), listDates(oldKey)];
+  const [newDates, oldDates] = [subtract(inNewKey, inOldKey), subtract(inOldKey, inNewKey)];
   const overlaps = (old: string) =>
     newDates.some((date) => `${date}-`.startsWith(`${old}-`) || old.startsWith(`${date}-`));
-  return newDates.length > 0 && !listDates(oldKey).every(overlaps);
+  return newDates.length > 0 && !oldDates.every(overlaps);
 }
 
 /** Returns whether the write has the values that the entry's key was made from, and is not for another period. */

@@ -96,7 +96,7 @@ function isYear(number: string): boolean {
 }
 
 /** Removes one item from `items` for each equal item in `others`. */
-function subtract(items: string[], others: string[]): string[] {
+export function subtract(items: string[], others: string[]): string[] {
   const rest = [...items];
   for (const other of others) if (rest.includes(other)) rest.splice(rest.indexOf(other), 1);
   return rest;

@@ -11,7 +11,6 @@ import {
   payTools,
   receipt,
 } from '../support/bank.js';
-import { unique } from '../support/harness.js';
 import { bankJob, EXECUTIONS, hostedAndLocalJobs, JOBS_AND_EFFECTS, sharedHarness } from '../support/shared-harness.js';
 
 const withReason = z.object({ invoice: z.string(), amount: z.number(), reason: z.string() });
@@ -176,9 +175,11 @@ describe.concurrent.each(EXECUTIONS)('%s', (job) => {
     ['a month from the clock', 'by_clock', ['2026-11', '2026-12', '2027-01'].map((today) => ({ today }))],
     ["a month's name from the clock", 'by_clock', ['May 2026', 'June 2026', 'July 2026'].map((today) => ({ today }))],
     ["the run's id", 'by_run', [{}, {}, {}]],
-  ])('a write recurs without a question, even after a purge, if its key has %s', async (_, tool, occasions) => {
+  ])('a write recurs without a question, even after a purge, if its key has %s', async (keyPart, tool, occasions) => {
     const { bank, runScript } = harness.scenario();
-    const code = inSequence(pay(unique('rent-2026'), 10, tool));
+    // The invoice has dates of its own, which must not hide that the key's period has changed.
+    const invoice = `2026 rent, 2026-11 contract, ${job}, ${keyPart.replace("'", '')}`;
+    const code = inSequence(pay(invoice, 10, tool));
     for (const [index, { today, ...options }] of occasions.entries()) {
       bank.today = today;
       const run = await runScript(code, { job, ...options });
