@@ -178,8 +178,7 @@ describe.concurrent.each(EXECUTIONS)('%s', (job) => {
   ])('a write recurs without a question, even after a purge, if its key has %s', async (keyPart, tool, occasions) => {
     const { bank, runScript } = harness.scenario();
     // The invoice has dates of its own, which must not hide that the key's period has changed.
-    const invoice = `2026 rent, 2026-11 contract, ${job}, ${keyPart.replace("'", '')}`;
-    const code = inSequence(pay(invoice, 10, tool));
+    const code = inSequence(pay(`2026 rent, 2026-11 contract, ${job}, ${keyPart}`, 10, tool));
     for (const [index, { today, ...options }] of occasions.entries()) {
       bank.today = today;
       const run = await runScript(code, { job, ...options });

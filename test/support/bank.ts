@@ -87,9 +87,12 @@ export const BANK_TOOLS = [
   ...WRITE_EFFECTS.map((effect) => payTool(effect, effect)),
 ];
 
+const toPythonString = (value) => `'${String(value).replaceAll("'", "\\'")}'`;
+
 // `pay` and `owed` return the Python for one call. The default payment tool is the one whose effect is `once`.
-export const pay = (invoice, amount = 10, tool = 'once') => `${tool}({'invoice': '${invoice}', 'amount': ${amount}})`;
-export const owed = (invoice, tool = 'owed') => `${tool}({'invoice': '${invoice}'})`;
+export const pay = (invoice, amount = 10, tool = 'once') =>
+  `${tool}({'invoice': ${toPythonString(invoice)}, 'amount': ${amount}})`;
+export const owed = (invoice, tool = 'owed') => `${tool}({'invoice': ${toPythonString(invoice)}})`;
 
 /** Returns the result that a script receives for a successful payment. */
 export const receipt = (invoice, amount = 10) => JSON.stringify({ receipt: `${invoice}:${amount}` });
